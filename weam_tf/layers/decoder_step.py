@@ -1,0 +1,168 @@
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import keras
+import tensorflow as tf
+
+from weam_tf.ids import PAD
+from weam_tf.layers.attention_block import AttentionBlock, mask_or_all
+from weam_tf.layers.block import Tensors
+from weam_tf.layers.lstm_block import LSTMBlock, State
+from weam_tf.layers.numerics import IMPOSSIBLE, precise
+from weam_tf.layers.products import product
+from weam_tf.layers.token_embedding import TokenEmbedding
+
+
+class StepResult(NamedTuple):
+    logits: tf.Tensor  # (..., batch, words), float32 under mixed precision
+    state: list[State]
+    attention: tf.Tensor  # (..., batch, source time), of the top layer; zeros without attention
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class DecoderStep(keras.Layer):
+    """One position of the decoder (Eq 3 and 4), for training, search, scoring and export.
+
+    Each layer is an `LSTMBlock` and then an `AttentionBlock`. Padding is never predicted.
+
+    Args:
+        vocabulary_size: Number of target ids.
+        width, dropout, wrapped: As in `LSTMBlock`.
+        layers: Number of layers.
+        heads: Attention heads; 0 for no attention.
+        tie_embeddings: Take logits with the embedding table, not with a dense layer and a bias.
+
+    Call arguments:
+        inputs: `(..., batch, width)`, such as `embed(ids)`. Leading axes, say one for beams,
+            share the memory.
+        state: From `initial_state`, or from the step before.
+        context: From `read`. It is the same at every position.
+        keep: Dropout masks for this position.
+
+    >>> step = DecoderStep(vocabulary_size=10, width=8, layers=2)
+    >>> context = step.read(tf.ones((3, 5, 8)))
+    >>> state = step.initial_state(tf.zeros((3, 8)))
+    >>> result = step(step.embed(tf.ones(3, "int32")), state, context)
+    >>> result.logits.shape, result.attention.shape
+    (TensorShape([3, 10]), TensorShape([3, 5]))
+    """
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        width: int = 256,
+        layers: int = 3,
+        heads: int = 1,
+        dropout: float = 0.0,
+        wrapped: bool = True,
+        tie_embeddings: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**{**kwargs, "autocast": False})
+        if layers < 1:
+            raise ValueError(f"layers must be at least 1, not {layers}.")
+        self.heads = heads
+        self.tie_embeddings = tie_embeddings
+        self.embedding = TokenEmbedding(vocabulary_size, width, dtype=self.dtype_policy)
+        shared = {"dropout": dropout, "wrapped": wrapped, "dtype": self.dtype_policy}
+        self.lstms = [LSTMBlock(width, **shared) for _ in range(layers)]
+        self.attentions = [AttentionBlock(width, heads, **shared) for _ in range(layers) if heads]
+        # Built at once, because `read` needs the weights before the first call.
+        shape = (None, None, width)
+        for lstm in self.lstms:
+            lstm.build(shape)
+        for attention in self.attentions:
+            attention.build(shape, shape)
+        if not tie_embeddings:
+            shape = (vocabulary_size, width)
+            self.output_kernel = self.add_weight(shape, "glorot_uniform", name="output_kernel")
+            self.output_bias = self.add_weight(shape[:1], "zeros", name="output_bias")
+        self.built = True
+
+    def read(self, memory: tf.Tensor, mask: tf.Tensor = None) -> Tensors:
+        """What every position needs: the weights, and the keys and values of `memory`."""
+        memory = tf.cast(memory, self.compute_dtype)
+        mask = mask_or_all(mask, memory)
+        context = {
+            "embeddings": tf.cast(self.embedding.table, self.compute_dtype),
+            "lstms": [lstm.tensors() for lstm in self.lstms],
+            "attentions": [attention.read(memory, mask) for attention in self.attentions],
+            "real": mask,
+        }
+        if not self.tie_embeddings:
+            context["kernel"] = tf.cast(self.output_kernel, self.compute_dtype)
+            context["bias"] = tf.cast(self.output_bias, self.compute_dtype)
+        return context
+
+    def select(self, context: Tensors, sentences: tf.Tensor) -> Tensors:
+        """The context of some of the batch's sentences."""
+
+        def narrow(tensors: Tensors) -> Tensors:
+            names = [name for name in ("keys", "values", "real") if name in tensors]
+            return {**tensors, **{name: tf.gather(tensors[name], sentences) for name in names}}
+
+        return {**narrow(context), "attentions": list(map(narrow, context["attentions"]))}
+
+    def embed(self, ids: tf.Tensor) -> tf.Tensor:
+        """The input vectors that stand for `ids`."""
+        return self.embedding.look_up(ids)
+
+    def initial_state(self, seed: tf.Tensor) -> list[State]:
+        """Every layer's hidden state starts as `seed`, `(..., batch, width)`."""
+        return [lstm.initial_state(seed) for lstm in self.lstms]
+
+    def draw_keep(self, inputs: tf.Tensor, training: bool) -> list[Tensors]:
+        return [block.draw_keep(inputs, training) for block in (*self.lstms, *self.attentions)]
+
+    def call(
+        self,
+        inputs: tf.Tensor,
+        state: Sequence[State],
+        context: Tensors,
+        keep: Sequence[Tensors] = (),
+    ) -> StepResult:
+        keep = keep or self.draw_keep(inputs, training=False)
+        x, following = tf.cast(inputs, self.compute_dtype), []
+        attention = precise(0 * x[..., :1]) * tf.cast(context["real"], precise(x).dtype)
+        for i, lstm in enumerate(self.lstms):
+            x, layer_state = lstm.step(context["lstms"][i], x, state[i], keep[i])
+            following.append(layer_state)
+            if self.heads:
+                tensors, attention_keep = context["attentions"][i], keep[len(self.lstms) + i]
+                x, attention = self.attentions[i].attend(tensors, x, attention_keep)
+        return StepResult(self.logits(x, context), following, attention)
+
+    def run(
+        self, inputs: tf.Tensor, seed: tf.Tensor, context: Tensors, training: bool
+    ) -> tf.Tensor:
+        """The logits of stepping through time-major `inputs` that are all known beforehand.
+
+        The same blocks run a layer at a time, which leaves one product in each loop.
+        """
+        x = inputs
+        for i, lstm in enumerate(self.lstms):
+            x, _ = lstm.run(x, None, training, seed)
+            if self.heads:
+                block = self.attentions[i]
+                x, _ = block.attend(context["attentions"][i], x, block.draw_keep(x, training))
+        return self.logits(x, context)
+
+    def logits(self, x: tf.Tensor, context: Tensors) -> tf.Tensor:
+        if self.tie_embeddings:
+            logits = product("...d,vd->...v", x, context["embeddings"])
+        else:
+            logits = product("...d,vd->...v", x, context["kernel"]) + context["bias"]
+        return tf.where(tf.range(logits.shape[-1]) == PAD, IMPOSSIBLE, precise(logits))
+
+    def get_config(self) -> dict[str, Any]:
+        lstm = self.lstms[0]
+        return {
+            **super().get_config(),
+            "vocabulary_size": self.embedding.vocabulary_size,
+            "width": lstm.width,
+            "layers": len(self.lstms),
+            "heads": self.heads,
+            "dropout": lstm.dropout,
+            "wrapped": lstm.wrapped,
+            "tie_embeddings": self.tie_embeddings,
+        }

@@ -1,0 +1,51 @@
+"""Random numbers by hashing a key and a counter.
+
+XLA's own generator takes a third of a training step on CPU. This one fuses into the operation
+that uses it, gives the same numbers with and without XLA, and lets each sentence have its own key.
+"""
+
+from collections.abc import Sequence
+
+import keras
+import tensorflow as tf
+
+Shape = Sequence[int | tf.Tensor]
+
+
+def derive(*parts: int | tf.Tensor) -> tf.Tensor:
+    """Keys that depend on each of `parts`, which broadcast."""
+    key = tf.constant(0x9E3779B9, tf.uint32)
+    for part in parts:
+        key = _mix(key + _mix(tf.cast(part, tf.uint32)))
+    return key
+
+
+def next_key(generator: keras.random.SeedGenerator) -> tf.Tensor:
+    """A new key, which differs between replicas although they share the generator's state."""
+    replica = tf.distribute.get_replica_context()
+    replica_id = 0 if replica is None else replica.replica_id_in_sync_group
+    return derive(*tf.unstack(generator.next()), replica_id)
+
+
+def integers(key: tf.Tensor, shape: Shape) -> tf.Tensor:
+    """Uniform int32 values in [0, 2 ** 31), of shape `(*key.shape, *shape)`."""
+    counters = tf.cast(tf.reshape(tf.range(tf.reduce_prod(shape)), shape), tf.uint32)
+    bits = _mix(tf.bitwise.bitwise_xor(_mix(counters), key[(..., *[None] * len(shape))]))
+    return tf.cast(tf.bitwise.right_shift(bits, 1), tf.int32)
+
+
+def uniform(key: tf.Tensor, shape: Shape) -> tf.Tensor:
+    """Uniform float32 values strictly between 0 and 1."""
+    steps = tf.cast(tf.bitwise.right_shift(integers(key, shape), 8), tf.float32)
+    return (steps + 0.5) / 2**23
+
+
+def normal(key: tf.Tensor, shape: Shape) -> tf.Tensor:
+    return tf.math.ndtri(uniform(key, shape))
+
+
+def _mix(x: tf.Tensor) -> tf.Tensor:
+    """A bijection in which each input bit flips each output bit half the time (MurmurHash3's)."""
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+        x = tf.bitwise.bitwise_xor(x, tf.bitwise.right_shift(x, shift)) * factor
+    return tf.bitwise.bitwise_xor(x, tf.bitwise.right_shift(x, 16))
