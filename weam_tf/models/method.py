@@ -1,0 +1,71 @@
+"""A training method: a feed, a token loss and their schedules."""
+
+import dataclasses
+from typing import Any
+
+import keras
+
+from weam_tf.errors import InputError, check_choice
+from weam_tf.layers import Feed, TokenLoss
+from weam_tf.layers.numerics import check_rate
+from weam_tf.method_names import METHODS
+from weam_tf.models.feeds import MarginFeed, SoftmaxFeed
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+@dataclasses.dataclass(frozen=True)
+class Method:
+    """How a `Seq2Seq` model trains.
+
+    Args:
+        feed: Chooses each next decoder input; None is teacher forcing.
+        token_loss: The loss of each target.
+        kl_warm_up: Share of training over which the KL's weight rises from 0 to 1.
+    """
+
+    feed: Feed | None = None
+    token_loss: TokenLoss = dataclasses.field(default_factory=TokenLoss)
+    kl_warm_up: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_rate("kl_warm_up", self.kl_warm_up)
+
+    @classmethod
+    def named(
+        cls,
+        name: str,
+        *,
+        loss: str | None = None,
+        label_smoothing: float = 0.1,
+        kl_warm_up: float = 0.0,
+        **feed_options: Any,
+    ) -> "Method":
+        """One of the named methods, with some of its settings changed.
+
+        `loss` is the `words` of `TokenLoss`, and `feed_options` go to the method's feed.
+
+        >>> Method.named("m-weam", margin=2.0, loss="all").feed.margin
+        2.0
+        """
+        check_choice("method", name, METHODS)
+        feed: Feed | None = None
+        if name == "m-weam":
+            feed = MarginFeed(**feed_options)
+        elif name in ("weam", "r-weam"):
+            temperature = 0.5 if name == "r-weam" else 1.0
+            feed = SoftmaxFeed(**{"final_temperature": temperature, **feed_options})
+        elif feed_options:
+            raise InputError(f"{name} has no feed to take {', '.join(feed_options)}.")
+        words = loss or ("kept" if name == "m-weam" else "all")
+        return cls(feed, TokenLoss(words, label_smoothing), kl_warm_up)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "feed": keras.saving.serialize_keras_object(self.feed),
+            "token_loss": keras.saving.serialize_keras_object(self.token_loss),
+            "kl_warm_up": self.kl_warm_up,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "Method":
+        return cls(**{name: keras.saving.deserialize_keras_object(x) for name, x in config.items()})
