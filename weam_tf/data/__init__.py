@@ -1,0 +1,19 @@
+"""From files or lists to batches of token ids. Nothing here knows a model."""
+
+from weam_tf.data.batching import batches
+from weam_tf.data.pairs import Pairs, read_pairs
+from weam_tf.data.subword_tokenizers import SentencePieceTokenizer, WordPieceTokenizer
+from weam_tf.data.tokenizer import Tokenizer
+from weam_tf.data.word_tokenizers import CharTokenizer, TextTokenizer, WordTokenizer
+
+__all__ = [
+    "CharTokenizer",
+    "Pairs",
+    "SentencePieceTokenizer",
+    "TextTokenizer",
+    "Tokenizer",
+    "WordPieceTokenizer",
+    "WordTokenizer",
+    "batches",
+    "read_pairs",
+]

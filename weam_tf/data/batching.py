@@ -1,0 +1,105 @@
+"""Token-count batches in a few length buckets."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from weam_tf.data.buckets import choose_buckets
+from weam_tf.data.corpus import Corpus
+from weam_tf.data.pairs import Pairs
+from weam_tf.data.tokenizer import Tokenizer
+from weam_tf.errors import InputError
+from weam_tf.ids import DEFAULT_BUCKETS, DEFAULT_MAX_LENGTH
+
+# Long sources with short targets would otherwise make huge batches.
+MAX_SOURCE_TO_TARGET_POSITIONS = 4
+
+
+def batches(
+    pairs: Pairs,
+    source: Tokenizer,
+    target: Tokenizer,
+    *,
+    batch_tokens: int = 1024,
+    max_length: int = DEFAULT_MAX_LENGTH,
+    buckets: int = DEFAULT_BUCKETS,
+    shuffle: bool = True,
+    seed: int = 0,
+) -> tf.data.Dataset:
+    """A dataset of `{"source": ids, "target": ids}` for `fit` and `evaluate`, of known length.
+
+    Args:
+        batch_tokens: The most target positions in a batch, padding and end tokens included.
+        max_length: Pairs with a side of more tokens, or of none, are skipped with a warning.
+        buckets: The most batch shapes. More mean less padding and more compiling.
+        shuffle: Whether each pass has a new order, which `seed` and the pass's number fix.
+
+    >>> from weam_tf.data import WordTokenizer
+    >>> pairs = Pairs(["a b", "c"], ["x", "y z"])
+    >>> source, target = map(WordTokenizer.from_texts, (pairs.sources, pairs.targets))
+    >>> next(iter(batches(pairs, source, target, shuffle=False)))["target"].numpy()
+    array([[3, 1, 0],
+           [4, 5, 1]], dtype=int32)
+    """
+    corpus = Corpus.encode(pairs, source, target, max_length)
+    return BatchPlan(corpus, batch_tokens, buckets, seed if shuffle else None).dataset()
+
+
+class BatchPlan:
+    """Which sentences form each batch of each epoch. `epoch` is the number of the next pass."""
+
+    def __init__(self, corpus: Corpus, batch_tokens: int, buckets: int, seed: int | None) -> None:
+        if batch_tokens < 1 or buckets < 1:
+            raise InputError("batch_tokens and buckets must be at least 1.")
+        self.corpus = corpus
+        self.seed = seed
+        self.epoch = 0
+        lengths = np.stack([corpus.source.lengths, corpus.target.lengths + 1], axis=1)
+        shapes, bucket_of = choose_buckets(lengths, buckets, min_saving=2 * batch_tokens)
+        self._members: list[np.ndarray] = []
+        # Each bucket's sentences a batch, source length and target length.
+        self.shapes: list[tuple[int, int, int]] = []
+        for bucket, (source_length, target_length) in enumerate(shapes.tolist()):
+            members = np.flatnonzero(bucket_of == bucket)
+            positions = max(target_length, source_length / MAX_SOURCE_TO_TARGET_POSITIONS)
+            count = math.ceil(len(members) / max(1, int(batch_tokens / positions)))
+            self._members.append(members)
+            self.shapes.append((math.ceil(len(members) / count), source_length, target_length))
+
+    def __len__(self) -> int:
+        pairs = zip(self._members, self.shapes, strict=True)
+        return sum(math.ceil(len(members) / shape[0]) for members, shape in pairs)
+
+    def describe(self) -> dict[str, Any]:
+        """All that fixes the batches."""
+        return {"sentences": self.corpus.digest(), "batch shapes": self.shapes, "seed": self.seed}
+
+    def dataset(self) -> tf.data.Dataset:
+        """The batches. The plan rides along as `.plan`, for the `Checkpoint` callback."""
+        spec = {side: tf.TensorSpec((None, None), tf.int32) for side in ("source", "target")}
+        dataset = tf.data.Dataset.from_generator(self._next_epoch, output_signature=spec)
+        options = tf.data.Options()
+        # Keras makes iterators that it never reads. Started early, each would use up an epoch.
+        options.experimental_warm_start = False
+        dataset = dataset.apply(tf.data.experimental.assert_cardinality(len(self)))
+        dataset = dataset.prefetch(2).with_options(options)
+        dataset.plan = self
+        return dataset
+
+    def _next_epoch(self) -> Iterator[dict[str, np.ndarray]]:
+        random = None if self.seed is None else np.random.default_rng([self.seed, self.epoch])
+        self.epoch += 1
+        groups = []
+        for members, shape in zip(self._members, self.shapes, strict=True):
+            members = members if random is None else random.permutation(members)
+            count = math.ceil(len(members) / shape[0])
+            groups += [(sentences, shape) for sentences in np.array_split(members, count)]
+        for i in range(len(groups)) if random is None else random.permutation(len(groups)):
+            sentences, (rows, source_length, target_length) = groups[i]
+            yield {
+                "source": self.corpus.source.padded(sentences, (rows, source_length), end=False),
+                "target": self.corpus.target.padded(sentences, (rows, target_length), end=True),
+            }

@@ -1,0 +1,85 @@
+"""Pairs as token ids, packed into a few arrays."""
+
+import array
+import dataclasses
+import hashlib
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from weam_tf.data.pairs import Pairs
+from weam_tf.data.tokenizer import Tokenizer, chunks
+from weam_tf.errors import InputError
+from weam_tf.ids import END, PAD
+
+log = logging.getLogger(__name__)
+
+
+class Side:
+    """The ids of many sentences, end to end."""
+
+    def __init__(self, ids: np.ndarray, lengths: np.ndarray) -> None:
+        self.ids = ids
+        self.lengths = lengths
+        self._starts = np.cumsum(lengths, dtype=np.int64) - lengths
+
+    def padded(self, sentences: np.ndarray, shape: tuple[int, int], end: bool) -> np.ndarray:
+        """The sentences as the first rows of a padded matrix, each with an end token if `end`."""
+        positions, lengths = np.arange(shape[1]), self.lengths[sentences, None]
+        ids = self.ids.take(self._starts[sentences, None] + positions, mode="clip")
+        after = np.where(end & (positions == lengths), END, PAD)
+        matrix = np.full(shape, PAD, np.int32)
+        matrix[: len(sentences)] = np.where(positions < lengths, ids, after)
+        return matrix
+
+
+@dataclasses.dataclass(frozen=True)
+class Corpus:
+    source: Side
+    target: Side
+
+    def __len__(self) -> int:
+        return len(self.source.lengths)
+
+    @classmethod
+    def encode(
+        cls, pairs: Pairs, source: Tokenizer, target: Tokenizer, max_length: int
+    ) -> "Corpus":
+        """Tokenize the pairs. Those with an empty or overlong side are skipped, aloud."""
+        # Two bytes an id halve the memory of a large corpus.
+        ids = [array.array("H" if t.vocabulary_size <= 2**16 else "i") for t in (source, target)]
+        lengths = [array.array("i"), array.array("i")]
+        empty = overlong = 0
+        for texts in zip(chunks(pairs.sources), chunks(pairs.targets), strict=True):
+            encoded = [source.encode(texts[0]), target.encode(texts[1])]
+            sizes = np.stack([side.row_lengths().numpy() for side in encoded])
+            filled = sizes.min(axis=0) > 0
+            usable = filled & (sizes.max(axis=0) <= max_length)
+            empty += int((~filled).sum())
+            overlong += int((filled & ~usable).sum())
+            for side in (0, 1):
+                kept = encoded[side].flat_values.numpy()[np.repeat(usable, sizes[side])]
+                ids[side].frombytes(kept.astype(ids[side].typecode).tobytes())
+                lengths[side].frombytes(sizes[side, usable].astype("i").tobytes())
+
+        reasons = {"empty on one side": empty, f"over {max_length} tokens long": overlong}
+        skipped = " and ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
+        if not lengths[0]:
+            raise InputError(f"There is no usable pair: {skipped or 'the corpus is empty'}.")
+        if skipped:
+            log.warning(f"Skipped {empty + overlong:,} of {len(pairs):,} pairs: {skipped}.")
+        return cls.from_arrays([np.asarray(x) for x in (ids[0], lengths[0], ids[1], lengths[1])])
+
+    @classmethod
+    def from_arrays(cls, arrays: Sequence[np.ndarray]) -> "Corpus":
+        return cls(Side(*arrays[:2]), Side(*arrays[2:]))
+
+    def arrays(self) -> list[np.ndarray]:
+        return [self.source.ids, self.source.lengths, self.target.ids, self.target.lengths]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for values in self.arrays():
+            digest.update(values.data)
+        return digest.hexdigest()[:16]

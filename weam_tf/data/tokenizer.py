@@ -1,0 +1,129 @@
+"""What every tokenizer shares: cleaning, the vocabulary, and ids."""
+
+import collections
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Self
+
+import tensorflow as tf
+import tensorflow_text
+
+from weam_tf.errors import InputError
+from weam_tf.ids import FIRST_WORD, MAX_VOCABULARY_SIZE, UNKNOWN
+
+UNKNOWN_WORD = "<unk>"
+# Stands for `<unk>` while a text is split, so that it stays whole. It is a private-use character.
+UNKNOWN_MARK = "\ue000"
+
+
+class Tokenizer:
+    """Text to ids and back, in TensorFlow operations, so that training and serving agree.
+
+    Id 0 is padding, 1 the end token and 2 the unknown word; `words` follow. A subclass says how
+    text is split into tokens, and how tokens are joined.
+    """
+
+    kind: ClassVar[str]
+
+    def __init__(self, words: Iterable[str]) -> None:
+        words = [word for word in dict.fromkeys(words) if word != UNKNOWN_WORD]
+        if not words:
+            raise InputError("The vocabulary is empty: there is no text, or no word is frequent.")
+        if FIRST_WORD + len(words) > MAX_VOCABULARY_SIZE:
+            raise InputError(
+                f"A vocabulary of {len(words):,} words is over the limit of "
+                f"{MAX_VOCABULARY_SIZE:,}. Set --vocab-size or --min-count, or use subwords."
+            )
+        self.vocabulary_size = FIRST_WORD + len(words)
+        self._tokens = tf.constant(["<pad>", "</s>", UNKNOWN_WORD, *words])
+        # The control tokens are not in the table: typed in a text, they are ordinary words.
+        ids = tf.range(FIRST_WORD, self.vocabulary_size)
+        self._ids = tf.lookup.StaticHashTable(
+            tf.lookup.KeyValueTensorInitializer(self._tokens[FIRST_WORD:], ids), UNKNOWN
+        )
+
+    @classmethod
+    def from_texts(
+        cls, texts: Iterable[str], min_count: int = 1, vocabulary_size: int | None = None
+    ) -> Self:
+        """Keep tokens seen `min_count` times, likeliest first, up to `vocabulary_size` ids."""
+        counts: collections.Counter[bytes] = collections.Counter()
+        for chunk in chunks(texts):
+            tokens, _, times = tf.unique_with_counts(cls._split(clean(chunk)).flat_values)
+            counts.update(dict(zip(tokens.numpy().tolist(), times.numpy().tolist(), strict=True)))
+        counts.pop(UNKNOWN_WORD.encode(), None)
+        frequent = [token for token, count in counts.items() if count >= min_count]
+        frequent.sort(key=lambda token: (-counts[token], token))
+        limit = None if vocabulary_size is None else max(vocabulary_size - FIRST_WORD, 0)
+        return cls(token.decode() for token in frequent[:limit])
+
+    @property
+    def vocabulary(self) -> list[str]:
+        """The token of each id."""
+        return [token.decode() for token in self._tokens.numpy()]
+
+    def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
+        """The tokens of each text, known or not."""
+        return self._split(clean(texts))
+
+    def encode(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
+        """The ids of each text, without an end token."""
+        return tf.ragged.map_flat_values(self.ids_of, self.split(texts))
+
+    def decode(self, ids: tf.Tensor | tf.RaggedTensor) -> tf.Tensor:
+        """The text of each row of ids. Padding and end tokens are left out."""
+        ids = ids if isinstance(ids, tf.RaggedTensor) else tf.convert_to_tensor(ids, tf.int32)
+        return self.join(self.tokens_of(tf.ragged.boolean_mask(ids, ids >= UNKNOWN)))
+
+    def ids_of(self, tokens: tf.Tensor) -> tf.Tensor:
+        return self._ids.lookup(tokens)
+
+    def tokens_of(self, ids: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self._tokens, ids)
+
+    def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        return tf.strings.reduce_join(tokens, axis=-1, separator=" ")
+
+    @classmethod
+    def _split(cls, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        return tf.strings.split(cleaned)
+
+    def resources(self) -> list[Any]:
+        """The tables that a SavedModel must hold."""
+        return [self._ids]
+
+    def get_config(self) -> dict[str, Any]:
+        return {"words": self.vocabulary[FIRST_WORD:]}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**config)
+
+
+def clean(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
+    """Composed accents, and single plain spaces between words."""
+    if isinstance(texts, str):
+        raise InputError("Expected a list of texts, not one string.")
+    texts = tf.convert_to_tensor(texts if tf.is_tensor(texts) else list(texts), tf.string)
+    texts = tensorflow_text.normalize_utf8(texts, "NFC")
+    # Lone plain spaces are left alone, since nearly all are and rewriting them is slow.
+    texts = tf.strings.regex_replace(texts, r"[^ \PZ]|[\p{Cc}\x{FEFF}]", " ")
+    return tf.strings.strip(tf.strings.regex_replace(texts, "  +", " "))
+
+
+def replace_each(texts: tf.Tensor, *rules: tuple[str, str]) -> tf.Tensor:
+    for pattern, replacement in rules:
+        texts = tf.strings.regex_replace(texts, pattern, replacement)
+    return texts
+
+
+def unmark(tokens: tf.RaggedTensor) -> tf.RaggedTensor:
+    return tf.strings.regex_replace(tokens, UNKNOWN_MARK, UNKNOWN_WORD)
+
+
+def chunks(texts: Iterable[str], size: int = 10_000) -> Iterator[list[str]]:
+    if isinstance(texts, str):
+        raise InputError("Expected a list of texts, not one string.")
+    remaining = iter(texts)
+    while chunk := list(itertools.islice(remaining, size)):
+        yield chunk
