@@ -1,0 +1,15 @@
+"""The names of metrics, and of the figures that each gives."""
+
+FIGURES = {
+    "bleu": ("bleu",),
+    "chrf": ("chrf",),
+    "rouge": ("rouge1", "rouge2", "rougeL"),
+    "distinct": ("distinct1", "distinct2"),
+    "exact_match": ("exact_match",),
+    "token_error_rate": ("token_error_rate",),
+}
+METRIC_OF = {figure: metric for metric, figures in FIGURES.items() for figure in figures}
+LOWER_IS_BETTER = ("token_error_rate", "loss")
+DEFAULT_METRICS = ("bleu", "chrf", "rouge", "distinct")
+# Those of sacrebleu's tokenizers that need no download and no other package.
+TOKENIZERS = ("13a", "none", "intl", "char", "zh")

@@ -1,0 +1,85 @@
+"""The metrics that sacrebleu lacks."""
+
+import statistics
+import unicodedata
+from collections.abc import Sequence
+
+import regex
+
+from weam_tf.evaluation.names import FIGURES
+
+Tokens = Sequence[str]
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_ROUGE_TOKEN = regex.compile(rf"[{_UNSPACED}]\pM*|(?:(?![{_UNSPACED}])[\pL\pM\pN])+")
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+class _AnyScriptTokenizer:
+    """Lower-cased words and numbers, as in rouge-score, whose own keeps only a-z and 0-9."""
+
+    def __init__(self, stem: bool) -> None:
+        from rouge_score.tokenizers import DefaultTokenizer
+
+        self._english = DefaultTokenizer(use_stemmer=stem)
+
+    def tokenize(self, text: str) -> list[str]:
+        words = _ROUGE_TOKEN.findall(composed(text).lower())
+        return [self._english.tokenize(word)[0] if word.isascii() else word for word in words]
+
+
+def rouge(
+    hypotheses: Sequence[str], reference_sets: Sequence[Sequence[str]], stem: bool
+) -> dict[str, float]:
+    """Mean F1 over the examples, each against its best reference."""
+    from rouge_score.rouge_scorer import RougeScorer  # slow to import
+
+    scorer = RougeScorer(FIGURES["rouge"], tokenizer=_AnyScriptTokenizer(stem))
+    scores = list(map(scorer.score_multi, zip(*reference_sets, strict=True), hypotheses))
+    return {
+        name: 100 * statistics.fmean(score[name].fmeasure for score in scores)
+        for name in FIGURES["rouge"]
+    }
+
+
+def distinct(outputs: Sequence[Tokens], _: object) -> dict[str, float]:
+    """Distinct n-grams over all generated tokens."""
+    total = max(sum(map(len, outputs)), 1)
+    return {
+        f"distinct{n}": 100
+        * len({tuple(words[i : i + n]) for words in outputs for i in range(len(words) - n + 1)})
+        / total
+        for n in (1, 2)
+    }
+
+
+def exact_match(outputs: Sequence[Tokens], wanted: Sequence[Sequence[Tokens]]) -> dict[str, float]:
+    matches = (output in references for output, references in zip(outputs, wanted, strict=True))
+    return {"exact_match": 100 * statistics.fmean(matches)}
+
+
+def token_error_rate(
+    outputs: Sequence[Tokens], wanted: Sequence[Sequence[Tokens]]
+) -> dict[str, float]:
+    """Edits to the nearest reference, over those references' tokens. It can pass 100."""
+    nearest = [
+        min((edit_distance(output, reference), len(reference)) for reference in references)
+        for output, references in zip(outputs, wanted, strict=True)
+    ]
+    edits, tokens = map(sum, zip(*nearest, strict=True))
+    return {"token_error_rate": 100 * edits / max(tokens, 1)}
+
+
+def edit_distance(first: Tokens, second: Tokens) -> int:
+    row = list(range(len(second) + 1))
+    for i, token in enumerate(first, start=1):
+        previous, row = row, [i]
+        for j, other in enumerate(second):
+            row.append(min(previous[j] + (token != other), previous[j + 1] + 1, row[j] + 1))
+    return row[-1]
+
+
+BY_TOKENS = {"distinct": distinct, "exact_match": exact_match, "token_error_rate": token_error_rate}

@@ -1,0 +1,75 @@
+"""The file format of a `TextModel`: a Keras archive with one more member, in UTF-8 JSON."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+
+import keras
+
+from weam_tf.data import tokenizer_kinds
+from weam_tf.errors import InputError
+from weam_tf.files import replacing
+from weam_tf.inference.graphs import Graphs
+from weam_tf.search.length_prior import LengthPrior
+
+FORMAT_VERSION = 1
+MEMBER = "weam_tf.json"
+RUN_MODEL = "model.keras"
+
+
+def write(path: Path, graphs: Graphs) -> None:
+    if path.suffix != ".keras":
+        raise InputError(f"The file's name must end in .keras, and {path} does not.")
+    description = {
+        "format_version": FORMAT_VERSION,
+        "source": tokenizer_kinds.to_json(graphs.source),
+        "target": tokenizer_kinds.to_json(graphs.target),
+        "max_source_length": graphs.max_source_length,
+        "temperature": graphs.temperature,
+        "length_counts": graphs.length_prior and graphs.length_prior.counts,
+    }
+    with replacing(path) as partial:
+        graphs.model.for_inference().save(partial)
+        with zipfile.ZipFile(partial, "a", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(MEMBER, json.dumps(description, ensure_ascii=False))
+
+
+def read(path: Path) -> Graphs:
+    if path.is_dir():
+        path /= RUN_MODEL
+    description = _description(path)
+    if description["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} is in a newer format. Upgrade weam_tf to load it.")
+    try:
+        model = keras.saving.load_model(path, compile=False, safe_mode=True)
+    except TypeError as error:
+        cause = str(error).rpartition("Could not locate ")[2].partition(". Make sure")[0]
+        raise InputError(
+            f"{path} needs {cause[:200]}. Import the module that registers it before loading."
+        ) from error
+    counts = description["length_counts"]
+    return Graphs(
+        model,
+        tokenizer_kinds.from_json(description["source"]),
+        tokenizer_kinds.from_json(description["target"]),
+        description["max_source_length"],
+        description["temperature"],
+        LengthPrior(counts) if counts else None,
+    )
+
+
+def _description(path: Path) -> dict:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():
+                raise zipfile.BadZipFile
+            return json.loads(archive.read(MEMBER))
+    except FileNotFoundError:
+        raise InputError(f"There is no model at {path}.") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        raise InputError(f"{path} is truncated or damaged, or is not a model.") from None
+    except KeyError:
+        raise InputError(
+            f"{path} has no tokenizers. Save it with TextModel.save, or open it with Keras."
+        ) from None

@@ -1,0 +1,206 @@
+"""Search and scoring from strings to strings, as TensorFlow operations.
+
+`TextModel` and the SavedModel both run these, so they cannot disagree.
+"""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from weam_tf import random_bits
+from weam_tf.data import Tokenizer
+from weam_tf.errors import InputError
+from weam_tf.ids import END, MAX_LENGTH, PAD, UNKNOWN
+from weam_tf.layers.cross_entropy import cross_entropy
+from weam_tf.models import Seq2Seq
+from weam_tf.search.length_prior import LengthPrior
+from weam_tf.search.loop import search
+from weam_tf.search.options import SearchOptions
+from weam_tf.search.records import Hypotheses, Request
+
+Tensors = dict[str, tf.Tensor]
+
+# Text beyond this many characters for each allowed token is cut before it is tokenised.
+CHARACTERS_PER_TOKEN = 200
+XLA_LENGTH_STEP = 16
+
+
+@dataclasses.dataclass(frozen=True)
+class Graphs:
+    model: Seq2Seq
+    source: Tokenizer
+    target: Tokenizer
+    max_source_length: int
+    temperature: Any
+    length_prior: LengthPrior | None
+
+    def search_texts(
+        self,
+        texts: tf.Tensor,
+        options: SearchOptions,
+        *,
+        numbers: tf.Tensor = None,
+        prefixes: tf.Tensor = None,
+        noise: tf.Tensor = None,
+        attention: bool = False,
+        xla: bool = False,
+    ) -> Tensors:
+        """`Hypotheses` as a dict, with `text`, `tokens`, `source_tokens` and `truncated`.
+
+        `numbers` are the sentences' places in the whole input, which key their random draws.
+        """
+        source_tokens, source, truncated = read(self.source, texts, self.max_source_length)
+        forced = None
+        if prefixes is not None:
+            forced_tokens, forced, _ = read(self.target, prefixes, MAX_LENGTH)
+        attention |= options.unknown == "copy"
+        found = self.search_ids(source, options, numbers, forced, noise, attention, xla)
+
+        tokens = self.target.tokens_of(found.ids)
+        if options.unknown == "copy":
+            copied = tf.gather(source_tokens, tf.argmax(found.attention, -1), batch_dims=1)
+            tokens = tf.where(found.ids == UNKNOWN, copied, tokens)
+        batch, _, length = tf.unstack(tf.shape(tokens))
+        if forced is not None:
+            # A forced word keeps its spelling even if it is not in the vocabulary.
+            spelt = tf.pad(forced_tokens, [[0, 0], [0, length]], constant_values="")
+            tokens = tf.where(spelt[:, None, :length] == "", tokens, spelt[:, None, :length])
+        lengths = tf.reshape(found.lengths, [-1])
+        rows = tf.RaggedTensor.from_tensor(tf.reshape(tokens, (-1, length)), lengths)
+        return {
+            **found._asdict(),
+            "text": tf.reshape(self.target.join(rows), (batch, options.n_best)),
+            "tokens": tokens,
+            "source_tokens": source_tokens,
+            "truncated": truncated,
+        }
+
+    def search_ids(
+        self,
+        source: tf.Tensor,
+        options: SearchOptions,
+        numbers: tf.Tensor = None,
+        prefixes: tf.Tensor = None,
+        noise: tf.Tensor = None,
+        attention: bool = False,
+        xla: bool = False,
+    ) -> Hypotheses:
+        """Search from padded source ids. `noise` is the deviation added to decoder inputs."""
+        self._check(options, attention)
+        lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
+        numbers = tf.range(tf.size(lengths)) if numbers is None else numbers
+        request = Request(
+            self._limits(lengths, prefixes, options),
+            random_bits.derive(options.seed, numbers),
+            prefixes,
+            self._prior(lengths) if options.length_rule == "prior" else None,
+        )
+        longest = tf.maximum(tf.reduce_max(request.limits), 1)
+        if not xla:
+            return self._search(source, request, longest, options, noise, attention, shrink=True)
+
+        # XLA compiles for each shape, so lengths are rounded up.
+        source = tf.pad(source, [[0, 0], [0, -tf.shape(source)[1] % XLA_LENGTH_STEP]])
+        room = tf.zeros(longest + -longest % (2 * XLA_LENGTH_STEP))
+
+        @tf.function(jit_compile=True, autograph=False)
+        def compiled(source: tf.Tensor, request: Request, room: tf.Tensor) -> Hypotheses:
+            return self._search(source, request, tf.size(room), options, noise, attention, False)
+
+        return compiled(source, request, room)
+
+    def _search(
+        self,
+        source: tf.Tensor,
+        request: Request,
+        longest: tf.Tensor,
+        options: SearchOptions,
+        noise: tf.Tensor | None,
+        attention: bool,
+        shrink: bool,
+    ) -> Hypotheses:
+        step = self.model.decoder.step
+        width = step.embedding.width
+        latent = None
+        if options.sample_latent:
+            latent = random_bits.normal(random_bits.derive(request.keys, -1), [width])
+        start, memory, mask = self.model.encode(source, latent)
+        context = step.read(memory, mask)
+
+        def advance(ids: tf.Tensor, state: Any, sentences: tf.Tensor, time: tf.Tensor) -> Any:
+            inputs = step.embed(ids)
+            if noise is not None:
+                keys = random_bits.derive(tf.gather(request.keys, sentences), -2, time)
+                inputs += tf.cast(noise * random_bits.normal(keys, [width]), inputs.dtype)
+            result = step(inputs, state, step.select(context, sentences) if shrink else context)
+            logits = tf.cast(result.logits, tf.float32) / self.temperature
+            return logits, result.state, tf.cast(result.attention, tf.float32)
+
+        state = step.initial_state(tf.tile(start[None], [options.slots, 1, 1]))
+        attention_size = tf.shape(source)[1] if attention else None
+        return search(advance, state, request, options, longest, attention_size, shrink)
+
+    def logits(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
+        """Teacher-forced, uncalibrated `logits` of the target `ids`, which close with the end."""
+        _, source, source_cut = read(self.source, sources, self.max_source_length)
+        tokens, ids, target_cut = read(self.target, targets, MAX_LENGTH)
+        lengths = tf.reduce_sum(tf.cast(ids != PAD, tf.int32), axis=1, keepdims=True)
+        ids = tf.pad(ids, [[0, 0], [0, 1]])
+        ids = tf.where(tf.range(tf.shape(ids)[1]) == lengths, END, ids)
+        logits = tf.cast(self.model.logits({"source": source, "target": ids}), tf.float32)
+        return {
+            "logits": logits,
+            "ids": ids,
+            "tokens": tokens,
+            "truncated": source_cut | target_cut,
+        }
+
+    def score_texts(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
+        outputs = self.logits(sources, targets)
+        by_token = -cross_entropy(outputs.pop("logits") / self.temperature, outputs["ids"])
+        return {
+            **outputs,
+            "token_log_probabilities": by_token,
+            "log_probability": tf.reduce_sum(by_token, axis=1),
+        }
+
+    def _check(self, options: SearchOptions, attention: bool) -> None:
+        if attention and not self.model.decoder.step.heads:
+            raise InputError("This model has no attention to return or to copy by.")
+        if options.sample_latent and self.model.sampler is None:
+            raise InputError("This model has no VAE seed to sample.")
+        if options.length_rule == "prior" and self.length_prior is None:
+            raise InputError("This model has no length prior. Call count_lengths(pairs) first.")
+
+    def _default_limits(self) -> np.ndarray:
+        limits = 2 * np.arange(self.max_source_length + 1, dtype=np.int32) + 10
+        if self.length_prior is None:
+            return limits
+        return np.maximum(limits, self.length_prior.longest_targets(self.max_source_length) + 1)
+
+    def _limits(self, lengths: tf.Tensor, prefixes: Any, options: SearchOptions) -> tf.Tensor:
+        forced = 0 if prefixes is None else tf.reduce_sum(tf.cast(prefixes != PAD, tf.int32), 1)
+        limits = tf.gather(self._default_limits(), lengths) + forced + options.min_length - 1
+        return tf.where(
+            lengths == 0, 0, limits if options.max_length is None else options.max_length
+        )
+
+    def _prior(self, lengths: tf.Tensor) -> tf.Tensor:
+        assert self.length_prior is not None
+        longest = int(self._default_limits()[-1])
+        table = self.length_prior.log_probabilities(self.max_source_length, longest)
+        return tf.gather(table, lengths)
+
+
+def read(tokenizer: Tokenizer, texts: tf.Tensor, limit: int) -> tuple[tf.Tensor, ...]:
+    """Padded tokens and ids of at most `limit` tokens, and whether each text was cut."""
+    texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
+    short = tf.strings.substr(texts, 0, limit * CHARACTERS_PER_TOKEN, unit="UTF8_CHAR")
+    tokens = tokenizer.split(short)
+    lengths = tf.cast(tokens.row_lengths(), tf.int32)
+    shape = [tf.size(texts), tf.clip_by_value(tf.reduce_max(lengths), 1, limit)]
+    tokens = tf.ensure_shape(tokens.to_tensor("", shape=shape), [None, None])
+    ids = tf.where(tokens == "", PAD, tokenizer.ids_of(tokens))
+    return tokens, ids, (lengths > limit) | (short != texts)

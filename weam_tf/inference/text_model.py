@@ -1,0 +1,208 @@
+import itertools
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from weam_tf.data import Pairs, Tokenizer
+from weam_tf.data.corpus import Corpus
+from weam_tf.errors import InputError
+from weam_tf.files import PathLike
+from weam_tf.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH
+from weam_tf.inference import archive, calibration, saved_model
+from weam_tf.inference.graphs import Graphs
+from weam_tf.inference.results import Hypothesis, Score, hypotheses_of, score_of
+from weam_tf.inference.windows import Row, map_rows
+from weam_tf.models import Seq2Seq
+from weam_tf.search.length_prior import LengthPrior
+from weam_tf.search.options import SearchOptions
+
+BATCH_SIZE = 64
+MAX_CALIBRATION_PAIRS = 500
+
+log = logging.getLogger(__name__)
+
+
+class TextModel:
+    """A `Seq2Seq` model with its tokenizers: text in, text out.
+
+    Args:
+        max_source_length: Longer inputs are cut to this many tokens, with a warning.
+
+    Attributes:
+        model: The Keras model. Its current weights are used at every call.
+        temperature: Divides the logits in search and scoring; see `calibrate`.
+    """
+
+    def __init__(
+        self,
+        model: Seq2Seq,
+        source: Tokenizer,
+        target: Tokenizer,
+        max_source_length: int = DEFAULT_MAX_LENGTH,
+    ) -> None:
+        config = model.get_config()
+        for side, tokenizer in (("source", source), ("target", target)):
+            if config[f"{side}_vocabulary_size"] != tokenizer.vocabulary_size:
+                raise InputError(
+                    f"The {side} tokenizer has {tokenizer.vocabulary_size:,} ids, but the model "
+                    f"has {config[f'{side}_vocabulary_size']:,}."
+                )
+        self.model = model
+        self.source = source
+        self.target = target
+        self.max_source_length = max_source_length
+        self.temperature = 1.0
+        self.length_prior: LengthPrior | None = None
+        self._functions: dict[Any, Any] = {}
+
+    def generate(self, texts: Iterable[str], **options: Any) -> list[str]:
+        """The best output for each text. It takes the options of `search`."""
+        return [found[0].text if found else "" for found in self.stream(texts, **options)]
+
+    def search(self, texts: Iterable[str], **options: Any) -> list[list[Hypothesis]]:
+        """Up to `n_best` hypotheses for each text, best first. It takes the options of `stream`."""
+        return list(self.stream(texts, **options))
+
+    def stream(
+        self,
+        texts: Iterable[str],
+        *,
+        prefixes: Iterable[str] | None = None,
+        attention: bool = False,
+        input_noise: float | None = None,
+        batch_size: int = BATCH_SIZE,
+        window: int | None = None,
+        **options: Any,
+    ) -> Iterator[list[Hypothesis]]:
+        """`search`, lazily and in bounded memory.
+
+        Args:
+            prefixes: For each text, the words that its output must start with.
+            attention: Give each hypothesis its weights, `(tokens, source tokens)`.
+            input_noise: Deviation of Gaussian noise on the decoder's inputs, to test robustness.
+            batch_size: Texts searched at once.
+            window: Texts read ahead, to be sorted by length. 1 answers each before the next.
+            **options: `beam_size`, `sample` and the others in docs/search.md.
+        """
+        search_options = SearchOptions.from_mapping(options)
+        noisy = input_noise is not None
+
+        def graph(graphs: Graphs, numbers: Any, noise: Any, texts: Any, forced: Any = None) -> Any:
+            return graphs.search_texts(
+                texts,
+                search_options,
+                numbers=numbers,
+                prefixes=forced,
+                noise=noise if noisy else None,
+                attention=attention,
+            )
+
+        columns = [texts] if prefixes is None else [texts, prefixes]
+        key = (search_options, attention, noisy)
+        rows = self._run(key, graph, columns, batch_size, window, input_noise or 0.0)
+        return (hypotheses_of(row, attention) for row in rows)
+
+    def score(
+        self, sources: Iterable[str], targets: Iterable[str], batch_size: int = BATCH_SIZE
+    ) -> list[Score]:
+        """The log-probability of each target given its source, end token included."""
+
+        def graph(graphs: Graphs, _numbers: Any, _noise: Any, *texts: Any) -> Any:
+            return graphs.score_texts(*texts)
+
+        return list(map(score_of, self._run("score", graph, [sources, targets], batch_size)))
+
+    def calibrate(self, pairs: Pairs) -> float:
+        """Set and return the `temperature` that best fits held-out pairs."""
+
+        def graph(graphs: Graphs, _numbers: Any, _noise: Any, *texts: Any) -> Any:
+            outputs = graphs.logits(*texts)
+            return {"losses": calibration.losses_by_temperature(outputs["logits"], outputs["ids"])}
+
+        if not len(pairs):
+            raise InputError("There are no pairs to calibrate on.")
+        spaced = slice(None, None, -(-len(pairs) // MAX_CALIBRATION_PAIRS))
+        rows = self._run("calibrate", graph, [pairs.sources[spaced], pairs.targets[spaced]], 16)
+        losses = np.sum([row["losses"] for row in rows], axis=0, dtype=float)
+        self.temperature = calibration.best_temperature(losses)
+        return self.temperature
+
+    def count_lengths(self, pairs: Pairs) -> None:
+        """Learn the length prior from training pairs. It also widens the default length limit."""
+        corpus = Corpus.encode(pairs, self.source, self.target, self.max_source_length)
+        self.length_prior = LengthPrior.count(corpus.source.lengths, corpus.target.lengths)
+
+    def save(self, path: PathLike) -> None:
+        """Write one `.keras` file, atomically, in float32 and without the optimizer."""
+        archive.write(Path(path), self._graphs(self.temperature))
+
+    def export(self, directory: PathLike, *, xla: bool = False, **options: Any) -> Path:
+        """Write the next numbered SavedModel under `directory`, for TF Serving; return its path.
+
+        `options` are those of `search` that docs/search.md lists.
+        """
+        search_options = SearchOptions.from_mapping(options)
+        return saved_model.write(
+            Path(directory), self._graphs(self.temperature), search_options, xla
+        )
+
+    def _graphs(self, temperature: Any) -> Graphs:
+        parts = (self.model, self.source, self.target, self.max_source_length)
+        return Graphs(*parts, temperature, self.length_prior)
+
+    def _run(
+        self,
+        key: Any,
+        graph: Callable[..., Any],
+        columns: Sequence[Iterable[str]],
+        batch_size: int,
+        window: int | None = None,
+        noise: float = 0.0,
+    ) -> Iterator[dict[str, Any]]:
+        """Run `graph`, which is traced once for all shapes, over the rows of `columns`."""
+        if any(isinstance(column, str) for column in columns):
+            raise InputError("Expected a list of texts, not one string.")
+        key = (key, len(columns), self.max_source_length, self.length_prior)
+        if key not in self._functions:
+            scalar, strings = tf.TensorSpec([]), tf.TensorSpec([None], tf.string)
+            specs = [scalar, tf.TensorSpec([None], tf.int32), scalar, *[strings] * len(columns)]
+            self._functions[key] = tf.function(
+                lambda temperature, *inputs: graph(self._graphs(temperature), *inputs),
+                autograph=False,
+            ).get_concrete_function(*specs)
+        function = self._functions[key]
+        temperature, deviation = tf.constant(float(self.temperature)), tf.constant(float(noise))
+
+        def run(numbers: tf.Tensor, *texts: tf.Tensor) -> Any:
+            return function(temperature, numbers, deviation, *texts)
+
+        return self._warn_of_cuts(map_rows(run, _rows(columns), batch_size, window), len(columns))
+
+    def _warn_of_cuts(self, rows: Iterable[Any], columns: int) -> Iterator[dict[str, Any]]:
+        limit = f"{self.max_source_length} source tokens"
+        if columns > 1:
+            limit += f" and {MAX_LENGTH} target tokens"
+        for number, row in enumerate(rows, start=1):
+            if row.get("truncated"):
+                log.warning(f"Line {number} was cut to the limit of {limit}.")
+            yield row
+
+
+def _rows(columns: Sequence[Iterable[str]]) -> Iterator[Row]:
+    missing: Any = object()
+    for number, row in enumerate(itertools.zip_longest(*columns, fillvalue=missing)):
+        if any(text is missing for text in row):
+            raise InputError(f"The two lists of texts are not aligned: one ends after {number}.")
+        yield row
+
+
+def load(path: PathLike) -> TextModel:
+    """Open a run's folder, or a file that `TextModel.save` wrote."""
+    graphs = archive.read(Path(path))
+    loaded = TextModel(graphs.model, graphs.source, graphs.target, graphs.max_source_length)
+    loaded.temperature, loaded.length_prior = graphs.temperature, graphs.length_prior
+    return loaded

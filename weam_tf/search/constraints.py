@@ -1,0 +1,50 @@
+"""Words that may not come next."""
+
+import tensorflow as tf
+
+from weam_tf.ids import END, PAD, UNKNOWN
+from weam_tf.search.options import SearchOptions
+from weam_tf.search.records import BANNED
+
+
+def constrain(
+    log_probabilities: tf.Tensor,
+    ids: tf.Tensor,
+    time: tf.Tensor,
+    prefixes: tf.Tensor | None,
+    options: SearchOptions,
+) -> tf.Tensor:
+    """`log_probabilities`, `(slots, batch, words)`, with banned words made impossible."""
+    words = tf.range(tf.shape(log_probabilities)[-1])
+    banned = (words == PAD) | ((words == END) & (time < options.min_length))
+    if options.unknown == "ban":
+        banned |= words == UNKNOWN
+    allowed = log_probabilities + tf.where(banned, BANNED, 0.0)
+    if options.block_ngrams:
+        allowed = _ban(allowed, _repeating_words(ids, time, options.block_ngrams))
+    if prefixes is not None:
+        forced = tf.pad(prefixes, [[0, 0], [0, time + 1]])[:, time, None]
+        only_forced = tf.where(words == forced, log_probabilities, BANNED)
+        allowed = tf.where(forced == PAD, allowed, only_forced)
+    return allowed
+
+
+def _repeating_words(ids: tf.Tensor, time: tf.Tensor, n: int) -> tf.Tensor:
+    """Each earlier word that followed the last n - 1 words, and padding in the other places."""
+    positions = tf.range(tf.shape(ids)[-1])
+    repeats = (positions >= n - 1) & (positions < time)
+    for back in range(1, n):
+        recent = tf.gather(ids, tf.maximum(time - back, 0), axis=-1)
+        earlier = tf.gather(ids, tf.maximum(positions - back, 0), axis=-1)
+        repeats &= earlier == recent[..., None]
+    return tf.where(repeats, ids, PAD)
+
+
+def _ban(log_probabilities: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
+    slots, batch, size = tf.unstack(tf.shape(log_probabilities))
+    starts = tf.reshape(tf.range(slots * batch) * size, (slots, batch, 1))
+    places = tf.reshape(starts + words, (-1, 1))
+    flat = tf.tensor_scatter_nd_update(
+        tf.reshape(log_probabilities, [-1]), places, tf.fill(tf.shape(places)[:1], BANNED)
+    )
+    return tf.reshape(flat, (slots, batch, size))
