@@ -1,0 +1,60 @@
+"""Sequence-to-sequence models for Keras 3 that learn from their own predictions."""
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from weam_tf import callbacks, data, layers, models
+    from weam_tf.errors import InputError
+    from weam_tf.evaluation import evaluate
+    from weam_tf.inference import TextModel, load
+    from weam_tf.models import Method, Seq2Seq
+    from weam_tf.training.learning_rate import WarmHoldDecay, adam
+
+__all__ = [
+    "InputError",
+    "Method",
+    "Seq2Seq",
+    "TextModel",
+    "WarmHoldDecay",
+    "adam",
+    "callbacks",
+    "data",
+    "evaluate",
+    "layers",
+    "load",
+    "models",
+]
+
+# Names load on first use, so that `weam --help` does not wait for TensorFlow.
+_MODULE_OF = {
+    "InputError": "errors",
+    "evaluate": "evaluation",
+    "Method": "models",
+    "Seq2Seq": "models",
+    "TextModel": "inference",
+    "load": "inference",
+    "WarmHoldDecay": "training.learning_rate",
+    "adam": "training.learning_rate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULE_OF:
+        return getattr(importlib.import_module(f"weam_tf.{_MODULE_OF[name]}"), name)
+    if name in __all__:
+        return importlib.import_module(f"weam_tf.{name}")
+    raise AttributeError(f"module 'weam_tf' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+# Where Keras is loaded anyway, register our classes, so that `keras.saving.load_model` finds them.
+if "keras" in sys.modules:
+    importlib.import_module("weam_tf.models")
+    importlib.import_module("weam_tf.training.learning_rate")

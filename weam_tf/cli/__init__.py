@@ -1,0 +1,1 @@
+"""The `weam` command. It parses, calls the library and prints."""

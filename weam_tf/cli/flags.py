@@ -1,0 +1,38 @@
+"""Flags made from the fields of an `Options` dataclass."""
+
+import argparse
+import dataclasses
+from collections.abc import Collection
+from typing import Any
+
+from weam_tf.options import value_type
+
+
+def add_flags(
+    parser: argparse.ArgumentParser, options: Any, leave_out: Collection[str] = ()
+) -> None:
+    for field in dataclasses.fields(options):
+        if field.name in leave_out:
+            continue
+        kind, text = value_type(field), field.metadata["help"]
+        if choices := field.metadata["choices"]:
+            text += f": {', '.join(choices)}"
+        if field.default not in (None, (), "") and kind is not bool:
+            text += f" (default: {field.default})"
+        parsing: dict[type, dict[str, Any]] = {
+            bool: {"action": argparse.BooleanOptionalAction},
+            tuple: {"nargs": "+", "metavar": "FILE"},
+            int: {"type": int, "metavar": "N"},
+            float: {"type": float, "metavar": "X"},
+            str: {"metavar": "NAME"},
+        }
+        flag = "--" + (field.metadata["flag"] or field.name).replace("_", "-")
+        parser.add_argument(
+            flag, dest=field.name, default=argparse.SUPPRESS, help=text, **parsing[kind]
+        )
+
+
+def given(arguments: argparse.Namespace, options: Any) -> dict[str, Any]:
+    """The values of those fields whose flags were typed."""
+    names = (field.name for field in dataclasses.fields(options))
+    return {name: getattr(arguments, name) for name in names if name in arguments}

@@ -1,0 +1,99 @@
+"""The commands that use a trained run."""
+
+import argparse
+import json
+import sys
+from typing import Any
+
+import weam_tf
+from weam_tf.cli.console import counting
+from weam_tf.cli.flags import add_flags, given
+from weam_tf.lines import iter_lines, read_lines
+from weam_tf.search.options import SearchOptions
+
+
+def _define_reading(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's folder, or a .keras file")
+    parser.add_argument("--batch-size", type=int, default=64, metavar="N", help="(default: 64)")
+    parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="of the input")
+
+
+def _search_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    options = given(arguments, SearchOptions)
+    SearchOptions(**options)  # refuse a mistake before the slow loading
+    return options
+
+
+def define_generate(parser: argparse.ArgumentParser) -> None:
+    _define_reading(parser)
+    add_flags(parser, SearchOptions)
+    parser.add_argument("--prefixes", metavar="FILE", help="how each output must start")
+    parser.add_argument("--json", action="store_true", help="print hypotheses with their scores")
+    parser.add_argument("--attention", action="store_true", help="add the weights; implies --json")
+    parser.add_argument(
+        "--interactive", action="store_true", help="answer each line at once, as at a terminal"
+    )
+
+
+def run_generate(arguments: argparse.Namespace) -> None:
+    """Write one line to stdout for each line of stdin."""
+    options = _search_options(arguments)
+    interactive = arguments.interactive or sys.stdin.isatty()
+    as_json = arguments.json or arguments.attention or options.get("n_best", 1) > 1
+    results = weam_tf.load(arguments.run).stream(
+        iter_lines(sys.stdin.buffer, "The input", arguments.encoding),
+        prefixes=arguments.prefixes and read_lines(arguments.prefixes, arguments.encoding),
+        attention=arguments.attention,
+        batch_size=arguments.batch_size,
+        window=1 if interactive else None,
+        **options,
+    )
+    for found in results if interactive else counting(results):
+        if as_json:
+            print(json.dumps(list(map(_as_dict, found)), ensure_ascii=False), flush=True)
+        else:
+            print(found[0].text if found else "", flush=True)
+
+
+def _as_dict(hypothesis: Any) -> dict[str, Any]:
+    fields = {n: getattr(hypothesis, n) for n in ("text", "score", "log_probability", "finished")}
+    if hypothesis.attention is not None:
+        fields["tokens"], fields["source_tokens"] = hypothesis.tokens, hypothesis.source_tokens
+        fields["attention"] = hypothesis.attention.astype(float).round(4).tolist()
+    return fields
+
+
+def define_score(parser: argparse.ArgumentParser) -> None:
+    _define_reading(parser)
+    parser.add_argument("source", metavar="SRC")
+    parser.add_argument("target", metavar="TGT")
+    parser.add_argument("--tokens", action="store_true", help="after a tab, add each token's own")
+
+
+def run_score(arguments: argparse.Namespace) -> None:
+    """Print the log-probability of each target line, end token included."""
+    pairs = weam_tf.data.read_pairs(arguments.source, arguments.target, encoding=arguments.encoding)
+    model = weam_tf.load(arguments.run)
+    for score in model.score(pairs.sources, pairs.targets, arguments.batch_size):
+        by_token = " ".join(f"{x:.6f}" for x in score.token_log_probabilities)
+        print(f"{score.log_probability:.6f}" + (f"\t{by_token}" if arguments.tokens else ""))
+
+
+def define_export(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's folder, or a .keras file")
+    parser.add_argument("directory", metavar="DIR", help="gets DIR/1, then DIR/2, and so on")
+    add_flags(parser, SearchOptions)
+    parser.add_argument("--xla", action="store_true", help="compile the search; see the manual")
+
+
+def run_export(arguments: argparse.Namespace) -> None:
+    """Write a SavedModel for TF Serving, and print its path."""
+    options = _search_options(arguments)
+    print(weam_tf.load(arguments.run).export(arguments.directory, xla=arguments.xla, **options))
+
+
+COMMANDS = {
+    "generate": (define_generate, run_generate),
+    "score": (define_score, run_score),
+    "export": (define_export, run_export),
+}

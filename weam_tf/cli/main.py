@@ -1,0 +1,57 @@
+import argparse
+import difflib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from weam_tf import __version__
+from weam_tf.cli import console, inference_commands, train_command
+from weam_tf.errors import InputError, TrainingDiverged
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(
+        prog="weam",
+        description="Sequence-to-sequence models that learn from their own predictions.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (define, run) in {**train_command.COMMANDS, **inference_commands.COMMANDS}.items():
+        command = commands.add_parser(
+            name, help=run.__doc__, description=run.__doc__, allow_abbrev=False
+        )
+        define(command)
+        command.set_defaults(handler=run)
+    arguments, unknown = parser.parse_known_args(argv)
+    if unknown:
+        command = commands.choices[arguments.command]
+        flags = [word.strip("[]") for word in command.format_usage().split() if "--" in word]
+        nearest = difflib.get_close_matches(unknown[0].partition("=")[0], flags, n=1)
+        advice = f"Did you mean {nearest[0]}?" if nearest else f"See {command.prog} --help."
+        raise InputError(f"Unknown argument {unknown[0]}. {advice}")
+    return arguments
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = parse(argv)
+        with console.quiet_tensorflow():
+            console.set_up()
+            arguments.handler(arguments)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, TrainingDiverged, OSError) as error:
+        print(f"weam: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

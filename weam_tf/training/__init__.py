@@ -1,0 +1,1 @@
+"""Callbacks, settings and resumable runs."""

@@ -1,0 +1,211 @@
+import contextlib
+import logging
+import math
+import signal
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from weam_tf.errors import InputError, TrainingDiverged
+from weam_tf.files import PathLike
+from weam_tf.training.locks import sole_writer
+from weam_tf.training.replicas import is_chief
+from weam_tf.training.state_file import check_same, read_state, write_state
+
+FILE_NAME = "checkpoint.npz"
+# The memory of Keras's EarlyStopping, ModelCheckpoint and ReduceLROnPlateau.
+KERAS_CALLBACK_STATE = ("best", "best_epoch", "best_weights", "wait", "cooldown_counter")
+
+log = logging.getLogger(__name__)
+
+
+class Checkpoint(keras.callbacks.Callback):
+    """Saves all training state, and carries on from it when the same `fit` is run again.
+
+    It needs a `Seq2Seq` model and the dataset from `weam_tf.data.batches`. It saves after every
+    epoch, every `steps` steps, and on Ctrl-C or SIGTERM, which then stop the program. Another
+    callback's state is kept if it has `get_state()` and `set_state(state)`.
+
+    Args:
+        directory: Where to keep the checkpoint.
+        steps: Steps between checkpoints within an epoch.
+    """
+
+    # After other callbacks, whose state it saves and restores.
+    order = 1
+
+    def __init__(self, directory: PathLike, steps: int = 500) -> None:
+        super().__init__()
+        if steps < 1:
+            raise InputError(f"steps must be at least 1, not {steps}.")
+        self.path = Path(directory) / FILE_NAME
+        self.steps = steps
+        self._plan: Any = None
+
+    @contextlib.contextmanager
+    def around_fit(self, model: keras.Model, arguments: dict[str, Any]) -> Iterator[None]:
+        """Called by `Seq2Seq.fit`, whose `arguments` it may change."""
+        self._plan = getattr(arguments["x"], "plan", None)
+        if self._plan is None or arguments.get("steps_per_epoch"):
+            raise InputError(
+                "Checkpoint needs the dataset just as weam_tf.data.batches returned it, and no "
+                "steps_per_epoch, to find its place in the data."
+            )
+        self._others = [
+            c for c in arguments["callbacks"] if hasattr(c, "get_state") or _state_of(c)
+        ]
+        self._description = {
+            "model": model.get_config(),
+            "optimizer": keras.saving.serialize_keras_object(model.optimizer),
+            "data": self._plan.describe(),
+            "epochs": arguments.get("epochs", 1),
+            "callbacks": [type(callback).__name__ for callback in self._others],
+        }
+        with contextlib.ExitStack() as stack:
+            if is_chief(model):
+                stack.enter_context(sole_writer(self.path.with_name(".checkpoint.lock")))
+            self._saved = read_state(self.path) if self.path.exists() else None
+            if self._saved is not None:
+                check_same(self.path.parent, self._saved["description"], self._description)
+                arguments["initial_epoch"] = self._saved["epoch"]
+            stack.enter_context(self._catching_signals())
+            stack.callback(self._stop_skipping)
+            self._train_function = None
+            yield
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        if self._plan is None:
+            raise InputError("Checkpoint works only with the fit of a Seq2Seq model.")
+        self._skip = 0
+        saved, self._saved = self._saved, None
+        if saved is None:
+            return
+        if not self.model.optimizer.built:
+            with self.model.distribute_strategy.scope():
+                self.model.optimizer.build(self.model.trainable_weights)
+        for variable, value in zip(self._variables(), saved["variables"], strict=True):
+            variable.assign(value)
+        for callback, state in zip(self._others, saved["callbacks"], strict=True):
+            _restore(callback, state)
+        if saved["batch"]:
+            self._skip_to(saved)
+        if saved["epoch"] < self.params["epochs"]:
+            log.info(f"Resuming at epoch {saved['epoch'] + 1}, after its step {saved['batch']}.")
+        else:
+            log.info("This run has already finished.")
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._epoch = self._plan.epoch = epoch
+        self._last_saved = self._skip
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        done = min(batch + 1, self.params["steps"])
+        if not math.isfinite(logs["loss"]):
+            self._diverged("loss", done)
+        due = self._signal or done - self._last_saved >= self.steps
+        # A callback that has just stopped training would not do so again after a resume.
+        if due and done > self._skip and not self.model.stop_training:
+            self._save(self._epoch, done, logs)
+            self._last_saved = done
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self._stop_skipping()
+        self._save(self.params["epochs"] if self.model.stop_training else epoch + 1, 0, {})
+
+    def _skip_to(self, saved: dict[str, Any]) -> None:
+        """Draw the batches that were trained on before, so that Keras's count of steps is right."""
+        self._skip = remaining = saved["batch"]
+        train_function = self._train_function = self.model.train_function
+
+        def skipping(iterator: Any) -> Any:
+            nonlocal remaining
+            if not remaining:
+                return train_function(iterator)
+            for _ in range(min(self.model.steps_per_execution, remaining)):
+                next(iterator)
+                remaining -= 1
+            # Keras reset the epoch's running means when the epoch began.
+            for variable, value in zip(self._running_means(), saved["means"], strict=False):
+                variable.assign(value)
+            return saved["logs"]
+
+        self.model.train_function = skipping
+
+    def _stop_skipping(self) -> None:
+        if self._train_function is not None:
+            self.model.train_function, self._train_function = self._train_function, None
+        self._skip = 0
+
+    def _variables(self) -> list[keras.Variable]:
+        means = set(map(id, self.model.metrics_variables))
+        own = [variable for variable in self.model.variables if id(variable) not in means]
+        return own + self.model.optimizer.variables
+
+    def _running_means(self) -> list[keras.Variable]:
+        # Under a strategy, reading one is a collective operation, which the chief cannot do alone.
+        several = self.model.distribute_strategy.num_replicas_in_sync > 1
+        return [] if several else self.model.metrics_variables
+
+    def _save(self, epoch: int, batch: int, logs: dict[str, float]) -> None:
+        if not all(np.isfinite(weight.numpy()).all() for weight in self.model.trainable_weights):
+            self._diverged("weights", batch or self.params["steps"])
+        if is_chief(self.model):
+            state = {
+                "description": self._description,
+                "epoch": epoch,
+                "batch": batch,
+                "logs": logs,
+                "means": [variable.numpy() for variable in self._running_means()],
+                "variables": [variable.numpy() for variable in self._variables()],
+                "callbacks": [_state_of(callback) for callback in self._others],
+            }
+            write_state(self.path, state)
+        if self._signal:
+            log.info(f"Stopped. Run the same command again to carry on from {self.path}.")
+            raise KeyboardInterrupt if self._signal == signal.SIGINT else SystemExit(143)
+
+    def _diverged(self, what: str, step: int) -> None:
+        kept = f" The last good checkpoint is {self.path}." if self.path.exists() else ""
+        raise TrainingDiverged(
+            f"The {what} became NaN or infinite by step {step} of epoch {self._epoch + 1}. "
+            f"Try a lower learning rate.{kept}"
+        )
+
+    @contextlib.contextmanager
+    def _catching_signals(self) -> Iterator[None]:
+        self._signal = 0
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if threading.current_thread() is not threading.main_thread():
+            numbers = []
+
+        def note(number: int, _: Any) -> None:
+            self._signal = number
+            signal.signal(number, previous[number])  # a second signal does not wait
+
+        previous: dict[int, Any] = {number: signal.getsignal(number) for number in numbers}
+        try:
+            for number in numbers:
+                signal.signal(number, note)
+            yield
+        finally:
+            for number in numbers:
+                signal.signal(number, previous[number])
+
+
+def _state_of(callback: keras.callbacks.Callback) -> dict[str, Any]:
+    if hasattr(callback, "get_state"):
+        return callback.get_state()
+    return {
+        name: getattr(callback, name) for name in KERAS_CALLBACK_STATE if hasattr(callback, name)
+    }
+
+
+def _restore(callback: keras.callbacks.Callback, state: dict[str, Any]) -> None:
+    if hasattr(callback, "set_state"):
+        callback.set_state(state)
+    else:
+        vars(callback).update(state)
