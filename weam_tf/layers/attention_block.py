@@ -41,8 +41,9 @@ class AttentionBlock(Block):
     def build(self, inputs_shape: Any, memory_shape: Any) -> None:
         self.build_wrapping(inputs_shape[-1])
         shape = (memory_shape[-1], self.width)
-        self.key_kernel = self.add_weight(shape, "glorot_uniform", name="key_kernel")
-        self.value_kernel = self.add_weight(shape, "glorot_uniform", name="value_kernel")
+        # From the identity, attention starts to work sooner than from random projections.
+        self.key_kernel = self.add_weight(shape, "identity", name="key_kernel")
+        self.value_kernel = self.add_weight(shape, "identity", name="value_kernel")
 
     def read(self, memory: tf.Tensor, mask: tf.Tensor) -> Tensors:
         """The block's `tensors()`, with the keys and values of a batch-major memory."""
@@ -65,7 +66,8 @@ class AttentionBlock(Block):
         leading = tf.unstack(tf.shape(x))[:-1]
         queries = tf.reshape(x, [*leading, self.heads, self.width // self.heads])
         scores = precise(product("...bhd,bhsd->...bhs", queries, tensors["keys"]))
-        weights = tf.nn.softmax(tf.where(tensors["real"], scores, IMPOSSIBLE))
+        # Not tf.nn.softmax: in a loop, it makes TensorFlow's optimizer log a warning.
+        weights = tf.exp(tf.nn.log_softmax(tf.where(tensors["real"], scores, IMPOSSIBLE)))
         read = product("...bhs,bhsd->...bhd", tf.cast(weights, x.dtype), tensors["values"])
         y = tf.reshape(read, [*leading, self.width])
         return self.wrap(tensors, x, y, keep), tf.reduce_mean(weights, axis=-2)

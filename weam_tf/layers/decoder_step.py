@@ -74,9 +74,9 @@ class DecoderStep(keras.Layer):
         for attention in self.attentions:
             attention.build(shape, shape)
         if not tie_embeddings:
-            shape = (vocabulary_size, width)
-            self.output_kernel = self.add_weight(shape, "glorot_uniform", name="output_kernel")
-            self.output_bias = self.add_weight(shape[:1], "zeros", name="output_bias")
+            table = (vocabulary_size, width)
+            self.output_kernel = self.add_weight(table, "glorot_uniform", name="output_kernel")
+            self.output_bias = self.add_weight(table[:1], "zeros", name="output_bias")
         self.built = True
 
     def read(self, memory: tf.Tensor, mask: tf.Tensor = None) -> Tensors:
@@ -152,7 +152,7 @@ class DecoderStep(keras.Layer):
             logits = product("...d,vd->...v", x, context["embeddings"])
         else:
             logits = product("...d,vd->...v", x, context["kernel"]) + context["bias"]
-        return tf.where(tf.range(logits.shape[-1]) == PAD, IMPOSSIBLE, precise(logits))
+        return tf.where(tf.range(logits.shape[-1]) != PAD, precise(logits), IMPOSSIBLE)
 
     def get_config(self) -> dict[str, Any]:
         lstm = self.lstms[0]

@@ -4,6 +4,7 @@ import keras
 from keras import ops
 
 from weam_tf.layers import numerics
+from weam_tf.layers.masked_softmax import masked_softmax
 from weam_tf.layers.products import Tensor
 
 
@@ -62,7 +63,7 @@ class MarginRelaxedSoftmax(keras.Layer):
         if mask is not None and len(mask.shape) == len(logits.shape):
             logits = ops.where(mask, logits, numerics.IMPOSSIBLE)
         kept = self._kept_words(ops.stop_gradient(logits), targets, coins)
-        probabilities = numerics.masked_softmax(logits, kept)
+        probabilities = masked_softmax(logits, kept)
         return (probabilities, kept) if return_kept else probabilities
 
     def _kept_words(self, logits: Tensor, targets: Tensor, coins: Tensor) -> Tensor:

@@ -25,13 +25,6 @@ def is_word(logits: Tensor, ids: Tensor) -> Tensor:
     return ops.equal(words, ops.cast(ids, "int32")[..., None])
 
 
-def masked_softmax(logits: Tensor, kept: Tensor) -> Tensor:
-    """Softmax over the kept entries of the last axis, and exactly zero elsewhere."""
-    weights = ops.exp(logits - row_max(logits))
-    weights = ops.where(kept, weights, ops.zeros_like(weights))
-    return weights / ops.sum(weights, axis=-1, keepdims=True)
-
-
 def setting(layer: keras.Layer, name: str, value: float) -> keras.Variable:
     """A scalar that a callback may assign while a compiled step reads it."""
     return layer.add_weight(

@@ -156,9 +156,11 @@ def _backward(step: Step, d_last: list[Any], history: Any, constants: Any) -> li
 
     # Constants used outside `products`, such as biases, have their gradients summed in the loop.
     flat_constants = flatten(constants)
-    _, direct, _ = step_back(d_last, tf.nest.map_structure(lambda x: x[0], history))
+    _, direct, example = step_back(d_last, tf.nest.map_structure(lambda x: x[0], history))
     sums = {i: tf.zeros_like(flat_constants[i], _sum_type(flat_constants[i])) for i in direct}
-    (d_first, sums), (d_inputs, d_uses) = scan(loop_step, (d_last, sums), history, (), True)
+    (d_first, sums), (d_inputs, d_uses) = scan(
+        loop_step, (d_last, sums), history, (), reverse=True, example=example
+    )
 
     d_constants = {i: tf.cast(total, flat_constants[i].dtype) for i, total in sums.items()}
     for i, (xs, dys) in d_uses.items():

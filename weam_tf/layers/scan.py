@@ -10,19 +10,21 @@ Step = Callable[[Any, Any, Any], tuple[Any, Any]]
 
 
 def scan(
-    step: Step, state: Any, inputs: Any, constants: Any, reverse: bool = False
+    step: Step, state: Any, inputs: Any, constants: Any, reverse: bool = False, example: Any = None
 ) -> tuple[Any, Any]:
     """Run `step` at each position; return the last state and the stacked outputs.
 
     TensorFlow differentiates this loop by itself, so the step may hold any operation.
+    `example` is one position's outputs, if the caller has them already.
     """
     length = tf.shape(tf.nest.flatten(inputs)[0])[0]
 
     def inputs_at(position: tf.Tensor) -> Any:
         return tf.nest.map_structure(lambda x: tf.gather(x, position), inputs)
 
-    # Only the structure and types of this result are used, so a graph prunes its operations.
-    _, example = step(state, inputs_at(0), constants)
+    if example is None:
+        # Only the structure and types of this result are used, so a graph prunes its operations.
+        _, example = step(state, inputs_at(0), constants)
     arrays = [
         tf.TensorArray(x.dtype, length, element_shape=x.shape) for x in tf.nest.flatten(example)
     ]

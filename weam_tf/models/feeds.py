@@ -8,7 +8,8 @@ import tensorflow as tf
 
 from weam_tf.layers import Bundle, Feed, MarginRelaxedSoftmax, Prediction, Ramp, SoftEmbeddingFeed
 from weam_tf.layers.feed import Schedule
-from weam_tf.layers.numerics import check_rate, masked_softmax, setting
+from weam_tf.layers.masked_softmax import masked_softmax
+from weam_tf.layers.numerics import check_rate, setting
 from weam_tf.layers.products import remember
 from weam_tf.layers.top_words import top_words
 
@@ -85,10 +86,10 @@ class MarginFeed(Feed):
     def call(self, prediction: Prediction) -> Bundle:
         logits, targets, embeddings, coins, _ = prediction
         weights, kept = self.softmax(logits, targets, coins[:, 1], return_kept=True)
-        if self.max_words is None:
+        if (cap := self.max_words) is None:
             return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), kept)
 
-        words = remember(lambda: top_words(logits, min(self.max_words, logits.shape[-1]))[1])
+        words = remember(lambda: top_words(logits, cap))
         top_logits, top_kept = (tf.gather(x, words, batch_dims=1) for x in (logits, kept))
         top_weights = masked_softmax(top_logits, top_kept)
         vector = self.mix(top_weights, embeddings, targets, coins[:, 0], words)

@@ -150,9 +150,10 @@ class Seq2Seq(Trainer):
         """An uncompiled model with these weights, and another `method`, `dropout` or `dtype`."""
         arguments = {"method": self.method, "dtype": self.dtype_policy, "name": self.name}
         model = type(self)(**{**dict(self._arguments), **arguments, **changes})
-        model.take_weights(self)
-        if "method" not in changes and self.method.feed is not None:
-            model.decoder.feed.set_weights(self.method.feed.get_weights())
+        if "method" in changes:
+            model.take_weights(self)
+        else:
+            model.set_weights(self.get_weights())
         return model
 
     def for_inference(self) -> "Seq2Seq":
