@@ -31,7 +31,7 @@ def value_type(field: dataclasses.Field[Any]) -> type:
     """`int` for a field typed `int` or `int | None`; `tuple` for a tuple of strings."""
     if typing.get_origin(field.type) is tuple:
         return tuple
-    return (typing.get_args(field.type) or [field.type])[0]
+    return typing.cast(type, (typing.get_args(field.type) or [field.type])[0])
 
 
 @dataclasses.dataclass(frozen=True)

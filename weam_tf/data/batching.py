@@ -1,7 +1,7 @@
 """Token-count batches in a few length buckets."""
 
+import functools
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from weam_tf.data.corpus import Corpus
 from weam_tf.data.pairs import Pairs
 from weam_tf.data.tokenizer import Tokenizer
 from weam_tf.errors import InputError
-from weam_tf.ids import DEFAULT_BUCKETS, DEFAULT_MAX_LENGTH
+from weam_tf.ids import DEFAULT_MAX_LENGTH
 
+MOST_BUCKETS, WORTHWHILE_SHARE = 8, 0.025
 # Long sources with short targets would otherwise make huge batches.
 MAX_SOURCE_TO_TARGET_POSITIONS = 4
 
@@ -25,7 +26,7 @@ def batches(
     *,
     batch_tokens: int = 1024,
     max_length: int = DEFAULT_MAX_LENGTH,
-    buckets: int = DEFAULT_BUCKETS,
+    buckets: int | None = None,
     shuffle: bool = True,
     seed: int = 0,
 ) -> tf.data.Dataset:
@@ -34,7 +35,8 @@ def batches(
     Args:
         batch_tokens: The most target positions in a batch, padding and end tokens included.
         max_length: Pairs with a side of more tokens, or of none, are skipped with a warning.
-        buckets: The most batch shapes. More mean less padding and more compiling.
+        buckets: The most batch shapes. More mean less padding and more compiling. By default,
+            shapes are added while each saves 2.5% of the work, up to 8.
         shuffle: Whether each pass has a new order, which `seed` and the pass's number fix.
 
     >>> from weam_tf.data import WordTokenizer
@@ -51,14 +53,21 @@ def batches(
 class BatchPlan:
     """Which sentences form each batch of each epoch. `epoch` is the number of the next pass."""
 
-    def __init__(self, corpus: Corpus, batch_tokens: int, buckets: int, seed: int | None) -> None:
-        if batch_tokens < 1 or buckets < 1:
+    def __init__(
+        self, corpus: Corpus, batch_tokens: int, buckets: int | None, seed: int | None
+    ) -> None:
+        if batch_tokens < 1 or (buckets is not None and buckets < 1):
             raise InputError("batch_tokens and buckets must be at least 1.")
         self.corpus = corpus
         self.seed = seed
         self.epoch = 0
+        self._groups_of = functools.lru_cache(1)(self._groups)
         lengths = np.stack([corpus.source.lengths, corpus.target.lengths + 1], axis=1)
-        shapes, bucket_of = choose_buckets(lengths, buckets, min_saving=2 * batch_tokens)
+        # Each shape must save two batches an epoch, or a small corpus would mostly compile.
+        share = 0 if buckets else WORTHWHILE_SHARE
+        shapes, bucket_of = choose_buckets(
+            lengths, buckets or MOST_BUCKETS, 2 * batch_tokens, share
+        )
         self._members: list[np.ndarray] = []
         # Each bucket's sentences a batch, source length and target length.
         self.shapes: list[tuple[int, int, int]] = []
@@ -79,27 +88,47 @@ class BatchPlan:
 
     def dataset(self) -> tf.data.Dataset:
         """The batches. The plan rides along as `.plan`, for the `Checkpoint` callback."""
-        spec = {side: tf.TensorSpec((None, None), tf.int32) for side in ("source", "target")}
-        dataset = tf.data.Dataset.from_generator(self._next_epoch, output_signature=spec)
+
+        def batch(epoch: tf.Tensor, number: tf.Tensor) -> dict[str, tf.Tensor]:
+            sides = tf.numpy_function(self._batch, [epoch, number], [tf.int32] * 2)
+            source, target = (tf.ensure_shape(ids, (None, None)) for ids in sides)
+            return {"source": source, "target": target}
+
+        epochs = tf.data.Dataset.range(1).map(
+            lambda _: tf.ensure_shape(tf.numpy_function(self._begin_epoch, [], tf.int64), ())
+        )
+        numbers = tf.data.Dataset.range(len(self))
+        repeated = epochs.flat_map(lambda epoch: numbers.map(lambda number: (epoch, number)))
+        dataset = repeated.map(batch)
         options = tf.data.Options()
         # Keras makes iterators that it never reads. Started early, each would use up an epoch.
         options.experimental_warm_start = False
+        # Under a strategy, each worker takes its own rows of every batch.
+        options.experimental_distribute.auto_shard_policy = (
+            tf.data.experimental.AutoShardPolicy.DATA
+        )
         dataset = dataset.apply(tf.data.experimental.assert_cardinality(len(self)))
         dataset = dataset.prefetch(2).with_options(options)
         dataset.plan = self
         return dataset
 
-    def _next_epoch(self) -> Iterator[dict[str, np.ndarray]]:
-        random = None if self.seed is None else np.random.default_rng([self.seed, self.epoch])
+    def _begin_epoch(self) -> np.int64:
         self.epoch += 1
+        return np.int64(self.epoch - 1)
+
+    def _batch(self, epoch: int, number: int) -> tuple[np.ndarray, np.ndarray]:
+        sentences, (rows, source_length, target_length) = self._groups_of(int(epoch))[number]
+        return (
+            self.corpus.source.padded(sentences, (rows, source_length), end=False),
+            self.corpus.target.padded(sentences, (rows, target_length), end=True),
+        )
+
+    def _groups(self, epoch: int) -> list[tuple[np.ndarray, tuple[int, int, int]]]:
+        """Each batch's sentences and shape."""
+        random = np.random.default_rng([self.seed or 0, epoch])
         groups = []
         for members, shape in zip(self._members, self.shapes, strict=True):
-            members = members if random is None else random.permutation(members)
+            members = members if self.seed is None else random.permutation(members)
             count = math.ceil(len(members) / shape[0])
             groups += [(sentences, shape) for sentences in np.array_split(members, count)]
-        for i in range(len(groups)) if random is None else random.permutation(len(groups)):
-            sentences, (rows, source_length, target_length) = groups[i]
-            yield {
-                "source": self.corpus.source.padded(sentences, (rows, source_length), end=False),
-                "target": self.corpus.target.padded(sentences, (rows, target_length), end=True),
-            }
+        return groups if self.seed is None else [groups[i] for i in random.permutation(len(groups))]

@@ -8,7 +8,7 @@ MAX_CANDIDATE_LENGTHS = 48
 
 
 def choose_buckets(
-    lengths: np.ndarray, max_buckets: int, min_saving: float
+    lengths: np.ndarray, max_buckets: int, min_saving: float, min_share: float = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Bucket shapes that waste little on padding, and the bucket of each pair.
 
@@ -16,6 +16,7 @@ def choose_buckets(
         lengths: `(pairs, 2)` source and target lengths.
         max_buckets: The most shapes to return.
         min_saving: The target positions that one more shape must save.
+        min_share: The share of the cost that it must save.
     """
     base = int(lengths.max()) + 1
     keys, kind_of, counts = np.unique(
@@ -44,7 +45,7 @@ def choose_buckets(
             before = total(more)
             for _ in range(len(more)):
                 more = [*more[1:], best_addition(more[1:])]
-        if total(chosen) - total(more) <= min_saving * COSTS[1]:
+        if total(chosen) - total(more) <= max(min_saving * COSTS[1], min_share * total(chosen)):
             break
         chosen = more
     chosen.sort()

@@ -48,6 +48,9 @@ def read(path: Path) -> Graphs:
         raise InputError(
             f"{path} needs {cause[:200]}. Import the module that registers it before loading."
         ) from error
+    except ValueError as error:
+        reason = str(error).partition(". ")[0][:200]
+        raise InputError(f"{path} cannot be loaded: {reason}.") from error
     counts = description["length_counts"]
     return Graphs(
         model,

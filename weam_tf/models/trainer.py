@@ -32,7 +32,8 @@ class Trainer(keras.Model):
         check_strategy_allows(strategy, bool(jit_compile), bool(accumulates))
         with strategy.scope():
             super().compile(optimizer, jit_compile=jit_compile, **kwargs)
-            self._add_metrics()
+            if not hasattr(self, "figures"):
+                self._add_metrics()
 
     def _add_metrics(self) -> None:
         names = ["accuracy", "kl"]
@@ -82,18 +83,24 @@ class Trainer(keras.Model):
         return [tf.convert_to_tensor(gradient) for gradient in gradients], outputs
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
-        inputs = keras.utils.unpack_x_y_sample_weight(data)[0]
+        inputs = _inputs(data)
         gradients, outputs = self.gradients(inputs)
         self.optimizer.apply(_on_first_replica(gradients), self.trainable_weights)
         self._track(inputs, outputs, self._summed_loss(outputs))
-        return self.get_metrics_result()
+        return self._for_reduction(self.get_metrics_result())
 
     def test_step(self, data: Any) -> dict[str, tf.Tensor]:
-        inputs = keras.utils.unpack_x_y_sample_weight(data)[0]
+        inputs = _inputs(data)
         outputs = self(inputs, training=False)
         self._track(inputs, outputs, tf.reduce_sum(outputs["loss"]))
         logs = self.get_metrics_result()
-        return {name: logs[name] for name in ("loss", "accuracy", "kl")}
+        return self._for_reduction({name: logs[name] for name in ("loss", "accuracy", "kl")})
+
+    def _for_reduction(self, logs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        """With several workers, Keras averages logs along an axis, which a scalar lacks."""
+        if isinstance(self.distribute_strategy, tf.distribute.MultiWorkerMirroredStrategy):
+            return {name: tf.reshape(value, [1]) for name, value in logs.items()}
+        return logs
 
     def _summed_loss(self, outputs: dict[str, tf.Tensor]) -> tf.Tensor:
         weight = 1.0 if self.sampler is None else self.sampler.kl_weight.value
@@ -105,11 +112,22 @@ class Trainer(keras.Model):
         sources = {"accuracy": "correct", **FEED_FIGURES}
         (loss_tracker,) = (metric for metric in self.metrics if metric.name == "loss")
         loss_tracker.update_state(tf.math.divide_no_nan(loss, tokens), tokens)
-        self.tokens.update_state(tokens)
+        self.tokens.update_state(tf.distribute.get_replica_context().all_reduce("sum", tokens))
         for name, metric in self.figures.items():
             total = tf.reduce_sum(outputs[sources.get(name, name)])
             count = sentences if name == "kl" else tokens
             metric.update_state(tf.math.divide_no_nan(total, count), count)
+
+
+def _inputs(data: Any) -> dict[str, tf.Tensor]:
+    inputs = keras.utils.unpack_x_y_sample_weight(data)[0]
+    if tf.distribute.get_strategy().num_replicas_in_sync == 1:
+        return inputs
+    # A replica's share of a small batch can be empty. It gets one position of padding.
+    return {
+        side: tf.pad(ids, [[0, tf.maximum(1 - size, 0)] for size in tf.unstack(tf.shape(ids))])
+        for side, ids in inputs.items()
+    }
 
 
 def _real_tokens(inputs: dict[str, tf.Tensor], dtype: Any) -> tf.Tensor:

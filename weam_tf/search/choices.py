@@ -45,7 +45,11 @@ def sampled_continuations(
     noisy = _truncated(log_probabilities, options) - tf.math.log(-tf.math.log(draws))
     words = tf.argmax(noisy, axis=-1, output_type=tf.int32)
     gains = tf.gather(log_probabilities, words, batch_dims=2)
-    return slots, tf.where(closed, PAD, words), beams.log_probabilities + tf.where(closed, 0, gains)
+    return (
+        slots,
+        tf.where(closed, PAD, words),
+        beams.log_probabilities + tf.where(closed, 0.0, gains),
+    )
 
 
 def _truncated(log_probabilities: tf.Tensor, options: SearchOptions) -> tf.Tensor:

@@ -37,7 +37,15 @@ log = logging.getLogger(__name__)
 
 def train(settings: Settings, verbose: int = 2) -> float | None:
     """Train, or carry on training, the run in `settings.out`. Returns its best validation score."""
-    strategy = default_strategy()
+    try:
+        return _train(settings, default_strategy(), verbose)
+    except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
+        raise ConnectionError(
+            "Lost contact with another worker. Start all of them again to carry on."
+        ) from error
+
+
+def _train(settings: Settings, strategy: tf.distribute.Strategy, verbose: int) -> float | None:
     check_strategy_allows(strategy, bool(settings.xla), settings.accumulate > 1)
     if settings.tensorboard and not importlib.util.find_spec("tensorboard"):
         raise InputError("--tensorboard needs the tensorboard package: pip install tensorboard.")

@@ -7,7 +7,7 @@ from typing import Any
 from weam_tf.errors import InputError
 from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.files import PathLike
-from weam_tf.ids import DEFAULT_BUCKETS, DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULARY_SIZE
+from weam_tf.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULARY_SIZE
 from weam_tf.lines import read_lines
 from weam_tf.method_names import DEFAULT_METHOD, METHODS
 from weam_tf.options import Options, option
@@ -68,7 +68,9 @@ class Settings(Options):
     epochs: int | None = option(None, f"passes (default: {DEFAULT_EPOCHS})", at_least=1)
     steps: int | None = option(None, "batches in all, in place of epochs", at_least=1)
     batch_tokens: int = option(1024, "target positions a batch, with padding", at_least=1)
-    buckets: int = option(DEFAULT_BUCKETS, "most batch shapes", at_least=1, at_most=64)
+    buckets: int | None = option(
+        None, "most batch shapes (default: fitted)", at_least=1, at_most=64
+    )
     learning_rate: float = option(1e-3, "at its peak", above=0)
     accumulate: int = option(1, "batches whose gradients make one update", at_least=1)
     ema: float | None = option(None, "average the weights with this momentum", above=0, below=1)

@@ -6,7 +6,7 @@ import numpy as np
 from weam_tf.data import Pairs
 from weam_tf.errors import InputError, check_choice
 from weam_tf.evaluation import evaluate
-from weam_tf.evaluation.names import LOWER_IS_BETTER, METRIC_OF
+from weam_tf.evaluation.names import LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
 from weam_tf.files import PathLike
 from weam_tf.inference import TextModel
 from weam_tf.training.replicas import is_chief
@@ -30,6 +30,8 @@ class Validation(keras.callbacks.Callback):
 
     # Before other callbacks, which may watch or log the score.
     order = -1
+    best: float | None
+    wait: int
 
     def __init__(
         self,
@@ -52,8 +54,7 @@ class Validation(keras.callbacks.Callback):
         self.metric = metric
         self.path = path
         self.patience = patience
-        by_tokenizer = {"word": "none", "char": "char"}
-        self.tokenize = tokenize or by_tokenizer.get(translator.target.kind, "13a")
+        self.tokenize = tokenize or suited_tokenizer(translator.target.kind)
         # A float32 twin on one device takes the weights to be scored, whatever the training uses.
         self._twin = TextModel(
             translator.model.copy(dtype="float32"),
@@ -107,7 +108,7 @@ class Validation(keras.callbacks.Callback):
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
-        self.best: float | None = state["best"]
-        self.wait: int = state["wait"]
-        self._temperature: float = state["temperature"]
-        self._weights: list[np.ndarray] = state["weights"]
+        self.best = state["best"]
+        self.wait = state["wait"]
+        self._temperature = state["temperature"]
+        self._weights = state["weights"]
