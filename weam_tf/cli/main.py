@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from weam_tf import __version__
-from weam_tf.cli import console, inference_commands, train_command
+from weam_tf.cli import console, inference_commands, measuring_commands, train_command
 from weam_tf.errors import InputError, TrainingDiverged
+
+COMMANDS = {**train_command.COMMANDS, **inference_commands.COMMANDS, **measuring_commands.COMMANDS}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,7 +24,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (define, run) in {**train_command.COMMANDS, **inference_commands.COMMANDS}.items():
+    for name, (define, run) in COMMANDS.items():
         command = commands.add_parser(
             name, help=run.__doc__, description=run.__doc__, allow_abbrev=False
         )

@@ -59,8 +59,8 @@ def evaluate(
         elif metric == "rouge":
             scores.update(overlap.rouge(hypotheses, sets, stem))
         else:
-            outputs = _tokens(hypotheses, tokenize)
-            wanted = list(zip(*(_tokens(each, tokenize) for each in sets), strict=True))
+            outputs = tokens_of(hypotheses, tokenize)
+            wanted = list(zip(*(tokens_of(each, tokenize) for each in sets), strict=True))
             scores.update(overlap.BY_TOKENS[metric](outputs, wanted))
     return scores
 
@@ -84,7 +84,7 @@ def reference_sets(hypotheses: Sequence[str], references: References) -> list[li
     return sets
 
 
-def _tokens(texts: Sequence[str], tokenize: str) -> list[list[str]]:
+def tokens_of(texts: Sequence[str], tokenize: str) -> list[list[str]]:
     split = sacrebleu.BLEU(tokenize=tokenize if tokenize in ("char", "zh") else "none").tokenizer
     return [split(overlap.composed(text)).split() for text in texts]
 

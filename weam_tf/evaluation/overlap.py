@@ -1,5 +1,6 @@
 """The metrics that sacrebleu lacks."""
 
+import itertools
 import statistics
 import unicodedata
 from collections.abc import Sequence
@@ -35,14 +36,18 @@ def rouge(
     hypotheses: Sequence[str], reference_sets: Sequence[Sequence[str]], stem: bool
 ) -> dict[str, float]:
     """Mean F1 over the examples, each against its best reference."""
+    scores = rouge_by_sentence(hypotheses, reference_sets, stem)
+    return {name: 100 * statistics.fmean(each[name] for each in scores) for name in scores[0]}
+
+
+def rouge_by_sentence(
+    hypotheses: Sequence[str], reference_sets: Sequence[Sequence[str]], stem: bool
+) -> list[dict[str, float]]:
     from rouge_score.rouge_scorer import RougeScorer  # slow to import
 
     scorer = RougeScorer(FIGURES["rouge"], tokenizer=_AnyScriptTokenizer(stem))
-    scores = list(map(scorer.score_multi, zip(*reference_sets, strict=True), hypotheses))
-    return {
-        name: 100 * statistics.fmean(score[name].fmeasure for score in scores)
-        for name in FIGURES["rouge"]
-    }
+    scores = map(scorer.score_multi, zip(*reference_sets, strict=True), hypotheses)
+    return [{name: score.fmeasure for name, score in each.items()} for each in scores]
 
 
 def distinct(outputs: Sequence[Tokens], _: object) -> dict[str, float]:
@@ -65,12 +70,19 @@ def token_error_rate(
     outputs: Sequence[Tokens], wanted: Sequence[Sequence[Tokens]]
 ) -> dict[str, float]:
     """Edits to the nearest reference, over those references' tokens. It can pass 100."""
-    nearest = [
-        min((edit_distance(output, reference), len(reference)) for reference in references)
-        for output, references in zip(outputs, wanted, strict=True)
-    ]
-    edits, tokens = map(sum, zip(*nearest, strict=True))
+    edits, tokens = map(sum, zip(*map(nearest_reference, outputs, wanted), strict=True))
     return {"token_error_rate": 100 * edits / max(tokens, 1)}
+
+
+def nearest_reference(output: Tokens, references: Sequence[Tokens]) -> tuple[int, int]:
+    """Its edit distance and its length."""
+    return min((edit_distance(output, reference), len(reference)) for reference in references)
+
+
+def repeated_share(outputs: Sequence[Tokens]) -> float:
+    """The percentage of tokens that repeat the token before."""
+    repeats = sum(a == b for tokens in outputs for a, b in itertools.pairwise(tokens))
+    return 100 * repeats / max(sum(map(len, outputs)), 1)
 
 
 def edit_distance(first: Tokens, second: Tokens) -> int:

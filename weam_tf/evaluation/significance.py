@@ -1,0 +1,64 @@
+"""Whether one system's lead over another could be the luck of the test set."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sacrebleu.significance import PairedTest
+
+from weam_tf.errors import InputError, check_choice
+from weam_tf.evaluation import overlap
+from weam_tf.evaluation.metrics import References, reference_sets, sacrebleu_metric, tokens_of
+from weam_tf.evaluation.names import METRIC_OF
+
+RESAMPLES = 1000
+
+
+def paired_bootstrap(
+    baseline: Sequence[str],
+    other: Sequence[str],
+    references: References,
+    figure: str = "bleu",
+    tokenize: str = "13a",
+) -> float:
+    """The two-sided p-value of the difference in `figure`, by resampling the sentences.
+
+    It says nothing of the luck of training; several seeds measure that.
+    """
+    check_choice("metric", figure, METRIC_OF)
+    if METRIC_OF[figure] == "distinct":
+        raise InputError("Resampling repeats sentences, so it cannot test distinct-n.")
+    sets = reference_sets(baseline, references)
+    reference_sets(other, references)
+    # The test counts resamples that differ by more than the systems do, which a tie would pass.
+    if list(baseline) == list(other):
+        return 1.0
+    if figure in ("bleu", "chrf"):
+        systems: Any = [("baseline", list(baseline)), ("other", list(other))]
+        metrics = {figure: sacrebleu_metric(figure, tokenize)}
+        results: Any = PairedTest(systems, metrics, sets, "bs", RESAMPLES)()[1]
+        first, second = list(results.values())[1]
+        return 1.0 if first.score == second.score else float(second.p_value)
+
+    # The same test for a figure that is a ratio of two sums over sentences.
+    parts = np.array([_by_sentence(system, sets, figure, tokenize) for system in (baseline, other)])
+
+    def difference(sentences: np.ndarray) -> float:
+        totals = parts[:, sentences].sum(axis=1)
+        return abs(np.diff(totals[:, 0] / np.maximum(totals[:, 1], 1))[0])
+
+    random, size = np.random.default_rng(0), len(baseline)
+    resampled = np.array([difference(random.integers(size, size=size)) for _ in range(RESAMPLES)])
+    if not (observed := difference(np.arange(size))):
+        return 1.0
+    return float((np.sum(resampled - resampled.mean() > observed) + 1) / (RESAMPLES + 1))
+
+
+def _by_sentence(
+    outputs: Sequence[str], sets: list[list[str]], figure: str, tokenize: str
+) -> list[tuple[float, float]]:
+    if METRIC_OF[figure] == "rouge":
+        return [(scores[figure], 1) for scores in overlap.rouge_by_sentence(outputs, sets, False)]
+    wanted = zip(*(tokens_of(each, tokenize) for each in sets), strict=True)
+    nearest = map(overlap.nearest_reference, tokens_of(outputs, tokenize), wanted)
+    return [(not edits, 1) if figure == "exact_match" else (edits, n) for edits, n in nearest]

@@ -1,0 +1,1 @@
+"""Work across whole runs: `compare`, the report and its plots."""

@@ -1,0 +1,196 @@
+"""Several methods, each trained with several seeds on one corpus and one budget."""
+
+import concurrent.futures
+import contextlib
+import dataclasses
+import json
+import logging
+import multiprocessing
+import os
+import statistics
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import weam_tf
+from weam_tf.errors import InputError
+from weam_tf.evaluation import evaluate, paired_bootstrap
+from weam_tf.evaluation.metrics import tokens_of
+from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
+from weam_tf.evaluation.overlap import repeated_share
+from weam_tf.files import write_text
+from weam_tf.search.options import SearchOptions
+from weam_tf.training.settings import MARGIN_SETTINGS, Settings
+
+# A method may not change these, or the comparison would be unfair.
+SHARED = (
+    *("train", "valid", "columns", "delimiter", "encoding", "out", "method", "seed", "metric"),
+    *("epochs", "steps", "batch_tokens", "max_length"),
+)
+
+log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Outputs:
+    texts: list[str]
+    references: list[str]
+    tokenize: str
+
+
+def compare(
+    settings: Mapping[str, Any],
+    methods: Sequence[str],
+    seeds: Sequence[int] = (1, 2, 3),
+    test: Sequence[str] = (),
+    beam_size: int = 5,
+    jobs: int = 1,
+) -> dict[str, Any]:
+    """Train and score every run that is not done, and write results.md and results.json.
+
+    Each run has a process of its own, so a script must call this under `if __name__ == ...`.
+
+    Args:
+        settings: Those of `weam train`. `init_from` starts every run from one model.
+        methods: Names, the baseline first. `m-weam:margin=2,loss=all` changes settings for one.
+        test: The files to score on. The default, the validation files, is right for tuning.
+        jobs: Runs at a time.
+    """
+    if not settings.get("valid") or not settings.get("out"):
+        raise InputError("A comparison needs --valid, so that all runs share it, and --out.")
+    if not (methods and seeds) or len(set(methods)) < len(methods) or len(set(seeds)) < len(seeds):
+        raise InputError("Give each method and each seed once.")
+    if jobs < 1 or len(test) > 2:
+        raise InputError("Give --jobs at least 1, and --test one or two files.")
+    SearchOptions(beam_size=beam_size)
+    # Seeds go outermost, so that an unfinished comparison has every method.
+    runs = {(m, seed): _settings_of(settings, m, seed) for seed in seeds for m in methods}
+    outputs = _run_all(runs, tuple(test), beam_size, jobs)
+    figure = runs[methods[0], seeds[0]].metric
+    results = {
+        "metric": figure,
+        "scored_on": list(test or runs[methods[0], seeds[0]].valid),
+        "beam_size": beam_size,
+        "seeds": list(seeds),
+        "methods": {
+            method: _summary(
+                [outputs[method, seed] for seed in seeds],
+                [outputs[methods[0], seed] for seed in seeds],
+                figure,
+            )
+            for method in methods
+        },
+    }
+    write_text(Path(settings["out"], "results.json"), json.dumps(results, indent=2) + "\n")
+    write_text(Path(settings["out"], "results.md"), table(results))
+    return results
+
+
+def table(results: dict[str, Any]) -> str:
+    """The results in Markdown."""
+    rows = [
+        [
+            *("Method", f"Mean {results['metric']}", "Standard deviation", "By seed"),
+            *("Against the first", "Paired bootstrap p, by seed", "Repeated tokens"),
+        ],
+        ["---"] * 7,
+    ]
+    for number, (method, row) in enumerate(results["methods"].items()):
+        rows.append(
+            [
+                method.replace("|", r"\|"),
+                f"{row['mean']:.2f}",
+                "" if row["deviation"] is None else f"{row['deviation']:.2f}",
+                ", ".join(f"{score:.2f}" for score in row["scores"]),
+                f"{row['difference']:+.2f}" if number else "",
+                ", ".join(f"{p:.3f}" for p in row["p_values"]) if number else "",
+                f"{row['repeated_tokens']:.1f}%",
+            ]
+        )
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Settings:
+    name, _, listed = method.partition(":")
+    values = {n: x for n, x in shared.items() if name == "m-weam" or n not in MARGIN_SETTINGS}
+    for change in filter(None, listed.split(",")):
+        key, _, text = change.partition("=")
+        key = key.replace("-", "_")
+        if key in SHARED:
+            raise InputError(f"{method} changes {key}, which all methods must share.")
+        try:
+            values[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            values[key] = text
+    out = Path(shared["out"], method.replace(":", ",").replace("/", "_"), f"seed-{seed}")
+    return Settings.from_mapping({**values, "method": name, "seed": seed, "out": str(out)})
+
+
+def _run_all(
+    runs: dict[Any, Settings], test: tuple[str, ...], beam_size: int, jobs: int
+) -> dict[Any, _Outputs]:
+    threads = None if jobs == 1 else max(1, (os.cpu_count() or 1) // jobs)
+    others = set(multiprocessing.active_children())
+    spawn = multiprocessing.get_context("spawn")
+    with concurrent.futures.ProcessPoolExecutor(jobs, spawn, max_tasks_per_child=1) as pool:
+        try:
+            futures = {
+                pool.submit(_train_and_generate, settings, test, beam_size, threads): key
+                for key, settings in runs.items()
+            }
+            log.info(f"{len(runs)} runs, each with a .log file beside its folder.")
+            outputs = {}
+            for future in concurrent.futures.as_completed(futures):
+                outputs[futures[future]] = future.result()
+                log.info(f"{len(outputs)} of {len(runs)} done: {runs[futures[future]].out}")
+            return outputs
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for child in set(multiprocessing.active_children()) - others:
+                child.terminate()  # it saves a checkpoint first
+            raise
+
+
+def _train_and_generate(
+    settings: Settings, test: tuple[str, ...], beam_size: int, threads: int | None
+) -> _Outputs:
+    if threads:
+        os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
+    from weam_tf.training.run import train
+    from weam_tf.training.run_data import read_files
+
+    pairs = read_files(test or settings.valid, settings)
+    out = Path(settings.out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.with_suffix(".log").open("a", 1, "utf-8") as file, contextlib.redirect_stdout(file):
+        logging.getLogger("weam_tf").addHandler(logging.StreamHandler(file))
+        logging.getLogger("weam_tf").setLevel(logging.INFO)
+        train(settings)
+        model = weam_tf.load(out)
+        texts = model.generate(pairs.sources, beam_size=beam_size)
+    write_text(out.with_suffix(".out"), "".join(f"{text}\n" for text in texts))
+    return _Outputs(texts, list(pairs.targets), suited_tokenizer(model.target.kind))
+
+
+def _summary(runs: list[_Outputs], baselines: list[_Outputs], figure: str) -> dict[str, Any]:
+    references, tokenize = baselines[0].references, baselines[0].tokenize
+
+    def score(run: _Outputs) -> float:
+        return evaluate(run.texts, references, METRIC_OF[figure], tokenize=tokenize)[figure]
+
+    scores = list(map(score, runs))
+    testable = [] if METRIC_OF[figure] == "distinct" else zip(baselines, runs, strict=True)
+    return {
+        "scores": scores,
+        "mean": statistics.fmean(scores),
+        "deviation": statistics.stdev(scores) if len(scores) > 1 else None,
+        "difference": statistics.fmean(scores) - statistics.fmean(map(score, baselines)),
+        "p_values": [
+            paired_bootstrap(first.texts, run.texts, references, figure, tokenize)
+            for first, run in testable
+        ],
+        "repeated_tokens": statistics.fmean(
+            repeated_share(tokens_of(run.texts, tokenize)) for run in runs
+        ),
+    }

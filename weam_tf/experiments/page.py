@@ -1,0 +1,141 @@
+"""The report as one HTML page that needs no other file and runs no script."""
+
+import base64
+import io
+import json
+import warnings
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from weam_tf.experiments import plots
+from weam_tf.files import PathLike, write_text
+
+STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
+       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h2 { margin-top: 2.2rem; border-bottom: 1px solid #ddd }
+img { max-width: 100%; vertical-align: top }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 1rem 0 }
+th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e6e6e6 }
+th:first-child { text-align: left }
+.note { color: #555 }
+.maps { display: flex; flex-wrap: wrap; gap: 1rem } figure { margin: 0 }
+"""
+SCORES = {
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "rouge1": "ROUGE-1",
+    "rouge2": "ROUGE-2",
+    "rougeL": "ROUGE-L",
+    "distinct1": "Distinct-1",
+    "distinct2": "Distinct-2",
+    "exact_match": "Exact match",
+    "token_error_rate": "Token error rate",
+}
+
+
+def write_report(report: dict[str, Any], path: PathLike) -> None:
+    """Write the page to `path`, and the same numbers beside it as JSON."""
+    head = (
+        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>Did self-feeding help?</title><style>{STYLE}</style>"
+    )
+    write_text(path, "\n".join([head, *_sections(report), "</html>\n"]))
+    write_text(Path(path).with_suffix(".json"), json.dumps(report, ensure_ascii=False) + "\n")
+
+
+def _sections(report: dict[str, Any]) -> Iterator[str]:
+    runs = report["runs"]
+    yield "<h1>Did self-feeding help?</h1>"
+    yield from (_text("p", _verdict(run, runs[0])) for run in runs[1:])
+    yield _note(
+        f"{report['sentences']:,} test sentences, beam {report['beam_size']}. The p-values come "
+        f"from a paired bootstrap over sentences. They leave out the luck of training, which "
+        f"weam compare measures with several seeds."
+    )
+    yield "<h2>Scores</h2>"
+    yield _table(report)
+    yield _note(" ".join(f"{SCORES[name]}: {text}." for name, text in report["signatures"].items()))
+    yield "<h2>Noise on the decoder's inputs</h2>"
+    yield _note("A flatter line is a model less upset by inputs that it was not trained on.")
+    yield _image(plots.noise(runs), "BLEU against noise")
+    yield "<h2>Recovery from one wrong word</h2>"
+    yield _note("One word of each reference is replaced at random, and the rest is fed as it is.")
+    yield _image(plots.recovery(runs), "Accuracy lost by distance")
+    yield "<h2>BLEU by source length</h2>"
+    yield _image(plots.by_length(runs), "BLEU by source length")
+    if any(run["training"] for run in runs):
+        yield "<h2>Training</h2>"
+        yield _image(plots.training(runs), "Training curves")
+    yield "<h2>Bundles and attention</h2>"
+    yield _note("Under each reference word (grey): the words within the margin, with weights.")
+    for examples in zip(*(run["examples"] for run in runs), strict=True):
+        yield from _example(examples, [run["name"] for run in runs])
+
+
+def _verdict(run: dict[str, Any], baseline: dict[str, Any]) -> str:
+    lead = run["scores"]["bleu"] - baseline["scores"]["bleu"]
+    noisy = run["noise"]["relative"][-1] - baseline["noise"]["relative"][-1]
+    verb = "beats" if lead > 0 else "trails"
+    if run["p_value"] >= 0.05:
+        verb = "cannot be told apart from"
+    return (
+        f"{run['name']} {verb} {baseline['name']}: {lead:+.1f} BLEU (p = {run['p_value']:.3f}), "
+        f"and {noisy:+.1f} under noise as large as the inputs."
+    )
+
+
+def _table(report: dict[str, Any]) -> str:
+    runs = report["runs"]
+    repeats = f"Repeated tokens (references: {report['repeated_reference_tokens']:.1f}%)"
+    rows = {
+        **{title: [f"{r['scores'][name]:.1f}" for r in runs] for name, title in SCORES.items()},
+        "p of BLEU against the first": ["", *(f"{run['p_value']:.3f}" for run in runs[1:])],
+        "Length ratio": [f"{run['length_ratio']:.3f}" for run in runs],
+        repeats: [f"{run['repeated_tokens']:.1f}%" for run in runs],
+        "Root mean square of the inputs": [f"{run['noise']['input_rms']:.2f}" for run in runs],
+        "Calibrated temperature": [f"{run['temperature']:.2f}" for run in runs],
+    }
+    lines = ["<th></th>" + "".join(_text("th", run["name"]) for run in runs)]
+    lines += [_text("th", n) + "".join(_text("td", x) for x in cells) for n, cells in rows.items()]
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+def _example(examples: tuple[dict[str, Any], ...], names: list[str]) -> Iterator[str]:
+    yield _text("h3", examples[0]["source"])
+    yield _note(f"Reference: {examples[0]['reference']}")
+    maps = []
+    for name, example in zip(names, examples, strict=True):
+        yield f"<p>{_text('b', name)}: {escape(example['output'])}</p>"
+        yield _image(plots.bundles(example), f"Bundles of {name}")
+        if example["attention"]:
+            image = _image(plots.attention(example), f"Attention of {name}")
+            maps.append(f"<figure>{_text('figcaption', name)}{image}</figure>")
+    yield f'<div class="maps">{"".join(maps)}</div>'
+
+
+def _text(tag: str, text: str) -> str:
+    return f"<{tag}>{escape(text)}</{tag}>"
+
+
+def _note(text: str) -> str:
+    return f'<p class="note">{escape(text)}</p>'
+
+
+def _image(figure: Figure, description: str) -> str:
+    """An SVG whose text stays text, so that the browser's fonts draw any script."""
+    svg = io.BytesIO()
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "weam_tf"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    data = base64.b64encode(svg.getvalue()).decode()
+    return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{data}">'

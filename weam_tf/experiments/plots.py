@@ -1,0 +1,170 @@
+"""The report's plots. Each takes part of `report.measure`'s result and returns a figure."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+Runs = Sequence[dict[str, Any]]
+
+CURVES = {
+    "loss": "Training loss (differs by method)",
+    "val_loss": "Validation cross-entropy",
+    "feed_rate": "Self-feeding rate",
+    "target_anchor_rate": "Rate of anchoring on the target",
+    "temperature": "Feed temperature",
+    "margin": "Margin",
+    "kl_weight": "KL weight",
+    "bundle_size": "Mean words in a bundle",
+    "masked_targets": "Share of masked targets",
+}
+MARKERS = "osD^v<>p"
+CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "PingFang SC")
+
+
+def _styled(plot: Callable[..., Figure]) -> Callable[..., Figure]:
+    @functools.wraps(plot)
+    def styled(*arguments: Any) -> Figure:
+        installed = set(font_manager.get_font_names())
+        style: Any = {
+            "text.parse_math": False,  # a sentence with two dollar signs is not a formula
+            "text.usetex": False,
+            "font.family": ["DejaVu Sans", *installed.intersection(CJK_FONTS), "sans-serif"],
+            "font.size": 9,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "figure.constrained_layout.use": True,
+        }
+        with matplotlib.rc_context(style):
+            return plot(*arguments)
+
+    return styled
+
+
+def _lines(axes: Any, runs: Runs, points: Callable[[Any], Any], x: str, y: str) -> list[Any]:
+    axes.set(xlabel=x, ylabel=y)
+    axes.grid(alpha=0.25)
+    return [
+        axes.plot(*points(run), color=f"C{i}", marker=MARKERS[i % len(MARKERS)], markersize=4)[0]
+        for i, run in enumerate(runs)
+    ]
+
+
+def _with_legend(figure: Figure, lines: list[Any], runs: Runs) -> Figure:
+    names = [run["name"] for run in runs]
+    figure.legend(lines, names, loc="outside upper center", ncols=min(len(runs), 4), frameon=False)
+    return figure
+
+
+@_styled
+def noise(runs: Runs) -> Figure:
+    """BLEU against noise on the decoder's inputs: the paper's Figure 4."""
+    figure = Figure((9, 3.4))
+    labels = {"absolute": "Sigma", "relative": "Sigma / root mean square of the inputs"}
+    for axes, (key, label) in zip(figure.subplots(1, 2, sharey=True), labels.items(), strict=True):
+
+        def points(run: Any, key: str = key) -> Any:
+            return run["noise"]["sigma"], run["noise"][key]
+
+        lines = _lines(axes, runs, points, label, "BLEU, greedy")
+    return _with_legend(figure, lines, runs)
+
+
+@_styled
+def recovery(runs: Runs) -> Figure:
+    """Accuracy lost by distance from one wrong word."""
+
+    def points(run: Any) -> Any:
+        return run["recovery"]["distance"], run["recovery"]["accuracy_lost"]
+
+    figure = Figure((9, 3.2))
+    axes = figure.subplots()
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    lines = _lines(axes, runs, points, "Tokens after the wrong word", "Accuracy lost, points")
+    return _with_legend(figure, lines, runs)
+
+
+@_styled
+def by_length(runs: Runs) -> Figure:
+    """BLEU by source length."""
+
+    def points(run: Any) -> Any:
+        groups = run["by_length"]
+        labels = [f"{group['source_tokens']}\n({group['sentences']})" for group in groups]
+        return labels, [group["bleu"] for group in groups]
+
+    figure = Figure((9, 3.2))
+    lines = _lines(figure.subplots(), runs, points, "Source tokens (sentences)", "BLEU")
+    return _with_legend(figure, lines, runs)
+
+
+@_styled
+def training(runs: Runs) -> Figure:
+    """Losses, validation scores, warm-up schedules and bundle size, by epoch."""
+    logged = dict.fromkeys(name for run in runs for row in run["training"] for name in row)
+    scores = [n for n in logged if n.startswith("val_") and n not in ("val_loss", "val_kl")]
+    titles = {**{name: name.replace("val_", "Validation ") for name in scores}, **CURVES}
+    names = [name for name in titles if name in logged]
+    rows = max(math.ceil(len(names) / 3), 1)
+    figure, lines = Figure((9, 0.4 + 2.2 * rows)), []
+    for place, name in enumerate(names, start=1):
+
+        def points(run: Any, name: str = name) -> Any:
+            epochs = [row for row in run["training"] if name in row]
+            return [row["epoch"] for row in epochs], [row[name] for row in epochs]
+
+        axes = figure.add_subplot(rows, 3, place)
+        lines = _lines(axes, runs, points, "Epoch", "")
+        axes.set_title(titles[name], fontsize=9)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        if name == "bundle_size":
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter("")
+    return _with_legend(figure, lines, runs) if lines else figure
+
+
+@_styled
+def bundles(example: dict[str, Any]) -> Figure:
+    """The bundle at each step under its reference word, with weights: the paper's Figure 1."""
+    steps = example["bundles"][:40]
+    widths = [max(4, *map(len, [step["target"], *step["words"]])) + 2 for step in steps]
+    depth = max(len(step["words"]) + (step["size"] > len(step["words"])) for step in steps)
+    figure = Figure((max(0.082 * sum(widths), 2), 0.42 * (depth + 1)))
+    axes = figure.subplots()
+    axes.set(xlim=(0, sum(widths)), ylim=(depth + 0.5, -0.5))
+    axes.set_axis_off()
+    left = 0
+    for step, width in zip(steps, widths, strict=True):
+        cells: list[tuple[str, Any]] = [(step["target"], "0.85")]
+        cells += [
+            (f"{word}\n{p:.2f}", (1, 0.6, 0.1, 0.1 + 0.7 * p)) for word, p in step["words"].items()
+        ]
+        if more := step["size"] - len(step["words"]):
+            cells.append((f"+{more}", "none"))
+        for row, (text, colour) in enumerate(cells):
+            axes.barh(row, width - 0.4, 0.92, left + 0.2, color=colour)
+            axes.text(left + width / 2, row, text, ha="center", va="center")
+        left += width
+    return figure
+
+
+@_styled
+def attention(example: dict[str, Any]) -> Figure:
+    """The top layer's attention, from each output token to the source."""
+    outputs, sources = example["output_tokens"][:40], example["source_tokens"]
+    figure = Figure((1.3 + 0.21 * len(sources), 1.2 + 0.21 * len(outputs)))
+    axes = figure.subplots()
+    axes.pcolormesh(example["attention"][:40], cmap="Blues", vmin=0, vmax=1)
+    axes.invert_yaxis()
+    axes.set_xticks([i + 0.5 for i in range(len(sources))], sources, rotation=90)
+    axes.set_yticks([i + 0.5 for i in range(len(outputs))], outputs)
+    # Ticks can be made again when the figure is drawn, outside this module's style.
+    for label in axes.get_xticklabels() + axes.get_yticklabels():
+        label.set_parse_math(False)
+    return figure

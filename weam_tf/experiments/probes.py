@@ -1,0 +1,92 @@
+"""Measurements that show how a model copes with inputs that teacher forcing never gives it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from weam_tf.data import Pairs
+from weam_tf.data.batching import BatchPlan
+from weam_tf.data.corpus import Corpus
+from weam_tf.ids import PAD
+from weam_tf.inference import TextModel
+from weam_tf.inference.graphs import Graphs
+from weam_tf.layers import MarginRelaxedSoftmax
+
+SIGMAS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+MAX_DISTANCE = 10
+MAX_BUNDLE_WORDS = 5
+
+
+def noise_curves(
+    model: TextModel, pairs: Pairs, score: Callable[[list[str]], float]
+) -> dict[str, Any]:
+    """Greedy scores under Gaussian noise on the decoder's inputs (the paper's Figure 4).
+
+    `absolute` takes each sigma as it is. `relative` multiplies it by the inputs' root mean square,
+    or a model would win by having large embeddings.
+    """
+    inputs = model.model.decoder.step.embed(model.target.encode(pairs.targets).flat_values)
+    size = float(np.sqrt(np.mean(np.square(inputs))))
+
+    def curve(scale: float) -> list[float]:
+        return [
+            score(model.generate(pairs.sources, beam_size=1, input_noise=scale * sigma))
+            for sigma in SIGMAS
+        ]
+
+    return {"sigma": SIGMAS, "input_rms": size, "absolute": curve(1), "relative": curve(size)}
+
+
+def recovery(model: TextModel, pairs: Pairs) -> dict[str, Any]:
+    """The accuracy lost, in points, at each distance after one wrong word in a gold prefix.
+
+    The place is random, and the word is drawn from the references' own words.
+    """
+    corpus = Corpus.encode(pairs, model.source, model.target, model.max_source_length)
+    spec = dict.fromkeys(("source", "target"), tf.TensorSpec([None, None], tf.int32))
+    predict = tf.function(lambda batch: model.model(batch)["prediction"], [spec], autograph=False)
+    random = np.random.default_rng(0)
+    lost, seen = np.zeros((2, MAX_DISTANCE + 1))
+    for batch in BatchPlan(corpus, 1024, buckets=4, seed=None).dataset().as_numpy_iterator():
+        gold, rows = batch["target"], np.arange(len(batch["target"]))
+        places = random.integers(np.maximum((gold != PAD).sum(axis=1) - 1, 1))
+        spoilt = gold.copy()
+        spoilt[rows, places] = random.choice(corpus.target.ids, len(rows))
+        changed = spoilt[rows, places] != gold[rows, places]
+        clean, after = (predict({**batch, "target": x}).numpy() == gold for x in (gold, spoilt))
+        distance = np.arange(gold.shape[1]) - places[:, None]
+        counted = changed[:, None] & (gold != PAD) & (distance >= 1) & (distance <= MAX_DISTANCE)
+        np.add.at(lost, distance[counted], (clean.astype(int) - after)[counted])
+        np.add.at(seen, distance[counted], 1)
+    distances = np.flatnonzero(seen)
+    return {
+        "distance": distances.tolist(),
+        "accuracy_lost": (100 * lost[distances] / seen[distances]).tolist(),
+        "tokens": seen[distances].astype(int).tolist(),
+    }
+
+
+def bundles(model: TextModel, source: str, reference: str) -> list[dict[str, Any]]:
+    """At each step along the reference, the words that M-WEAM would feed (the paper's Figure 1).
+
+    They come from the raw logits, anchored on the best word, with the model's margin or else 1.
+    """
+    graphs = Graphs(model.model, model.source, model.target, model.max_source_length, 1.0, None)
+    forced = graphs.logits(tf.constant([source]), tf.constant([reference]))
+    margin = getattr(model.model.method.feed, "margin", 1.0)
+    weights = MarginRelaxedSoftmax(margin)(forced["logits"][0]).numpy()
+    vocabulary = model.target.vocabulary
+    return [
+        {
+            "target": vocabulary[target],
+            "size": int(np.count_nonzero(row)),
+            "words": {
+                vocabulary[word]: float(row[word])
+                for word in np.argsort(-row)[:MAX_BUNDLE_WORDS]
+                if row[word]
+            },
+        }
+        for target, row in zip(forced["ids"][0].numpy(), weights, strict=True)
+    ]

@@ -1,0 +1,134 @@
+"""The numbers of `weam report`: did self-feeding help this model?"""
+
+import csv
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from weam_tf.data import Pairs
+from weam_tf.errors import InputError
+from weam_tf.evaluation import evaluate, paired_bootstrap
+from weam_tf.evaluation.metrics import tokens_of
+from weam_tf.evaluation.names import FIGURES, suited_tokenizer
+from weam_tf.evaluation.overlap import repeated_share
+from weam_tf.experiments import probes
+from weam_tf.files import PathLike
+from weam_tf.inference import TextModel, load
+from weam_tf.training.run_folder import RunFolder
+
+LENGTH_GROUPS = 5
+EXAMPLES = 3
+MAX_EXAMPLE_TOKENS = 14
+
+log = logging.getLogger(__name__)
+
+
+def measure(
+    runs: Sequence[PathLike], test: Pairs, beam_size: int = 5, tokenize: str | None = None
+) -> dict[str, Any]:
+    """Everything that the report shows, as JSON values. The first run is the baseline."""
+    if not runs or not len(test):
+        raise InputError("A report needs at least one run and one test pair.")
+    models = list(map(load, runs))
+    tokenize = tokenize or suited_tokenizer(models[0].target.kind)
+    references = list(test.targets)
+    source_lengths, target_lengths = (
+        tokenizer.split(texts).row_lengths().numpy()
+        for tokenizer, texts in [(models[0].source, test.sources), (models[0].target, references)]
+    )
+    examples = _examples(source_lengths, target_lengths)
+
+    def bleu(outputs: list[str], rows: Sequence[int] = range(len(test))) -> float:
+        chosen = [outputs[i] for i in rows], [references[i] for i in rows]
+        return evaluate(*chosen, "bleu", tokenize=tokenize, warn=False)["bleu"]
+
+    measured: list[dict[str, Any]] = []
+    baseline = None
+    for name, run, model in zip(_names(runs), runs, models, strict=True):
+        log.info(f"Measuring {name}.")
+        outputs = model.generate(test.sources, beam_size=beam_size)
+        scores = evaluate(outputs, references, list(FIGURES), tokenize=tokenize)
+        tokens, wanted = tokens_of(outputs, tokenize), tokens_of(references, tokenize)
+        measured.append(
+            {
+                "name": name,
+                "scores": scores,
+                "p_value": baseline
+                and paired_bootstrap(baseline, outputs, references, "bleu", tokenize),
+                "length_ratio": sum(map(len, tokens)) / max(sum(map(len, wanted)), 1),
+                "repeated_tokens": repeated_share(tokens),
+                "temperature": model.temperature,
+                "by_length": [
+                    {"source_tokens": label, "sentences": len(rows), "bleu": bleu(outputs, rows)}
+                    for label, rows in _length_groups(source_lengths).items()
+                ],
+                "noise": probes.noise_curves(model, test, bleu),
+                "recovery": probes.recovery(model, test),
+                "training": _training_log(RunFolder(Path(run)).log),
+                "examples": [
+                    _example(model, test.sources[i], references[i], beam_size) for i in examples
+                ],
+            }
+        )
+        baseline = baseline or outputs
+    return {
+        "sentences": len(test),
+        "beam_size": beam_size,
+        "signatures": scores.signatures,
+        "repeated_reference_tokens": repeated_share(wanted),
+        "runs": measured,
+    }
+
+
+def _names(runs: Sequence[PathLike]) -> list[str]:
+    """The paths without what they all begin and end with."""
+    parts = [Path(run).absolute().parts for run in runs]
+    if len(set(parts)) == 1:
+        return [path[-1] for path in parts]
+    start = len(os.path.commonprefix(parts))  # type: ignore[arg-type]
+    end = len(os.path.commonprefix([path[::-1] for path in parts]))  # type: ignore[type-var]
+    return ["/".join(path[start : len(path) - end]) or path[-1] for path in parts]
+
+
+def _length_groups(lengths: np.ndarray) -> dict[str, list[int]]:
+    """Sentence numbers by source length, in groups of about equal size."""
+    edges = np.unique(
+        np.quantile(lengths, np.linspace(0, 1, LENGTH_GROUPS + 1)[1:], method="lower")
+    )
+    groups = [np.flatnonzero(np.searchsorted(edges, lengths) == i) for i in range(len(edges))]
+    return {f"{lengths[rows].min()}-{lengths[rows].max()}": rows.tolist() for rows in groups}
+
+
+def _examples(source_lengths: np.ndarray, target_lengths: np.ndarray) -> list[int]:
+    """The first sentences that fit a figure. They are not picked for their outputs."""
+    excess = np.maximum(np.maximum(source_lengths, target_lengths) - MAX_EXAMPLE_TOKENS, 0)
+    order = np.argsort(excess, kind="stable").tolist()
+    return [i for i in order if source_lengths[i] and target_lengths[i]][:EXAMPLES]
+
+
+def _example(model: TextModel, source: str, reference: str, beam_size: int) -> dict[str, Any]:
+    attends = bool(model.model.decoder.step.heads)
+    best = model.search([source], beam_size=beam_size, attention=attends)[0][0]
+    return {
+        "source": source,
+        "reference": reference,
+        "output": best.text,
+        "source_tokens": best.source_tokens,
+        "output_tokens": best.tokens,
+        "attention": None if best.attention is None else best.attention.tolist(),
+        "bundles": probes.bundles(model, source, reference),
+    }
+
+
+def _training_log(path: Path) -> list[dict[str, float]]:
+    if not path.exists():
+        return []
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        try:
+            return [{n: float(x) for n, x in row.items() if x} for row in csv.DictReader(file)]
+        except (ValueError, TypeError):
+            raise InputError(f"{path} is not the log that training wrote.") from None
