@@ -41,7 +41,6 @@ class AttentionBlock(Block):
     def build(self, inputs_shape: Any, memory_shape: Any) -> None:
         self.build_wrapping(inputs_shape[-1])
         shape = (memory_shape[-1], self.width)
-        # From the identity, attention starts to work sooner than from random projections.
         self.key_kernel = self.add_weight(shape, "identity", name="key_kernel")
         self.value_kernel = self.add_weight(shape, "identity", name="value_kernel")
 

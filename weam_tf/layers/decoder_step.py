@@ -12,6 +12,9 @@ from weam_tf.layers.numerics import IMPOSSIBLE, precise
 from weam_tf.layers.products import product
 from weam_tf.layers.token_embedding import TokenEmbedding
 
+# The product, over the layers, of the LSTM blocks' gains before training.
+FIRST_RESIDUAL_GAIN = 0.3
+
 
 class StepResult(NamedTuple):
     logits: tf.Tensor  # (..., batch, words), float32 under mixed precision
@@ -73,6 +76,13 @@ class DecoderStep(keras.Layer):
             lstm.build(shape)
         for attention in self.attentions:
             attention.build(shape, shape)
+        if wrapped and heads:
+            # At full gain the previous word drowns what attention reads, and learning stalls
+            # until the gain has shrunk. Larger keys make up for part of the smaller queries.
+            gain = FIRST_RESIDUAL_GAIN ** (1 / layers)
+            for lstm, attention in zip(self.lstms, self.attentions, strict=True):
+                lstm.gain.assign(gain * lstm.gain)
+                attention.key_kernel.assign(gain**-0.5 * attention.key_kernel)
         if not tie_embeddings:
             table = (vocabulary_size, width)
             self.output_kernel = self.add_weight(table, "glorot_uniform", name="output_kernel")

@@ -12,6 +12,9 @@ from weam_tf.layers.replay import replayed_scan
 # For each direction, whether each of its LSTMs reads from right to left.
 DIRECTIONS = {"forward": (False,), "reversed": (True,), "bidirectional": (False, True)}
 
+# The forget and output gates start open, so that the LSTM is heard beside the residual path.
+GATE_BIASES = (0.0, 1.0, 0.0, 2.0)
+
 State = tuple[tf.Tensor, tf.Tensor]
 
 
@@ -47,9 +50,12 @@ class LSTMBlock(Block):
 
     def build(self, input_shape: Any) -> None:
         self.build_wrapping(input_shape[-1])
+        bias = keras.initializers.Constant([b for b in GATE_BIASES for _ in range(self.units)])
         self.cells = [
             # The cells own and initialise the weights. Their dropout and call are not used.
-            keras.layers.LSTMCell(self.units, dtype=self.dtype_policy)
+            keras.layers.LSTMCell(
+                self.units, bias_initializer=bias, unit_forget_bias=False, dtype=self.dtype_policy
+            )
             for _ in DIRECTIONS[self.direction]
         ]
         for cell in self.cells:
