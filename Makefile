@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-all lint bench bench-peers
+.PHONY: demo test test-all lint bench bench-peers bench-gpu
 
 .venv/installed: setup.cfg constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
@@ -26,3 +26,19 @@ test: lint
 
 test-all: lint .venv/installed-bench
 	$(BIN)/pytest -n 2
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks $(PARTS)
+
+.peers/installed:
+	PYTHON=$(PYTHON) bash benchmarks/install_peers.sh
+
+bench-peers: .venv/installed-bench .peers/installed
+	$(BIN)/python -m benchmarks loops decoding
+
+# On a GPU machine. JAX and PyTorch get their CUDA builds, in an environment of their own.
+bench-gpu: .venv/installed
+	$(BIN)/python -m benchmarks.dump_step build/steps
+	$(PYTHON) -m venv .peers/gpu
+	.peers/gpu/bin/pip install --quiet 'jax[cuda13]==0.10.2' torch
+	.peers/gpu/bin/python -m benchmarks.replay_step build/steps

@@ -1,0 +1,24 @@
+"""Prints the tables of docs/performance.md. Run it on a quiet machine."""
+
+import argparse
+
+from benchmarks import large_corpus, parts
+
+USUAL = [parts.steps, parts.loops, parts.overheads, parts.scaling, parts.decoding]
+PARTS = {part.__name__: part for part in [*USUAL, large_corpus.corpus]}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
+names = parser.parse_args().parts or [part.__name__ for part in USUAL]
+if unknown := set(names) - set(PARTS):
+    parser.error(f"unknown part {unknown.pop()}")
+
+for name in names:
+    print(f"\n## {name}\n\n{PARTS[name].__doc__}\n", flush=True)
+    try:
+        for number, row in enumerate(PARTS[name]()):
+            print("|", " | ".join(map(str, row)), "|", flush=True)
+            if number == 0:
+                print("|---" * len(row) + "|")
+    except parts.Unavailable as reason:
+        print(f"Skipped: {reason}.")

@@ -1,0 +1,40 @@
+"""Sentences a second through `generate`, or requests a second through a SavedModel."""
+
+import itertools
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+import weam_tf
+from benchmarks import shapes
+from benchmarks.turns import take_turns
+
+folder, beam, through = Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
+source, target = (
+    weam_tf.data.WordTokenizer((folder / f"words.{side}").read_text("utf-8").split())
+    for side in ("de", "en")
+)
+texts = (folder / "input.de").read_text("utf-8").splitlines()
+model = weam_tf.Seq2Seq(
+    source.vocabulary_size, target.vocabulary_size, width=shapes.WIDTH, layers=shapes.LAYERS
+)
+translator = weam_tf.TextModel(model, source, target)
+options: dict[str, Any] = {
+    "beam_size": beam,
+    "min_length": shapes.OUTPUT_LENGTH,
+    "max_length": shapes.OUTPUT_LENGTH,
+}
+
+if through == "generate":
+    take_turns(
+        lambda: len(translator.generate(texts, batch_size=shapes.DECODING_BATCH, **options)),
+        weights=model.count_params(),
+    )
+else:
+    with tempfile.TemporaryDirectory() as scratch:
+        loaded = tf.saved_model.load(translator.export(scratch, **options))
+    serve, requests = loaded.signatures["serving_default"], itertools.cycle(texts)
+    take_turns(lambda: sum(len(serve(tf.constant([next(requests)]))["text"]) for _ in range(5)))

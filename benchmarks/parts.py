@@ -1,0 +1,142 @@
+"""The parts of the benchmark. Each yields the rows of one table, the heading first."""
+
+import collections
+import contextlib
+import os
+import random
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import shapes
+from benchmarks.turns import contender, race
+
+Rows = Iterator[list[object]]
+ROUNDS = 9
+PEERS = Path(".peers")
+
+
+class Unavailable(Exception):
+    pass
+
+
+def corpus(name: str) -> Path:
+    if "WEAM_DATA" not in os.environ:
+        raise Unavailable("set WEAM_DATA to the folder of the corpora")
+    return Path(os.environ["WEAM_DATA"], name).resolve()
+
+
+def our_step(
+    method: str, words: int, batch: int = shapes.BATCH, length: int = shapes.LENGTH
+) -> list[str]:
+    return contender("our_step", method, words, batch, length)
+
+
+def steps() -> Rows:
+    """One whole training step on a random batch, beside PyTorch."""
+    yield [
+        *("Shape", "Method", "Tokens/s", "PyTorch", "Ratio (quartiles)", "Share of the limit"),
+        *("GB", "PyTorch GB", "First step, s"),
+    ]
+    for name, words in shapes.WORDS.items():
+        # The capped bundle shares a race with exact M-WEAM, to be set against both.
+        for methods in [*([method] for method in shapes.METHODS[:3]), shapes.METHODS[3:]]:
+            commands = [contender("matrix_product")]
+            for method in methods:
+                theirs = contender("torch_step", method, words, shapes.BATCH, shapes.LENGTH)
+                commands += [our_step(method, words), theirs]
+            machine, *timings = race(commands, ROUNDS)
+            for method, ours, torch in zip(methods, timings[::2], timings[1::2], strict=True):
+                ratio = ours.against(torch)
+                if torch is not timings[1]:
+                    ratio += f"; {ours.against(timings[1])} to exact"
+                share = ours.rate * shapes.flops_per_token(words, method) / machine.rate
+                yield [
+                    *(name, method, f"{ours.rate:,.0f}", f"{torch.rate:,.0f}", ratio),
+                    f"{share:.0%} of {machine.rate / 1e9:.0f} GFLOP/s",
+                    *(f"{ours.gigabytes:.1f}", f"{torch.gigabytes:.1f}"),
+                    f"{ours.warm_up['first_step']:.0f}",
+                ]
+
+
+def overheads() -> Rows:
+    """Padding in an epoch, and all tracing and compiling in an m-weam run."""
+    folders = {"Multi30k": corpus("multi30k/tok"), "IWSLT14": corpus("iwslt14-de-en")}
+    from benchmarks.real_batches import RealBatches
+
+    yield ["Corpus", "Target padding", "Source and target", "Compiles", "Tracing and compiling, s"]
+    for name, folder in folders.items():
+        data, compiling = RealBatches(str(folder)), ["", ""]
+        if name == "Multi30k":
+            facts = race([contender("our_start", folder, "m-weam")], 0)[0].warm_up
+            compiling = [facts["compiles"], f"{facts['overhead']:.0f}"]
+        yield [name, *(f"{data.padding('target', *s):.1%}" for s in ([], ["source"])), *compiling]
+
+
+def scaling() -> Rows:
+    """An m-weam step at ten times the length or the vocabulary, and at a large batch."""
+    small, large = shapes.WORDS.values()
+    sizes = [(small, 64, 16), (small, 64, 160), (10 * small, 64, 16), (large, 82, 50)]
+    timings = race([our_step("m-weam", *size) for size in sizes], 3)
+    yield ["Words", "Sentences", "Length", "Seconds", "Times the first", "Peak GB", "First step, s"]
+    seconds = [b * length / t.rate for (_, b, length), t in zip(sizes, timings, strict=True)]
+    for size, timing, taken in zip(sizes, timings, seconds, strict=True):
+        figures = f"{taken:.2f}", f"{taken / seconds[0]:.1f}", f"{timing.gigabytes:.1f}"
+        yield [*size, *figures, f"{timing.warm_up['first_step']:.0f}"]
+
+
+@contextlib.contextmanager
+def _word_lists(folder: Path | None) -> Iterator[Path]:
+    """A folder with each side's vocabulary and some input: Multi30k's, or made up at its sizes."""
+    with tempfile.TemporaryDirectory() as scratch:
+        made_up, rng = [f"w{i}" for i in range(shapes.WORDS["Multi30k"])], random.Random(0)
+        texts = [" ".join(rng.choices(made_up, k=rng.randint(6, 18))) for _ in range(256)]
+        for side in ("de", "en"):
+            words = made_up
+            if folder:
+                counts = collections.Counter((folder / f"train.{side}").read_text("utf-8").split())
+                words = [word for word, n in counts.most_common() if n >= shapes.MIN_COUNT]
+                texts = (folder / "valid.de").read_text("utf-8").splitlines()[:256]
+            Path(scratch, f"words.{side}").write_text("\n".join(words) + "\n", "utf-8")
+        Path(scratch, "input.de").write_text("\n".join(texts) + "\n", "utf-8")
+        yield Path(scratch)
+
+
+def _peer(name: str, *arguments: object) -> list[str]:
+    return contender(name.replace("-", "_"), *arguments, python=PEERS / name / "bin/python")
+
+
+def loops() -> Rows:
+    """Whole training loops on Multi30k, with XLA and without; beside the peers if installed."""
+    folder = corpus("multi30k/tok")
+    with _word_lists(folder) as words:
+        commands = {
+            f"{method}, {name}": contender("our_loop", folder, method, xla)
+            for name, xla in [("XLA", 1), ("plain graph", 0)]
+            for method in ("teacher-forcing", "m-weam")
+        }
+        if (PEERS / "installed").exists():
+            commands["OpenNMT-py"] = _peer("opennmt-py", folder, words, "train")
+            for name, sampling in [("", "forced"), (", scheduled sampling", "scheduled")]:
+                commands[f"OpenNMT-tf{name}"] = _peer("opennmt-tf", folder, words, sampling)
+        timings = race(list(commands.values()), 5)
+    yield ["Loop", "Tokens/s", "Teacher forcing with XLA to it", "M-WEAM with XLA to it", "Peak GB"]
+    for name, timing in zip(commands, timings, strict=True):
+        ratios = ["" if ours is timing else ours.against(timing) for ours in timings[:2]]
+        yield [name, f"{timing.rate:,.0f}", *ratios, f"{timing.gigabytes:.1f}"]
+
+
+def decoding() -> Rows:
+    """Search with untrained weights and a fixed output length; beside OpenNMT-py if installed."""
+    folder = corpus("multi30k/tok") if "WEAM_DATA" in os.environ else None
+    yield ["Beam", "Sentences/s", "One sentence, SavedModel, ms", "OpenNMT-py", "Ratio (quartiles)"]
+    with _word_lists(folder) as words:
+        for beam in (1, 5):
+            commands = [
+                contender("our_decoding", words, beam, way) for way in ("generate", "serve")
+            ]
+            if folder and (PEERS / "installed").exists():
+                commands.append(_peer("opennmt-py", folder, words, beam))
+            ours, served, *peer = race(commands, 9)
+            beside = [f"{peer[0].rate:,.0f}", ours.against(peer[0])] if peer else ["", ""]
+            yield [beam, f"{ours.rate:,.0f}", f"{1000 / served.rate:.0f}", *beside]

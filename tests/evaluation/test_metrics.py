@@ -1,0 +1,129 @@
+import functools
+import json
+import random
+import sys
+
+import pytest
+from rouge_score.rouge_scorer import RougeScorer
+
+from tests.helpers import run, weam
+from weam_tf import InputError, evaluate
+from weam_tf.evaluation import paired_bootstrap
+from weam_tf.evaluation.overlap import edit_distance, repeated_share
+
+WORDS = ["The", "dogs", "dog", "runs", "running,", "quickly.", "it's", "3.5", "<unk>", "a-b"]
+
+
+def sentences(seed, count=40):
+    rng = random.Random(seed)
+    return [" ".join(rng.choices(WORDS, k=rng.randint(4, 12))) for _ in range(count)]
+
+
+def spoilt(texts, share, seed=0):
+    rng = random.Random(seed)
+    return [" ".join("x" if rng.random() < share else w for w in text.split()) for text in texts]
+
+
+def write(path, texts, ending="\n"):
+    path.write_bytes("".join(text + ending for text in texts).encode())
+    return path
+
+
+@pytest.mark.parametrize("tokenize", ["13a", "none"])
+def test_bleu_and_chrf_equal_the_sacrebleu_command(tmp_path, tokenize):
+    outputs = write(tmp_path / "out", [*spoilt(sentences(0), 0.2)[:-1], ""])
+    references = [write(tmp_path / f"ref{seed}", sentences(seed)) for seed in (0, 1)]
+    theirs = [sys.executable, "-m", "sacrebleu", *references, "-i", outputs, "-tok", tokenize]
+    bleu, chrf = json.loads(run([*theirs, "-m", "bleu", "chrf", "-w", "6"]).stdout)
+    write(references[0], ["\ufeff" + sentences(0)[0], *sentences(0)[1:]], "\r\n")
+    flags = ["--hypotheses", outputs, "--references", *references, "--tokenize", tokenize]
+    printed = weam("evaluate", *flags, "--json").stdout
+    ours = json.loads(printed)
+    assert (ours["bleu"], ours["chrf"]) == pytest.approx((bleu["score"], chrf["score"]), abs=1e-5)
+    assert ours["bleu_signature"] == bleu["signature"]
+    assert {"rouge1", "rouge2", "rougeL", "distinct1", "distinct2"} < set(ours)
+    assert weam("evaluate", *flags, "--json").stdout == printed
+    assert bleu["signature"] in weam("evaluate", *flags, "--metrics", "bleu").stdout
+
+
+def test_an_unknown_word_does_not_match_the_word_it_stands_for(trained):
+    references = ["one two three Zebra one"]
+    outputs = [t.decode() for t in trained.target.decode(trained.target.encode(references)).numpy()]
+    assert outputs == ["one two three <unk> one"]
+    scores = evaluate(outputs, references, ["bleu", "token_error_rate"], tokenize="none")
+    assert scores["bleu"] < 50 and scores["token_error_rate"] == 20
+
+
+@pytest.mark.parametrize("stem", [False, True])
+def test_rouge_equals_rouge_score_on_english(stem):
+    scorer = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=stem)
+    theirs = list(map(scorer.score, sentences(1), sentences(0)))
+    expected = {name: 100 * sum(each[name].fmeasure for each in theirs) / 40 for name in theirs[0]}
+    assert evaluate(sentences(0), sentences(1), "rouge", stem=stem) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("text", ["我们走吧，好吗？", "Собака бежит по улице.", "कुत्ता दौड़ता है"])
+def test_rouge_reads_any_script(text):
+    assert set(evaluate([text], [text], "rouge").values()) == {100}
+    assert 0 < evaluate([text[: len(text) // 2]], [text], "rouge")["rouge1"] < 100
+
+
+def test_distinct_exact_match_error_rate_and_repeats_by_hand():
+    outputs, references = ["a a b", "a  b", ""], [["a b", "a b", "c d"], ["x", "x", "c"]]
+    scores = evaluate(outputs, references, ["distinct", "exact_match", "token_error_rate"])
+    assert scores == pytest.approx(
+        {"distinct1": 40, "distinct2": 40, "exact_match": 100 / 3, "token_error_rate": 40}
+    )
+    assert repeated_share([output.split() for output in outputs]) == 20
+
+
+def test_edit_distance_against_its_definition():
+    @functools.cache
+    def slow(a, b):
+        if not a or not b:
+            return len(a + b)
+        return min(slow(a[1:], b) + 1, slow(a, b[1:]) + 1, slow(a[1:], b[1:]) + (a[0] != b[0]))
+
+    rng = random.Random(0)
+    for _ in range(200):
+        a, b = ("".join(rng.choices("abc", k=rng.randint(0, 6))) for _ in "ab")
+        assert edit_distance(a, b) == slow(a, b)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokenize", "advice"),
+    [
+        ("我们明天一起去北京吧", "13a", "--tokenize zh"),
+        ("K AE T", "13a", "--metrics chrf"),
+        ("我们明天一起去北京吧", "zh", None),
+        ("a dog runs in 東京 today", "13a", None),
+    ],
+)
+def test_unsuitable_bleu_settings_get_advice(text, tokenize, advice, caplog):
+    evaluate([text], [text], "bleu", tokenize=tokenize)
+    assert advice in caplog.text if advice else not caplog.text
+
+
+@pytest.mark.parametrize("figure", ["bleu", "chrf", "rougeL", "exact_match", "token_error_rate"])
+def test_the_bootstrap_tells_a_real_gap_from_luck(figure):
+    references = sentences(0, 200)
+    good, poor = spoilt(references, 0.05), spoilt(references, 0.3)
+    # Two systems that are each good on one half.
+    first, second = good[:100] + poor[100:], poor[:100] + good[100:]
+    assert paired_bootstrap(good, poor, references, figure) < 0.01
+    assert paired_bootstrap(first, second, references, figure) > 0.05
+    assert paired_bootstrap(good, good, references, figure) == 1
+
+
+def test_mistakes_are_named(tmp_path):
+    with pytest.raises(InputError, match="Did you mean 'rouge'"):
+        evaluate(["a"], ["a"], ["rogue"])
+    with pytest.raises(InputError, match="no hypotheses"):
+        evaluate([], [])
+    flags = [
+        "--hypotheses",
+        write(tmp_path / "a", "ab"),
+        "--references",
+        write(tmp_path / "b", "a"),
+    ]
+    assert "a has 2 lines but" in weam("evaluate", *flags, status=2).stderr

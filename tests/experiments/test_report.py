@@ -1,0 +1,97 @@
+import base64
+import html.parser
+import io
+import json
+import re
+import xml.etree.ElementTree
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.helpers import number_pairs, softmax, tiny_translator, write_pairs
+from weam_tf.cli.main import main
+from weam_tf.data import Pairs
+from weam_tf.experiments import plots, probes
+
+HOSTILE = "<script>alert(1)</script> $x^$ 東京&amp;"
+PLAIN = number_pairs(40, seed=1)
+TEST = Pairs([HOSTILE, *PLAIN.sources], [HOSTILE, *PLAIN.targets])
+
+
+@pytest.fixture(scope="module")
+def report(saved, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    untrained = folder / "_<b>$un^$trained"
+    tiny_translator("m-weam").save(untrained / "model.keras")
+    (untrained / "log.csv").write_text("epoch,loss,bundle_size,val_bleu\n1,3,40,0\n2,2,4,1\n")
+    test = write_pairs(folder, TEST)
+    arguments = ["report", saved.parent, untrained, "--test", *test, "--out", folder / "r.html"]
+    assert main(list(map(str, arguments))) == 0
+    return (folder / "r.html").read_text("utf-8"), json.loads(
+        (folder / "r.json").read_text("utf-8")
+    )
+
+
+def test_the_numbers_tell_a_trained_model_from_an_untrained_one(report):
+    page, numbers = report
+    good, poor = numbers["runs"]
+    assert good["scores"]["exact_match"] == pytest.approx(100 * 40 / 41)
+    assert good["p_value"] is None and poor["p_value"] < 0.01 and "trained trails" in page
+    assert (
+        good["noise"]["absolute"][0] == good["noise"]["relative"][0] > good["noise"]["relative"][-1]
+    )
+    assert sum(group["sentences"] for group in good["by_length"]) == 41
+    assert poor["training"][1]["bundle_size"] == 4 and good["training"] == []
+    assert f"{good['scores']['bleu']:.1f}" in page
+
+
+def test_the_page_stands_alone_and_sentences_stay_text(report):
+    page, numbers = report
+    tags, texts = [], []
+
+    class Reader(html.parser.HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            tags.append((tag, dict(attributes)))
+
+        def handle_data(self, data):
+            texts.append(data)
+
+    Reader().feed(page)
+    assert HOSTILE in texts and not {tag for tag, _ in tags} & {"script", "link", "a"}
+    images = [attributes["src"].split("base64,")[1] for tag, attributes in tags if tag == "img"]
+    assert len(images) == 4 + 3 * 2 * 2
+    svgs = [xml.etree.ElementTree.fromstring(base64.b64decode(image)) for image in images]
+    drawn = {text for svg in svgs for text in svg.itertext()}
+    assert set(HOSTILE.split()) < drawn
+    assert any(re.search(r"_<b>\$un\^\$trained$", text) for text in drawn)
+    plots.attention(numbers["runs"][0]["examples"][0]).savefig(io.BytesIO(), format="png")
+
+
+def test_bundles_are_the_words_within_the_margin():
+    translator = tiny_translator("m-weam")
+    source, target = translator.source.encode(["eins"]), translator.target.encode(["one two"])
+    ids = {"source": source.to_tensor(), "target": np.array([[*target[0], 1]])}
+    steps = probes.bundles(translator, "eins", "one two")
+    assert [step["target"] for step in steps] == ["one", "two", "</s>"]
+    for step, logits in zip(steps, translator.model.logits(ids)[0].numpy(), strict=True):
+        expected = np.sort(softmax(logits[logits > logits.max() - 1]))[::-1]
+        assert step["size"] == len(expected)
+        assert list(step["words"].values()) == pytest.approx(expected[:5], abs=1e-5)
+
+
+def test_recovery_counts_only_what_the_wrong_word_changes():
+    class Echo:
+        """Right unless the word two places back was replaced."""
+
+        def __call__(self, batch):
+            ids = batch["target"]
+            gold = tf.pad(batch["source"], [[0, 0], [0, 1]], constant_values=1)
+            spoilt = tf.pad(ids != gold, [[0, 0], [2, 0]])[:, :-2]
+            return {"prediction": tf.where(spoilt, 0, gold)}
+
+    translator = tiny_translator()
+    translator.model, translator.target = Echo(), translator.source
+    texts = ["eins zwei drei vier fünf"] * 100
+    result = probes.recovery(translator, Pairs(texts, texts))
+    assert result["distance"] == [1, 2, 3, 4, 5] and result["accuracy_lost"] == [0, 100, 0, 0, 0]

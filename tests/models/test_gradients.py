@@ -1,0 +1,96 @@
+"""The written-out backward loop against finite differences and plain automatic differentiation."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+
+from tests.helpers import METHODS, graph, quick, repeatable, set_progress, tiny_batch, tiny_model
+from weam_tf import Method
+from weam_tf.layers import Bundle, Feed, decoder, lstm_block
+from weam_tf.layers.scan import scan
+
+
+@keras.saving.register_keras_serializable(package="tests")
+class GatedFeed(Feed):
+    """A user's feed with a weight made on first use, its own randomness, and no gradient code."""
+
+    def __init__(self, **kwargs):
+        super().__init__(**kwargs)
+        self.gate = keras.layers.Dense(1, "sigmoid", dtype=self.dtype_policy)
+        self.dropout = keras.layers.Dropout(0.2, dtype=self.dtype_policy)
+
+    def call(self, prediction):
+        mean = keras.ops.softmax(prediction.logits) @ prediction.embeddings
+        return Bundle(self.dropout(mean, training=True) * self.gate(mean))
+
+
+def method_named(name):
+    if name == "capped":
+        return Method.named("m-weam", max_words=2, margin=2.0, loss="all")
+    return GatedFeed() if name == "own" else name
+
+
+def half_way_model(name, **options):
+    model = tiny_model(method_named(name), **options)
+    model.compile("sgd")
+    set_progress(model, 0.5)
+    return model
+
+
+def objective(outputs):
+    return (np.sum(outputs["loss"]) + np.sum(outputs["kl"])) / 11
+
+
+@pytest.mark.parametrize("name", [*METHODS, "capped", "own"])
+def test_every_gradient_matches_finite_differences(name):
+    model = half_way_model(name, dtype="float64", heads=2)
+    step = repeatable(model, graph(lambda: model.gradients(tiny_batch())))
+    rng = np.random.default_rng(0)
+    for weight, gradient in zip(model.trainable_weights, step()[0], strict=True):
+        value, direction = weight.numpy(), rng.normal(size=weight.shape)
+        ends = []
+        for sign in (1, -1, 0):
+            weight.assign(value + sign * 1e-6 * direction)
+            ends.append(objective(step()[1]))
+        slope = (ends[0] - ends[1]) / 2e-6
+        assert abs(slope) > 1e-6, weight.path
+        assert np.sum(gradient * direction) == pytest.approx(slope, rel=1e-4), weight.path
+
+
+def assert_same_step(first, second):
+    assert_allclose(first[1]["loss"], second[1]["loss"], atol=2e-5)
+    for a, b in zip(first[0], second[0], strict=True):
+        assert_allclose(a, b, atol=2e-5)
+
+
+@pytest.mark.parametrize("name", quick("teacher-forcing", "m-weam", of=[*METHODS, "capped"]))
+def test_the_fast_loop_equals_plain_automatic_differentiation(name, monkeypatch):
+    model = half_way_model(name, layers=2)
+    step = repeatable(model, lambda: graph(model.gradients)(tiny_batch()))
+    fast = step()
+    for module in (decoder, lstm_block):
+        monkeypatch.setattr(module, "replayed_scan", scan)
+    assert_same_step(fast, step())
+
+
+@pytest.mark.parametrize("name", quick("teacher-forcing", "m-weam", of=[*METHODS, "capped"]))
+def test_xla_and_the_plain_graph_agree_with_dropout_on(name):
+    model = half_way_model(name, start="bridge")
+    spec = [dict.fromkeys(("source", "target"), tf.TensorSpec([None, None], tf.int32))]
+    step = repeatable(
+        model, lambda xla: graph(model.gradients, spec, jit_compile=xla)(tiny_batch())
+    )
+    assert_same_step(step(True), step(False))
+
+
+def test_a_users_feed_trains_under_xla_and_reloads(tmp_path):
+    model = tiny_model(GatedFeed())
+    before = model.method.feed.gate.kernel.numpy()
+    model.compile("adam", jit_compile=True)
+    model.fit(tiny_batch(), verbose=0)
+    model.save(tmp_path / "model.keras")
+    after = keras.saving.load_model(tmp_path / "model.keras").method.feed.gate.kernel.numpy()
+    assert_allclose(after, model.method.feed.gate.kernel.numpy())
+    assert not np.allclose(after, before)

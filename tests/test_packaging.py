@@ -1,0 +1,30 @@
+"""A user's install: from a wheel or a git URL, in a clean environment, with no constraints."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import ROOT, number_pairs, run, write_pairs
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_an_install_outside_the_checkout_trains_and_generates(kind, tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+    pip, weam = tmp_path / "env/bin/pip", tmp_path / "env/bin/weam"
+    package = f"git+{ROOT.as_uri()}"
+    if kind == "wheel":
+        run([pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, package])
+        (package,) = tmp_path.glob("weam_tf-*.whl")
+    run([pip, "install", "--no-compile", package], env={"PYTHONPATH": ""})
+
+    files = write_pairs(tmp_path, number_pairs(100))
+    settings = "--out run --width 8 --layers 1 --epochs 1 --no-xla --tokenizer sentencepiece"
+    elsewhere = {"cwd": tmp_path, "env": {"PYTHONPATH": ""}}
+    run([weam, "train", "--train", *files, *settings.split()], **elsewhere)
+    lines = run([weam, "generate", "run"], b"eins\n\nzwei\n", **elsewhere).stdout.split("\n")
+    assert len(lines) == 4 and lines[1] == ""

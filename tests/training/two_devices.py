@@ -1,0 +1,45 @@
+"""Checks that two logical CPU devices make one device's update. It needs a process of its own."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+cpu = tf.config.list_physical_devices("CPU")[0]
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+
+from tests.helpers import tiny_batch, tiny_model  # noqa: E402
+from weam_tf import InputError  # noqa: E402
+
+two = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+three_sentences = {side: ids[:3] for side, ids in tiny_batch().items()}
+
+
+def trained(strategy, dtype):
+    with strategy.scope():
+        model = tiny_model("weam", dropout=0.0, start="bridge", dtype=dtype)
+        # The clipping bites, and plain SGD shows any error of scale.
+        optimizer = keras.optimizers.SGD(1.0, global_clipnorm=0.3)
+        if dtype == "mixed_float16":
+            optimizer = keras.optimizers.LossScaleOptimizer(optimizer, initial_scale=256.0)
+        model.compile(optimizer, jit_compile=False)
+    # The last batch is one sentence, so one replica gets none.
+    batches = tf.data.Dataset.from_tensor_slices(three_sentences).batch(2)
+    logs = model.fit(batches, validation_data=batches, verbose=0).history
+    return model, logs
+
+
+for dtype, tolerance in [("float32", 1e-5), ("mixed_float16", 5e-3)]:
+    (one, one_logs), (both, both_logs) = (
+        trained(s, dtype) for s in (tf.distribute.get_strategy(), two)
+    )
+    for a, b in zip(one.get_weights(), both.get_weights(), strict=True):
+        np.testing.assert_allclose(a, b, atol=tolerance)
+    for name in ("loss", "val_loss"):
+        np.testing.assert_allclose(one_logs[name], both_logs[name], rtol=tolerance)
+
+with pytest.raises(InputError, match="XLA cannot .* MirroredStrategy"):
+    both.compile("adam", jit_compile=True)
+with two.scope(), pytest.raises(InputError, match="accumulation .* MirroredStrategy"):
+    both.compile(keras.optimizers.Adam(gradient_accumulation_steps=2))
+print("equal")
