@@ -18,7 +18,7 @@ from weam_tf.data import CharTokenizer, Pairs, WordTokenizer
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--method", default="m-weam")
-parser.add_argument("--epochs", type=int, default=5)
+parser.add_argument("--epochs", type=int, default=4)
 parser.add_argument("--words", type=int, help="use only this many words, for a quick look")
 parser.add_argument("--out", default="runs/pronounce", help="running again carries on from here")
 args = parser.parse_args()

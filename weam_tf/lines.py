@@ -44,7 +44,12 @@ def iter_lines(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Iterato
         while line := text.readline(MAX_LINE_CHARACTERS + 1):
             line.encode()
             if "\0" in line:
-                raise UnicodeError
+                raise InputError(
+                    f"{name}, line {number}, has a NUL character. If it is UTF-16, say so with "
+                    f"--encoding (encoding= in Python)."
+                )
+            if number == 1 and not line.endswith("\n") and "\r" in line.rstrip():
+                log.warning(f"{name} is one line: it has CR line endings, and only LF ends a line.")
             if len(line) > MAX_LINE_CHARACTERS and not line.endswith("\n"):
                 log.warning(f"{name}, line {number}: cut to {MAX_LINE_CHARACTERS:,} characters.")
                 while (rest := text.readline(MAX_LINE_CHARACTERS)) and not rest.endswith("\n"):

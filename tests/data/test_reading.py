@@ -103,6 +103,19 @@ def test_a_stray_tab_in_a_file_of_pairs_is_reported(tmp_path, caplog):
     assert "line 2, has more than the usual 2 columns" in caplog.text
 
 
+def test_a_spreadsheets_quotes_in_a_tab_separated_file_are_reported(tmp_path, caplog):
+    read_pairs(write_csv(tmp_path / "a.tsv", ROWS, delimiter="\t"))
+    assert "line 2, may be quoted" in caplog.text
+    assert (
+        list(read_pairs((tmp_path / "a.tsv").rename(tmp_path / "a.csv"), delimiter="tab")) == ROWS
+    )
+
+
+def test_old_mac_line_endings_are_reported(tmp_path, caplog):
+    read_pairs(write(tmp_path / "a.tsv", "a\tb\rc\td\r"))
+    assert "CR line endings" in caplog.text
+
+
 def test_json_lines(tmp_path):
     records = [json.dumps({"id": 1, "pair": {"de": de, "en": en}}) for de, en in ROWS]
     path = write(tmp_path / "a.jsonl", "\r\n\r\n".join(records))

@@ -25,6 +25,7 @@ def read_table(
 ) -> Iterator[tuple[str, str]]:
     if columns is not None and (isinstance(columns, str) or len(columns) != 2):
         raise InputError(f"Give two columns, the source's and the target's, not {columns!r}.")
+    delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
     if delimiter is not None and len(delimiter) != 1:
         raise InputError(f"The delimiter must be one character, not {delimiter!r}.")
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
@@ -34,10 +35,29 @@ def read_table(
     if suffix == ".csv":
         rows = _csv_rows(path, lines, delimiter or ",")
     else:
-        # Quotes are plain text here: sentences in such files often begin with one.
-        rows = enumerate((line.split(delimiter or "\t") for line in lines), start=1)
+        rows = _split_rows(path, lines, delimiter or "\t")
     filled = (row for row in rows if any(field.strip() for field in row[1]))
     return _column_pairs(path, filled, columns or (1, 2), delimiter or ",\t"[suffix != ".csv"])
+
+
+def _split_rows(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    """Quotes are plain text here, because sentences in such files often begin with one."""
+    warned = False
+    for number, line in enumerate(lines, start=1):
+        fields = line.split(delimiter)
+        if not warned and '"' in line and _looks_quoted(fields, first=number == 1):
+            warned = True
+            log.warning(
+                f"{path}, line {number}, may be quoted by a spreadsheet, and its quotes are read "
+                f"as text. If so, rename the file to .csv and give --delimiter tab."
+            )
+        yield number, fields
+
+
+def _looks_quoted(fields: list[str], first: bool) -> bool:
+    quoted = [field for field in fields if field.startswith('"')]
+    escaped_or_split = any('""' in field or field.count('"') % 2 for field in quoted)
+    return escaped_or_split or (first and len(quoted) == len(fields))
 
 
 def _csv_rows(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
