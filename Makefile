@@ -14,7 +14,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 	touch $@
 
 demo: .venv/installed
-	$(BIN)/python recipes/pronounce.py
+	TF_CPP_MIN_LOG_LEVEL=3 $(BIN)/python recipes/pronounce.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

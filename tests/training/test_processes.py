@@ -4,6 +4,8 @@ import contextlib
 import json
 import os
 import random
+import resource
+import signal
 import socket
 import subprocess
 import sys
@@ -53,13 +55,31 @@ def test_sigkill_at_random_moments_changes_nothing(tmp_path):
         with subprocess.Popen(command(*arguments), stderr=subprocess.DEVNULL) as process:
             wait_for_progress(tmp_path / "killed", process)
             if attempt == 0:
-                process.send_signal(19)  # SIGSTOP, so that it cannot finish in the meantime
+                process.send_signal(signal.SIGSTOP)  # so that it cannot finish in the meantime
                 assert "Another process" in weam(*arguments, status=2).stderr
             # With a checkpoint at every step, much of the time goes to writing one.
             time.sleep(rng.uniform(0, 0.6))
             process.kill()
     assert "Resuming" in weam(*arguments).stderr
     assert_same_end(tmp_path / "whole", tmp_path / "killed")
+
+
+def test_input_past_the_limits_fits_under_a_memory_cap(tmp_path):
+    capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)}
+    arguments = [*training(tmp_path, "run"), "--no-xla", "--epochs", 1, "--batch-tokens", 1000]
+    arguments += ["--valid", *write_pairs(tmp_path, number_pairs(5), "valid")]
+    endless = "eins " * 40_000_000 + "\n"
+    for path in arguments[2:4]:
+        path.write_text(endless + path.read_text("utf-8"), "utf-8")
+    log = weam(*arguments, **capped).stderr
+    assert "line 1: cut to 1,000,000" in log and "1 over 100 tokens" in log
+    done = weam("generate", tmp_path / "run", stdin=f"eins\n{endless}zwei\n".encode(), **capped)
+    assert done.stdout.count("\n") == 3 and "Line 2 was cut" in done.stderr
+
+    for path in arguments[2:4]:
+        path.write_text("".join(f"w{i}\n" for i in range(1_000_000)))
+    error = weam(*arguments, "--out", tmp_path / "other", status=2, **capped).stderr
+    assert "over the limit of 250,000" in error
 
 
 def test_two_devices_make_one_devices_update():

@@ -51,8 +51,9 @@ class Corpus:
         ids = [array.array("H" if t.vocabulary_size <= 2**16 else "i") for t in (source, target)]
         lengths = [array.array("i"), array.array("i")]
         empty = overlong = 0
-        for texts in zip(chunks(pairs.sources), chunks(pairs.targets), strict=True):
-            encoded = [source.encode(texts[0]), target.encode(texts[1])]
+        for chunk in chunks(pairs, lambda pair: len(pair[0]) + len(pair[1])):
+            sources, targets = zip(*chunk, strict=True)
+            encoded = [source.encode(sources), target.encode(targets)]
             sizes = np.stack([side.row_lengths().numpy() for side in encoded])
             filled = sizes.min(axis=0) > 0
             usable = filled & (sizes.max(axis=0) <= max_length)

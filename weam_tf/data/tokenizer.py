@@ -1,9 +1,8 @@
 """What every tokenizer shares: cleaning, the vocabulary, and ids."""
 
 import collections
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Self, TypeVar
 
 import tensorflow as tf
 import tensorflow_text
@@ -14,6 +13,9 @@ from weam_tf.ids import FIRST_WORD, MAX_VOCABULARY_SIZE, UNKNOWN
 UNKNOWN_WORD = "<unk>"
 # Stands for `<unk>` while a text is split, so that it stays whole. It is a private-use character.
 UNKNOWN_MARK = "\ue000"
+CHUNK_CHARACTERS = 2_000_000
+
+T = TypeVar("T")
 
 
 class Tokenizer:
@@ -121,9 +123,16 @@ def unmark(tokens: tf.RaggedTensor) -> tf.RaggedTensor:
     return tf.strings.regex_replace(tokens, UNKNOWN_MARK, UNKNOWN_WORD)
 
 
-def chunks(texts: Iterable[str], size: int = 10_000) -> Iterator[list[str]]:
+def chunks(texts: Iterable[T], size: Callable[[Any], int] = len) -> Iterator[list[T]]:
+    """Runs of texts that are small enough to tokenize at once."""
     if isinstance(texts, str):
         raise InputError("Expected a list of texts, not one string.")
-    remaining = iter(texts)
-    while chunk := list(itertools.islice(remaining, size)):
+    chunk, characters = [], 0
+    for text in texts:
+        chunk.append(text)
+        characters += size(text) + 1
+        if characters > CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
         yield chunk
