@@ -66,4 +66,4 @@ else:
         assert {len(found[0].split()) for found in outputs} == {shapes.OUTPUT_LENGTH}
         return len(outputs)
 
-    take_turns(work, weights=sum(w.numel() for w in engine.translator.model.parameters()))
+    take_turns(work)

@@ -59,7 +59,7 @@ config = {
 def update_on_step(stats: Any, step: int, loss: float) -> None:
     if step % shapes.STEPS_A_TURN == 0:
         counter = stats._words_counters["target"]
-        end_turn(float(counter.numpy()), weights=model.count_params())
+        end_turn(float(counter.numpy()))
         counter.assign(0)
 
 

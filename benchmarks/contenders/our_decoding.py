@@ -31,7 +31,6 @@ options: dict[str, Any] = {
 if through == "generate":
     take_turns(
         lambda: len(translator.generate(texts, batch_size=shapes.DECODING_BATCH, **options)),
-        weights=model.count_params(),
     )
 else:
     with tempfile.TemporaryDirectory() as scratch:

@@ -22,7 +22,7 @@ class Turns(keras.callbacks.Callback):
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         since_warm_up = batch + 1 - len(warm_up)
         if since_warm_up >= 0 and since_warm_up % shapes.STEPS_A_TURN == 0:
-            end_turn(float(model.tokens.result()), weights=model.count_params())
+            end_turn(float(model.tokens.result()))
             model.tokens.reset_state()
 
 
