@@ -127,6 +127,7 @@ def training_step(
 ) -> Callable[[], float]:
     """A function that takes one whole step on a fixed random batch, and waits for it."""
     torch.manual_seed(0)
+    torch.backends.mkldnn.enabled = not half  # oneDNN has no float16 LSTM on most CPUs
     model = TorchSeq2Seq(words, method).to(device)
     optimizer = torch.optim.Adam(model.parameters(), lr=1e-6, fused=True)
     scaler = torch.amp.GradScaler(device, enabled=half)

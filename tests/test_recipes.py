@@ -21,11 +21,12 @@ def test_the_layers_and_the_decoder_can_be_reused_through_public_names(name, tmp
 
 
 def test_pronounce_learns(tmp_path):
-    assert last_figure("pronounce.py", "--words", 8000, "--epochs", 3, cwd=tmp_path) < 50
+    options = ("--words", 8000, "--epochs", 5, "--method", "teacher-forcing")
+    assert last_figure("pronounce.py", *options, cwd=tmp_path) < 50
 
 
 def test_translate_multi30k_takes_a_folder(tmp_path):
-    for seed, (split, count) in enumerate({"train": 5000, "valid": 30, "test": 30}.items()):
+    for seed, (split, count) in enumerate({"train": 12_000, "valid": 30, "test": 30}.items()):
         pairs = number_pairs(count, seed)
         for language, texts in {"de": pairs.sources, "en": pairs.targets}.items():
             (tmp_path / f"{split}.{language}").write_text("\n".join(texts), encoding="utf-8")

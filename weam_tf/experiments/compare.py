@@ -1,20 +1,19 @@
 """Several methods, each trained with several seeds on one corpus and one budget."""
 
-import concurrent.futures
-import contextlib
 import dataclasses
 import json
 import logging
-import multiprocessing
+import multiprocessing.connection
 import os
 import statistics
+import sys
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import weam_tf
-from weam_tf.errors import InputError
+from weam_tf.errors import InputError, TrainingDiverged
 from weam_tf.evaluation import evaluate, paired_bootstrap
 from weam_tf.evaluation.metrics import tokens_of
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
@@ -131,45 +130,67 @@ def _run_all(
     runs: dict[Any, Settings], test: tuple[str, ...], beam_size: int, jobs: int
 ) -> dict[Any, _Outputs]:
     threads = None if jobs == 1 else max(1, (os.cpu_count() or 1) // jobs)
-    others = set(multiprocessing.active_children())
     spawn = multiprocessing.get_context("spawn")
-    with concurrent.futures.ProcessPoolExecutor(jobs, spawn, max_tasks_per_child=1) as pool:
-        try:
-            futures = {
-                pool.submit(_train_and_generate, settings, test, beam_size, threads): key
-                for key, settings in runs.items()
-            }
-            log.info(f"{len(runs)} runs, each with a .log file beside its folder.")
-            outputs = {}
-            for future in concurrent.futures.as_completed(futures):
-                outputs[futures[future]] = future.result()
-                log.info(f"{len(outputs)} of {len(runs)} done: {runs[futures[future]].out}")
-            return outputs
-        except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)
-            for child in set(multiprocessing.active_children()) - others:
-                child.terminate()  # it saves a checkpoint first
-            raise
+    waiting = list(runs)
+    running: dict[Any, tuple[Any, Any]] = {}
+    outputs: dict[Any, _Outputs] = {}
+    log.info(f"{len(runs)} runs, each with a .log file beside its folder.")
+    try:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                key, (receiver, sender) = waiting.pop(0), spawn.Pipe(duplex=False)
+                arguments = (sender, runs[key], test, beam_size, threads)
+                (child := spawn.Process(target=_child, args=arguments)).start()
+                running[receiver] = key, child
+                sender.close()
+            for ready in multiprocessing.connection.wait(running):
+                key, child = running.pop(ready)
+                outputs[key] = _result(ready, runs[key])
+                child.join()
+                log.info(f"{len(outputs)} of {len(runs)} done: {runs[key].out}")
+    finally:
+        for _, child in running.values():
+            child.terminate()  # it saves a checkpoint first
+            child.join()
+    return outputs
 
 
-def _train_and_generate(
-    settings: Settings, test: tuple[str, ...], beam_size: int, threads: int | None
-) -> _Outputs:
+def _result(receiver: Any, settings: Settings) -> _Outputs:
+    try:
+        result = receiver.recv()
+    except EOFError:
+        raise ChildProcessError(f"{settings.out} stopped; see the .log file beside it.") from None
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def _child(
+    sender: Any, settings: Settings, test: tuple[str, ...], beam_size: int, threads: int | None
+) -> None:
     if threads:
         os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
+    out = Path(settings.out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    sys.stdout = sys.stderr = out.with_suffix(".log").open("a", 1, "utf-8")
+    logging.getLogger("weam_tf").addHandler(logging.StreamHandler())
+    logging.getLogger("weam_tf").setLevel(logging.INFO)
+    try:
+        sender.send(_train_and_generate(settings, test, beam_size))
+    except (InputError, TrainingDiverged, OSError) as error:
+        sender.send(error)
+
+
+def _train_and_generate(settings: Settings, test: tuple[str, ...], beam_size: int) -> _Outputs:
+    # Imported here so that only the children load TensorFlow.
     from weam_tf.training.run import train
     from weam_tf.training.run_data import read_files
 
     pairs = read_files(test or settings.valid, settings)
-    out = Path(settings.out)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with out.with_suffix(".log").open("a", 1, "utf-8") as file, contextlib.redirect_stdout(file):
-        logging.getLogger("weam_tf").addHandler(logging.StreamHandler(file))
-        logging.getLogger("weam_tf").setLevel(logging.INFO)
-        train(settings)
-        model = weam_tf.load(out)
-        texts = model.generate(pairs.sources, beam_size=beam_size)
-    write_text(out.with_suffix(".out"), "".join(f"{text}\n" for text in texts))
+    train(settings)
+    model = weam_tf.load(settings.out)
+    texts = model.generate(pairs.sources, beam_size=beam_size)
+    write_text(Path(settings.out).with_suffix(".out"), "".join(f"{text}\n" for text in texts))
     return _Outputs(texts, list(pairs.targets), suited_tokenizer(model.target.kind))
 
 
