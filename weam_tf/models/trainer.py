@@ -52,7 +52,9 @@ class Trainer(keras.Model):
         callbacks = [Throughput(), *keras.tree.flatten(getattr(callbacks, "callbacks", callbacks))]
         arguments["callbacks"] = sorted(callbacks, key=lambda c: getattr(c, "order", 0))
         if self.schedules() and not any(getattr(c, "drives_schedules", False) for c in callbacks):
-            held = ", ".join(f"{name} at {float(v):g}" for name, (v, _) in self.schedules().items())
+            held = ", ".join(
+                f"{name} at {v.numpy():g}" for name, (v, _) in self.schedules().items()
+            )
             warnings.warn(
                 f"This method needs its warm-up: add weam_tf.callbacks.WarmUp() to the callbacks. "
                 f"Without it, training holds {held}.",

@@ -46,13 +46,15 @@ class WarmUp(keras.callbacks.Callback):
         self._done = self._first + batch + 1
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        logs.update({name: float(variable) for name, (variable, _) in self._schedules.items()})
+        logs.update(
+            {name: float(variable.numpy()) for name, (variable, _) in self._schedules.items()}
+        )
 
     def on_train_end(self, logs: Any = None) -> None:
         if not 0 < self._done < self._total:
             return
         unfinished = [
-            f"{name} reached {float(variable):.2g} of {schedule(1.0):.2g}"
+            f"{name} reached {float(variable.numpy()):.2g} of {schedule(1.0):.2g}"
             for name, (variable, schedule) in self._schedules.items()
             if schedule(self._done / self._total) != schedule(1.0)
         ]
