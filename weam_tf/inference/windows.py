@@ -1,6 +1,7 @@
 """Running a batched function over a stream of any length, in order and in bounded memory."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import tensorflow as tf
@@ -8,6 +9,8 @@ import tensorflow as tf
 from weam_tf.errors import InputError
 
 WINDOW_BATCHES = 32
+# One batch's small operations leave cores idle, which a second batch fills.
+BATCHES_AT_ONCE = 2
 MAX_WINDOW_CHARACTERS = 4_000_000
 # A batch of long texts holds fewer of them: its padded size is at most this times the batch size.
 CHARACTERS_PER_ROW = 400
@@ -27,14 +30,17 @@ def map_rows(
     """
     if batch_size < 1:
         raise InputError(f"batch_size must be at least 1, not {batch_size}.")
+
+    def run(batch: dict[int, Row]) -> dict[int, dict[str, Any]]:
+        columns = zip(*batch.values(), strict=True)
+        outputs = function(tf.constant(list(batch)), *map(tf.constant, columns))
+        arrays = {name: values.numpy() for name, values in outputs.items()}
+        return {n: {name: x[i] for name, x in arrays.items()} for i, n in enumerate(batch)}
+
     for numbered in _windows(rows, window or batch_size * WINDOW_BATCHES):
-        results = {}
-        for batch in _batches(numbered, batch_size):
-            columns = zip(*(numbered[number] for number in batch), strict=True)
-            outputs = function(tf.constant(batch), *map(tf.constant, columns))
-            arrays = {name: values.numpy() for name, values in outputs.items()}
-            for i, number in enumerate(batch):
-                results[number] = {name: values[i] for name, values in arrays.items()}
+        batches = ({n: numbered[n] for n in batch} for batch in _batches(numbered, batch_size))
+        with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
+            results = {n: row for done in pool.map(run, batches) for n, row in done.items()}
         yield from (results[number] for number in numbered)
 
 

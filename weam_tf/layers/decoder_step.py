@@ -105,11 +105,16 @@ class DecoderStep(keras.Layer):
         return context
 
     def select(self, context: Tensors, sentences: tf.Tensor) -> Tensors:
-        """The context of some of the batch's sentences."""
+        """The context of some of the batch's sentences, given in order."""
+
+        everyone = tf.equal(tf.size(sentences), tf.shape(context["real"])[0])
+
+        def gather(x: tf.Tensor) -> tf.Tensor:
+            return tf.cond(everyone, lambda: x, lambda: tf.gather(x, sentences))
 
         def narrow(tensors: Tensors) -> Tensors:
             names = [name for name in ("keys", "values", "real") if name in tensors]
-            return {**tensors, **{name: tf.gather(tensors[name], sentences) for name in names}}
+            return {**tensors, **{name: gather(tensors[name]) for name in names}}
 
         return {**narrow(context), "attentions": list(map(narrow, context["attentions"]))}
 
