@@ -20,8 +20,6 @@ def trained(strategy, dtype):
         model = tiny_model("weam", dropout=0.0, start="bridge", dtype=dtype)
         # The clipping bites, and plain SGD shows any error of scale.
         optimizer = keras.optimizers.SGD(1.0, global_clipnorm=0.3)
-        if dtype == "mixed_float16":
-            optimizer = keras.optimizers.LossScaleOptimizer(optimizer, initial_scale=256.0)
         model.compile(optimizer, jit_compile=False)
     # The last batch is one sentence, so one replica gets none.
     batches = tf.data.Dataset.from_tensor_slices(three_sentences).batch(2)
@@ -29,7 +27,7 @@ def trained(strategy, dtype):
     return model, logs
 
 
-for dtype, tolerance in [("float32", 1e-5), ("mixed_float16", 5e-3)]:
+for dtype, tolerance in [("float32", 1e-5), ("mixed_bfloat16", 2e-2)]:
     (one, one_logs), (both, both_logs) = (
         trained(s, dtype) for s in (tf.distribute.get_strategy(), two)
     )
@@ -42,4 +40,6 @@ with pytest.raises(InputError, match="XLA cannot .* MirroredStrategy"):
     both.compile("adam", jit_compile=True)
 with two.scope(), pytest.raises(InputError, match="accumulation .* MirroredStrategy"):
     both.compile(keras.optimizers.Adam(gradient_accumulation_steps=2))
+with two.scope(), pytest.raises(InputError, match="mixed_float16 .* MirroredStrategy"):
+    tiny_model("weam", dtype="mixed_float16").compile("adam")
 print("equal")

@@ -29,7 +29,8 @@ class Trainer(keras.Model):
         if jit_compile == "auto":
             jit_compile = not kwargs.get("run_eagerly") and strategy.num_replicas_in_sync == 1
         accumulates = getattr(optimizer, "gradient_accumulation_steps", None)
-        check_strategy_allows(strategy, bool(jit_compile), bool(accumulates))
+        scales = self.dtype_policy.name == "mixed_float16"
+        check_strategy_allows(strategy, bool(jit_compile), bool(accumulates), scales)
         with strategy.scope():
             super().compile(optimizer, jit_compile=jit_compile, **kwargs)
             if not hasattr(self, "figures"):
@@ -109,15 +110,20 @@ class Trainer(keras.Model):
         return tf.reduce_sum(outputs["loss"]) + weight * tf.reduce_sum(outputs["kl"])
 
     def _track(self, inputs: dict[str, tf.Tensor], outputs: Any, loss: tf.Tensor) -> None:
-        tokens = _real_tokens(inputs, loss.dtype)
-        sentences = tf.reduce_sum(tf.cast(inputs["target"][:, 0] != PAD, loss.dtype))
         sources = {"accuracy": "correct", **FEED_FIGURES}
+        sums = [
+            _real_tokens(inputs, loss.dtype),
+            tf.reduce_sum(tf.cast(inputs["target"][:, 0] != PAD, loss.dtype)),
+            loss,
+            *(tf.reduce_sum(outputs[sources.get(name, name)]) for name in self.figures),
+        ]
+        # Each replica tracks the whole batch, because Keras averages their logs with equal weights.
+        sums = tf.distribute.get_replica_context().all_reduce("sum", tf.stack(sums))
+        tokens, sentences, *totals = tf.unstack(sums)
+        self.tokens.update_state(tokens)
         (loss_tracker,) = (metric for metric in self.metrics if metric.name == "loss")
-        loss_tracker.update_state(tf.math.divide_no_nan(loss, tokens), tokens)
-        self.tokens.update_state(tf.distribute.get_replica_context().all_reduce("sum", tokens))
-        for name, metric in self.figures.items():
-            total = tf.reduce_sum(outputs[sources.get(name, name)])
-            count = sentences if name == "kl" else tokens
+        for metric, total in zip([loss_tracker, *self.figures.values()], totals, strict=True):
+            count = sentences if metric.name == "kl" else tokens
             metric.update_state(tf.math.divide_no_nan(total, count), count)
 
 
@@ -139,8 +145,7 @@ def _real_tokens(inputs: dict[str, tf.Tensor], dtype: Any) -> tf.Tensor:
 def _on_first_replica(gradients: list[tf.Tensor]) -> list[tf.Tensor]:
     """The whole gradient on the first replica, and zeros on the others.
 
-    Keras clips on each replica and then sums, so this makes it clip as one device would. An
-    overflow times zero is NaN, so every replica still sees it and skips the step.
+    Keras clips on each replica and then sums, so this makes it clip as one device would.
     """
     replica = tf.distribute.get_replica_context()
     if replica.num_replicas_in_sync == 1:
@@ -149,9 +154,16 @@ def _on_first_replica(gradients: list[tf.Tensor]) -> list[tf.Tensor]:
     return [total * tf.cast(first, total.dtype) for total in replica.all_reduce("sum", gradients)]
 
 
-def check_strategy_allows(strategy: tf.distribute.Strategy, xla: bool, accumulates: bool) -> None:
+def check_strategy_allows(
+    strategy: tf.distribute.Strategy, xla: bool, accumulates: bool, float16: bool
+) -> None:
     name = type(strategy).__name__
     if strategy.num_replicas_in_sync > 1 and xla:
         raise InputError(f"XLA cannot compile a step under {name}. Leave it off (--no-xla).")
     if strategy.num_replicas_in_sync > 1 and accumulates:
         raise InputError(f"Gradient accumulation does not work under {name}. Use larger batches.")
+    if strategy.num_replicas_in_sync > 1 and float16:
+        raise InputError(
+            f"Keras's loss scaling, which mixed_float16 needs, fails under {name}. "
+            f"Use mixed_bfloat16 or float32."
+        )

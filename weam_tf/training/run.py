@@ -46,13 +46,14 @@ def train(settings: Settings, verbose: int = 2) -> float | None:
 
 
 def _train(settings: Settings, strategy: tf.distribute.Strategy, verbose: int) -> float | None:
-    check_strategy_allows(strategy, bool(settings.xla), settings.accumulate > 1)
     if settings.tensorboard and not importlib.util.find_spec("tensorboard"):
         raise InputError("--tensorboard needs the tensorboard package: pip install tensorboard.")
     gpus = tf.config.list_logical_devices("GPU")
-    precision = settings.precision or ("mixed_float16" if gpus else "float32")
     replicas = strategy.num_replicas_in_sync
+    mixed = "mixed_float16" if replicas == 1 else "mixed_bfloat16"
+    precision = settings.precision or (mixed if gpus else "float32")
     xla = replicas == 1 if settings.xla is None else settings.xla
+    check_strategy_allows(strategy, xla, settings.accumulate > 1, precision == "mixed_float16")
     log.info(
         f"Training on {'GPU' if gpus else 'CPU'}{f' x {replicas}' if replicas > 1 else ''} "
         f"in {precision} with XLA {'on' if xla else 'off'}."

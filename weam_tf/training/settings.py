@@ -80,7 +80,7 @@ class Settings(Options):
 
     precision: str | None = option(
         None,
-        "(default: mixed_float16 on a GPU, else float32)",
+        "(default: mixed_float16 on one GPU, mixed_bfloat16 on several, else float32)",
         choices=("float32", "mixed_float16", "mixed_bfloat16"),
     )
     xla: bool | None = option(None, "compile the step (default: on, for one device)")
