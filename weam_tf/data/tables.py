@@ -56,8 +56,7 @@ def _split_rows(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterato
 
 def _looks_quoted(fields: list[str], first: bool) -> bool:
     quoted = [field for field in fields if field.startswith('"')]
-    escaped_or_split = any('""' in field or field.count('"') % 2 for field in quoted)
-    return escaped_or_split or (first and len(quoted) == len(fields))
+    return any('""' in field for field in quoted) or (first and len(quoted) == len(fields))
 
 
 def _csv_rows(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
