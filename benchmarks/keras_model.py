@@ -13,7 +13,7 @@ def compiled_model(
     source_words: int, target_words: int, method: str, xla: bool = True, **options: Any
 ) -> weam_tf.Seq2Seq:
     keras.utils.set_random_seed(0)
-    capped = weam_tf.Method.named("m-weam", max_words=shapes.MAX_BUNDLE, loss="all")
+    capped = weam_tf.Method.named("m-weam", max_bundle=shapes.MAX_BUNDLE, loss="all")
     sizes = {"width": shapes.WIDTH, "layers": shapes.LAYERS, "dropout": shapes.DROPOUT, **options}
     model = weam_tf.Seq2Seq(
         source_words, target_words, capped if method == "m-weam-capped" else method, **sizes

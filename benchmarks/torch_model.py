@@ -20,7 +20,7 @@ class TorchSeq2Seq(nn.Module):
         super().__init__()
         self.method, self.width, self.dropout = method, width, dropout
         self.feed_rate, self.target_anchor_rate, self.temperature = 0.5, 0.5, 0.75
-        self.margin, self.max_words = 1.0, 4
+        self.margin, self.max_bundle = 1.0, 4
 
         def stack(make: Callable[[], nn.Module]) -> nn.ModuleList:
             return nn.ModuleList(make() for _ in range(layers))
@@ -104,7 +104,7 @@ class TorchSeq2Seq(nn.Module):
             wanted = logits.gather(-1, words[:, None])
             threshold = torch.where(on_target, wanted, logits.amax(-1, keepdim=True)) - self.margin
         if self.method == "m-weam-capped":
-            top, ids = logits.topk(self.max_words)
+            top, ids = logits.topk(self.max_bundle)
             weights = top.masked_fill(top <= threshold, -1e9).softmax(-1)
             bundle = (weights[:, None] @ functional.embedding(ids, table))[:, 0]
             return _full_loss(logits, words), bundle

@@ -16,6 +16,7 @@ from weam_tf.data import Pairs, WordTokenizer
 ROOT = Path(__file__).parents[1]
 METHODS = ("teacher-forcing", "weam", "r-weam", "m-weam")
 SELF_FED = METHODS[1:]
+RIVALS = ("scheduled-sampling", "top-k", "gumbel-softmax", "word-dropout")
 NUMBERS = {"eins": "one", "zwei": "two", "drei": "three", "vier": "naïve", "fünf": "東京"}
 
 graph = functools.partial(tf.function, autograph=False)  # as Keras traces its steps

@@ -114,7 +114,7 @@ def test_a_capped_bundle_feeds_its_likeliest_words_and_reports_the_rest(words):
     p = softmax(logits)
     exact = renormalised(p, np.exp(-3) * p.max(-1, keepdims=True))
     top = exact * (p >= np.sort(p)[:, -2, None])
-    bundle = MarginFeed(margin=3.0, max_words=2)(prediction(logits, targets, table))
+    bundle = MarginFeed(margin=3.0, max_bundle=2)(prediction(logits, targets, table))
     assert_allclose(bundle.vector, top / top.sum(-1, keepdims=True) @ table, atol=1e-5)
     assert_allclose(bundle.dropped_mass, 1 - top.sum(-1), atol=1e-5)
     assert bundle.dropped_mass.numpy().max() > 0.1

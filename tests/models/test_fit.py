@@ -7,11 +7,20 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 import weam_tf
-from tests.helpers import METHODS, graph, number_pairs, tiny_batch, tiny_model, tiny_translator
+from tests.helpers import (
+    METHODS,
+    RIVALS,
+    graph,
+    number_pairs,
+    quick,
+    tiny_batch,
+    tiny_model,
+    tiny_translator,
+)
 from weam_tf.callbacks import WarmUp
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", quick(*METHODS, of=METHODS + RIVALS))
 def test_each_method_learns_a_small_task(method):
     pairs, test = number_pairs(1000), number_pairs(100, seed=1)
     translator = tiny_translator(method, pairs, width=32, dropout=0.0, start="bridge")

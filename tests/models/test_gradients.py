@@ -6,10 +6,21 @@ import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
 
-from tests.helpers import METHODS, graph, quick, repeatable, set_progress, tiny_batch, tiny_model
+from tests.helpers import (
+    METHODS,
+    RIVALS,
+    graph,
+    quick,
+    repeatable,
+    set_progress,
+    tiny_batch,
+    tiny_model,
+)
 from weam_tf import Method
 from weam_tf.layers import Bundle, Feed, decoder, lstm_block
 from weam_tf.layers.scan import scan
+
+NAMES = [*METHODS, *RIVALS, "capped"]
 
 
 @keras.saving.register_keras_serializable(package="tests")
@@ -28,7 +39,9 @@ class GatedFeed(Feed):
 
 def method_named(name):
     if name == "capped":
-        return Method.named("m-weam", max_words=2, margin=2.0, loss="all")
+        return Method.named("m-weam", max_bundle=2, margin=2.0, loss="all")
+    if name in RIVALS:
+        return Method.named(name, feed_rate=0.8)
     return GatedFeed() if name == "own" else name
 
 
@@ -43,7 +56,7 @@ def objective(outputs):
     return (np.sum(outputs["loss"]) + np.sum(outputs["kl"])) / 11
 
 
-@pytest.mark.parametrize("name", [*METHODS, "capped", "own"])
+@pytest.mark.parametrize("name", quick(*METHODS, "capped", "own", "top-k", of=[*NAMES, "own"]))
 def test_every_gradient_matches_finite_differences(name):
     model = half_way_model(name, dtype="float64", heads=2)
     step = repeatable(model, graph(lambda: model.gradients(tiny_batch())))
@@ -65,7 +78,7 @@ def assert_same_step(first, second):
         assert_allclose(a, b, atol=2e-5)
 
 
-@pytest.mark.parametrize("name", quick("teacher-forcing", "m-weam", of=[*METHODS, "capped"]))
+@pytest.mark.parametrize("name", quick("teacher-forcing", "m-weam", of=NAMES))
 def test_the_fast_loop_equals_plain_automatic_differentiation(name, monkeypatch):
     model = half_way_model(name, layers=2)
     step = repeatable(model, lambda: graph(model.gradients)(tiny_batch()))
@@ -75,7 +88,7 @@ def test_the_fast_loop_equals_plain_automatic_differentiation(name, monkeypatch)
     assert_same_step(fast, step())
 
 
-@pytest.mark.parametrize("name", quick("teacher-forcing", "m-weam", of=[*METHODS, "capped"]))
+@pytest.mark.parametrize("name", quick("teacher-forcing", "m-weam", of=NAMES))
 def test_xla_and_the_plain_graph_agree_with_dropout_on(name):
     model = half_way_model(name, start="bridge")
     spec = [dict.fromkeys(("source", "target"), tf.TensorSpec([None, None], tf.int32))]

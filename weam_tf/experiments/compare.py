@@ -19,8 +19,9 @@ from weam_tf.evaluation.metrics import tokens_of
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.files import write_text
+from weam_tf.method_names import METHOD_SETTINGS, SETTINGS_OF
 from weam_tf.search.options import SearchOptions
-from weam_tf.training.settings import MARGIN_SETTINGS, Settings
+from weam_tf.training.settings import Settings
 
 # A method may not change these, or the comparison would be unfair.
 SHARED = (
@@ -112,7 +113,8 @@ def table(results: dict[str, Any]) -> str:
 
 def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Settings:
     name, _, listed = method.partition(":")
-    values = {n: x for n, x in shared.items() if name == "m-weam" or n not in MARGIN_SETTINGS}
+    for_others = set(METHOD_SETTINGS) - set(SETTINGS_OF.get(name, ()))
+    values = {key: value for key, value in shared.items() if key not in for_others}
     for change in filter(None, listed.split(",")):
         key, _, text = change.partition("=")
         key = key.replace("-", "_")

@@ -57,7 +57,7 @@ class MarginFeed(Feed):
         margin: As in `MarginRelaxedSoftmax`.
         xi: The anchor is the best word with chance `max(progress, xi)`, else the target (Eq 12).
         start_margin: If given, the margin falls linearly from this to `margin`.
-        max_words: If given, only this many of a bundle's likeliest words are fed. This
+        max_bundle: If given, only this many of a bundle's likeliest words are fed. This
             approximation is faster with a large vocabulary; `dropped_mass` logs what it loses.
     """
 
@@ -68,17 +68,17 @@ class MarginFeed(Feed):
         margin: float = 1.0,
         xi: float = 0.5,
         start_margin: float | None = None,
-        max_words: int | None = None,
+        max_bundle: int | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         check_rate("xi", xi)
-        if max_words is not None and max_words < 1:
-            raise ValueError(f"max_words must be at least 1, not {max_words}.")
+        if max_bundle is not None and max_bundle < 1:
+            raise ValueError(f"max_bundle must be at least 1, not {max_bundle}.")
         self.margin = margin
         self.xi = xi
         self.start_margin = start_margin
-        self.max_words = max_words
+        self.max_bundle = max_bundle
         self.softmax = MarginRelaxedSoftmax(margin, target_rate=0.0, dtype=self.dtype_policy)
         self.mix = SoftEmbeddingFeed(dtype=self.dtype_policy)
         self.built = True
@@ -86,7 +86,7 @@ class MarginFeed(Feed):
     def call(self, prediction: Prediction) -> Bundle:
         logits, targets, embeddings, coins, _ = prediction
         weights, kept = self.softmax(logits, targets, coins[:, 1], return_kept=True)
-        if (cap := self.max_words) is None:
+        if (cap := self.max_bundle) is None:
             return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), kept)
 
         words = remember(lambda: top_words(logits, cap))
@@ -105,5 +105,5 @@ class MarginFeed(Feed):
         return schedules
 
     def get_config(self) -> dict[str, Any]:
-        names = ("margin", "xi", "start_margin", "max_words")
+        names = ("margin", "xi", "start_margin", "max_bundle")
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}

@@ -1,6 +1,8 @@
 """A training method: a feed, a token loss and their schedules."""
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -10,6 +12,17 @@ from weam_tf.layers import Feed, TokenLoss
 from weam_tf.layers.numerics import check_rate
 from weam_tf.method_names import METHODS
 from weam_tf.models.feeds import MarginFeed, SoftmaxFeed
+from weam_tf.models.rival_feeds import GumbelFeed, SamplingFeed, TopKFeed, WordDropoutFeed
+
+FEEDS: dict[str, Callable[..., Feed]] = {
+    "weam": SoftmaxFeed,
+    "r-weam": functools.partial(SoftmaxFeed, final_temperature=0.5),
+    "m-weam": MarginFeed,
+    "scheduled-sampling": SamplingFeed,
+    "top-k": TopKFeed,
+    "gumbel-softmax": GumbelFeed,
+    "word-dropout": WordDropoutFeed,
+}
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -48,14 +61,9 @@ class Method:
         2.0
         """
         check_choice("method", name, METHODS)
-        feed: Feed | None = None
-        if name == "m-weam":
-            feed = MarginFeed(**feed_options)
-        elif name in ("weam", "r-weam"):
-            temperature = 0.5 if name == "r-weam" else 1.0
-            feed = SoftmaxFeed(**{"final_temperature": temperature, **feed_options})
-        elif feed_options:
+        if feed_options and name not in FEEDS:
             raise InputError(f"{name} has no feed to take {', '.join(feed_options)}.")
+        feed = FEEDS[name](**feed_options) if name in FEEDS else None
         words = loss or ("kept" if name == "m-weam" else "all")
         return cls(feed, TokenLoss(words, label_smoothing), kl_warm_up)
 

@@ -40,7 +40,7 @@ class Trainer(keras.Model):
         names = ["accuracy", "kl"]
         if self.method.feed is not None:
             names += FEED_FIGURES
-        if getattr(self.method.feed, "max_words", None):
+        if getattr(self.method.feed, "max_bundle", None):
             names.append("dropped_mass")
         self.figures = {name: keras.metrics.Mean(name=name) for name in names}
         self.tokens = keras.metrics.Sum(name="tokens")

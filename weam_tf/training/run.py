@@ -128,18 +128,11 @@ class _StopAt(keras.callbacks.Callback):
 
 
 def _model(settings: Settings, data: RunData, parent: TextModel | None, precision: str) -> Seq2Seq:
-    feed_options = {
-        "margin": settings.margin,
-        "start_margin": settings.start_margin,
-        "xi": settings.xi,
-        "max_words": settings.max_bundle,
-    }
     method = Method.named(
         settings.method,
-        loss=settings.loss,
         label_smoothing=settings.label_smoothing,
         kl_warm_up=settings.kl_warm_up,
-        **{name: value for name, value in feed_options.items() if value is not None},
+        **settings.method_settings,
     )
     if parent:
         return parent.model.copy(method=method, dropout=settings.dropout, dtype=precision)

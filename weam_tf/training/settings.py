@@ -9,12 +9,11 @@ from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.files import PathLike
 from weam_tf.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULARY_SIZE
 from weam_tf.lines import read_lines
-from weam_tf.method_names import DEFAULT_METHOD, METHODS
+from weam_tf.method_names import DEFAULT_METHOD, METHOD_SETTINGS, METHODS, SETTINGS_OF
 from weam_tf.options import Options, option
 
 TOKENIZERS = ("word", "text", "char", "sentencepiece", "wordpiece")
 DEFAULT_EPOCHS = 20
-MARGIN_SETTINGS = ("margin", "start_margin", "xi", "max_bundle")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,6 +61,16 @@ class Settings(Options):
         "the words that the loss is over (default: the method's)",
         choices=("all", "kept", "kept-and-target"),
     )
+    feed_rate: float | None = option(
+        None, "the most that the target is replaced (default: the method's)", at_least=0, at_most=1
+    )
+    feed_start: float | None = option(
+        None, "share of steps before that rate starts to rise", at_least=0, at_most=1
+    )
+    feed_schedule: str | None = option(
+        None, "how it rises", choices=("linear", "exponential", "inverse-sigmoid")
+    )
+    feed_temperature: float | None = option(None, "of a sampled feed", at_least=0)
     label_smoothing: float = option(0.1, "of the loss", at_least=0, below=1)
     kl_warm_up: float = option(0.0, "share of steps for the KL to rise", at_least=0, at_most=1)
 
@@ -106,12 +115,19 @@ class Settings(Options):
                 and (len(self.tokenizer_files) > 2 or set(self.tokenizer_names) - {*TOKENIZERS[3:]})
             ),
         }
-        for name in MARGIN_SETTINGS:
-            message = f"--{name.replace('_', '-')} applies to m-weam, not to {self.method}."
-            mistakes[message] = getattr(self, name) is not None and self.method != "m-weam"
+        for name in self.method_settings:
+            takers = ", ".join(method for method in METHODS if name in SETTINGS_OF[method])
+            message = f"--{name.replace('_', '-')} applies to {takers}, not to {self.method}."
+            mistakes[message] = name not in SETTINGS_OF[self.method]
         for message, made in mistakes.items():
             if made:
                 raise InputError(message)
+
+    @property
+    def method_settings(self) -> dict[str, Any]:
+        """Those that were given, of the settings that only some methods take."""
+        values = {name: getattr(self, name) for name in METHOD_SETTINGS}
+        return {name: value for name, value in values.items() if value is not None}
 
     @property
     def tokenizer_names(self) -> tuple[str, str]:
