@@ -111,6 +111,12 @@ def test_a_spreadsheets_quotes_in_a_tab_separated_file_are_reported(tmp_path, ca
     )
 
 
+@pytest.mark.parametrize("row", [("zwei\nZeilen", "one"), ("eine", "two\nlines")])
+def test_a_line_break_in_a_quoted_tab_separated_cell_is_reported(row, tmp_path, caplog):
+    read_pairs(write_csv(tmp_path / "a.tsv", [("a", "b"), row, ("c", "d")], delimiter="\t"))
+    assert "line 3, may be quoted" in caplog.text
+
+
 def test_old_mac_line_endings_are_reported(tmp_path, caplog):
     read_pairs(write(tmp_path / "a.tsv", "a\tb\rc\td\r"))
     assert "CR line endings" in caplog.text

@@ -5,6 +5,7 @@ import csv
 import itertools
 import json
 import logging
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -42,21 +43,25 @@ def read_table(
 
 def _split_rows(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     """Quotes are plain text here, because sentences in such files often begin with one."""
-    warned = False
+    warned, before = False, ""
     for number, line in enumerate(lines, start=1):
         fields = line.split(delimiter)
-        if not warned and '"' in line and _looks_quoted(fields, first=number == 1):
+        if not warned and '"' in line and _looks_quoted(fields, before, first=number == 1):
             warned = True
             log.warning(
                 f"{path}, line {number}, may be quoted by a spreadsheet, and its quotes are read "
                 f"as text. If so, rename the file to .csv and give --delimiter tab."
             )
+        before = fields[-1]
         yield number, fields
 
 
-def _looks_quoted(fields: list[str], first: bool) -> bool:
+def _looks_quoted(fields: list[str], before: str, first: bool) -> bool:
+    """`before` is the last field of the line above, which may be the start of this one's first."""
     quoted = [field for field in fields if field.startswith('"')]
-    return any('""' in field for field in quoted) or (first and len(quoted) == len(fields))
+    broken = re.fullmatch(r'"[^"]*\n[^"]*"', f"{before}\n{fields[0].rstrip()}") is not None
+    doubled = any('""' in field for field in quoted)
+    return broken or doubled or (first and len(quoted) == len(fields))
 
 
 def _csv_rows(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
