@@ -67,6 +67,13 @@ class Trainer(keras.Model):
                     stack.enter_context(callback.around_fit(self, arguments))
             return super().fit(**arguments)
 
+    def make_train_function(self, force: bool = False) -> None:
+        # A step that makes the optimizer's variables would be traced twice.
+        if not self.optimizer.built:
+            with self.distribute_strategy.scope():
+                self.optimizer.build(self.trainable_weights)
+        super().make_train_function(force)
+
     def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
         """Keras's version averages a batch across replicas, which fails with several workers
         (Keras issue 20585). The model and its metrics are already built."""

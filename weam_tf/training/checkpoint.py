@@ -84,9 +84,6 @@ class Checkpoint(keras.callbacks.Callback):
         saved, self._saved = self._saved, None
         if saved is None:
             return
-        if not self.model.optimizer.built:
-            with self.model.distribute_strategy.scope():
-                self.model.optimizer.build(self.model.trainable_weights)
         for variable, value in zip(self._variables(), saved["variables"], strict=True):
             variable.assign(value)
         for callback, state in zip(self._others, saved["callbacks"], strict=True):
