@@ -1,6 +1,7 @@
 """From files or lists to batches of token ids. Nothing here knows a model."""
 
 from weam_tf.data.batching import batches
+from weam_tf.data.iwslt import read_iwslt14
 from weam_tf.data.pairs import Pairs, read_pairs
 from weam_tf.data.subword_tokenizers import SentencePieceTokenizer, WordPieceTokenizer
 from weam_tf.data.tokenizer import Tokenizer
@@ -15,5 +16,6 @@ __all__ = [
     "WordPieceTokenizer",
     "WordTokenizer",
     "batches",
+    "read_iwslt14",
     "read_pairs",
 ]
