@@ -117,6 +117,11 @@ def test_a_line_break_in_a_quoted_tab_separated_cell_is_reported(row, tmp_path, 
     assert "line 3, may be quoted" in caplog.text
 
 
+def test_dialogue_is_not_taken_for_a_spreadsheets_quotes(tmp_path, caplog):
+    read_pairs(write(tmp_path / "a.tsv", 'a\tb\n"Who?" "Me."\t"谁?""我。"\n'))
+    assert not caplog.text
+
+
 def test_old_mac_line_endings_are_reported(tmp_path, caplog):
     read_pairs(write(tmp_path / "a.tsv", "a\tb\rc\td\r"))
     assert "CR line endings" in caplog.text

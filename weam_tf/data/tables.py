@@ -60,7 +60,9 @@ def _looks_quoted(fields: list[str], before: str, first: bool) -> bool:
     """`before` is the last field of the line above, which may be the start of this one's first."""
     quoted = [field for field in fields if field.startswith('"')]
     broken = re.fullmatch(r'"[^"]*\n[^"]*"', f"{before}\n{fields[0].rstrip()}") is not None
-    doubled = any('""' in field for field in quoted)
+    # A spreadsheet leaves no quote single, so a line of dialogue is not its work.
+    escaped = all(re.fullmatch(r'[^"]*|"([^"]|"")*"', field) for field in fields)
+    doubled = escaped and any('""' in field for field in quoted)
     return broken or doubled or (first and len(quoted) == len(fields))
 
 
