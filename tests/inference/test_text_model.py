@@ -178,3 +178,22 @@ def test_loading_runs_no_stored_code(saved, tmp_path):
         with pytest.raises(InputError):
             weam_tf.load(rewritten(saved, tmp_path / "model.keras", "config.json", change))
     assert not mark.exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"MarginFeed", b"LostFeed", "locate class 'LostFeed'. Import the module"),
+        (b'"xi"', b'"zeta"', "cannot be loaded: Unrecognized keyword .*zeta"),
+    ],
+)
+def test_a_part_that_cannot_be_rebuilt_is_named(old, new, message, tmp_path):
+    tiny_translator("m-weam").save(tmp_path / "a.keras")
+    with (
+        zipfile.ZipFile(tmp_path / "a.keras") as a,
+        zipfile.ZipFile(tmp_path / "b.keras", "w") as b,
+    ):
+        for name in a.namelist():
+            b.writestr(name, a.read(name).replace(old, new) if ".json" in name else a.read(name))
+    with pytest.raises(InputError, match=message):
+        weam_tf.load(tmp_path / "b.keras")

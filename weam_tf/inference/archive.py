@@ -43,13 +43,11 @@ def read(path: Path) -> Graphs:
         raise InputError(f"{path} is in a newer format. Upgrade weam_tf to load it.")
     try:
         model = keras.saving.load_model(path, compile=False, safe_mode=True)
-    except TypeError as error:
-        cause = str(error).rpartition("Could not locate ")[2].partition(". Make sure")[0]
-        raise InputError(
-            f"{path} needs {cause[:200]}. Import the module that registers it before loading."
-        ) from error
-    except ValueError as error:
-        reason = str(error).partition(". ")[0][:200]
+    except (TypeError, ValueError) as error:
+        # Keras wraps the cause once for each enclosing object.
+        reason = str(error).rpartition("Exception encountered: ")[2].partition(". ")[0][:200]
+        if reason.startswith("Could not locate "):
+            reason += ". Import the module that registers it before loading"
         raise InputError(f"{path} cannot be loaded: {reason}.") from error
     counts = description["length_counts"]
     return Graphs(
