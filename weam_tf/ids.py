@@ -1,9 +1,12 @@
-"""The token ids that mean the same in every vocabulary, and the limits on tokens."""
+"""The ids and marks that mean the same in every vocabulary, and the limits on tokens."""
 
 PAD = 0
 END = 1
 UNKNOWN = 2
 FIRST_WORD = 3
+
+# On the side of a token where the text had no space.
+JOINER = "\uffed"
 
 MAX_VOCABULARY_SIZE = 250_000
 DEFAULT_MAX_LENGTH = 100

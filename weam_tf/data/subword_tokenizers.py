@@ -19,10 +19,9 @@ from weam_tf.data.tokenizer import (
     replace_each,
     unmark,
 )
-from weam_tf.data.word_tokenizers import JOINER
 from weam_tf.errors import InputError
 from weam_tf.files import PathLike
-from weam_tf.ids import FIRST_WORD
+from weam_tf.ids import FIRST_WORD, JOINER
 from weam_tf.lines import read_lines
 
 DEFAULT_SIZE = 8000

@@ -3,9 +3,7 @@
 import tensorflow as tf
 
 from weam_tf.data.tokenizer import UNKNOWN_MARK, UNKNOWN_WORD, Tokenizer, replace_each, unmark
-
-# On the side of a token where the text had no space.
-JOINER = "\uffed"
+from weam_tf.ids import JOINER
 
 
 class WordTokenizer(Tokenizer):

@@ -54,6 +54,8 @@ def _sections(report: dict[str, Any]) -> Iterator[str]:
     runs = report["runs"]
     yield "<h1>Did self-feeding help?</h1>"
     yield from (_text("p", _verdict(run, runs[0])) for run in runs[1:])
+    if len(runs) == 1:
+        yield _text("p", "To answer that, give weam report a baseline run before this one.")
     yield _note(
         f"{report['sentences']:,} test sentences, beam {report['beam_size']}. The p-values come "
         f"from a paired bootstrap over sentences. They leave out the luck of training, which "

@@ -10,10 +10,13 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from weam_tf.ids import JOINER
+
 Runs = Sequence[dict[str, Any]]
 
 CURVES = {
     "loss": "Training loss (differs by method)",
+    "val_bleu": "Validation BLEU",
     "val_loss": "Validation cross-entropy",
     "feed_rate": "Self-feeding rate",
     "target_anchor_rate": "Rate of anchoring on the target",
@@ -44,6 +47,11 @@ def _styled(plot: Callable[..., Figure]) -> Callable[..., Figure]:
             return plot(*arguments)
 
     return styled
+
+
+def _shown(token: str) -> str:
+    """Without the joiner, which looks like a missing glyph."""
+    return token.replace(JOINER, "")
 
 
 def _lines(axes: Any, runs: Runs, points: Callable[[Any], Any], x: str, y: str) -> list[Any]:
@@ -149,7 +157,7 @@ def bundles(example: dict[str, Any]) -> Figure:
             cells.append((f"+{more}", "none"))
         for row, (text, colour) in enumerate(cells):
             axes.barh(row, width - 0.4, 0.92, left + 0.2, color=colour)
-            axes.text(left + width / 2, row, text, ha="center", va="center")
+            axes.text(left + width / 2, row, _shown(text), ha="center", va="center")
         left += width
     return figure
 
@@ -157,7 +165,8 @@ def bundles(example: dict[str, Any]) -> Figure:
 @_styled
 def attention(example: dict[str, Any]) -> Figure:
     """The top layer's attention, from each output token to the source."""
-    outputs, sources = example["output_tokens"][:40], example["source_tokens"]
+    outputs = list(map(_shown, example["output_tokens"][:40]))
+    sources = list(map(_shown, example["source_tokens"]))
     figure = Figure((1.3 + 0.21 * len(sources), 1.2 + 0.21 * len(outputs)))
     axes = figure.subplots()
     axes.pcolormesh(example["attention"][:40], cmap="Blues", vmin=0, vmax=1)

@@ -100,7 +100,11 @@ def _length_groups(lengths: np.ndarray) -> dict[str, list[int]]:
         np.quantile(lengths, np.linspace(0, 1, LENGTH_GROUPS + 1)[1:], method="lower")
     )
     groups = [np.flatnonzero(np.searchsorted(edges, lengths) == i) for i in range(len(edges))]
-    return {f"{lengths[rows].min()}-{lengths[rows].max()}": rows.tolist() for rows in groups}
+    return {_span(lengths[rows]): rows.tolist() for rows in groups}
+
+
+def _span(lengths: np.ndarray) -> str:
+    return "-".join(map(str, sorted({lengths.min(), lengths.max()})))
 
 
 def _examples(source_lengths: np.ndarray, target_lengths: np.ndarray) -> list[int]:
