@@ -1,5 +1,8 @@
 """Checks that two logical CPU devices make one device's update. It needs a process of its own."""
 
+import tempfile
+from pathlib import Path
+
 import keras
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 
 from tests.helpers import tiny_batch, tiny_model  # noqa: E402
+from tests.training.test_checkpoint import At, Crash, Recipe, assert_same, crash  # noqa: E402
 from weam_tf import InputError  # noqa: E402
 
 two = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
@@ -35,6 +39,14 @@ for dtype, tolerance in [("float32", 1e-5), ("mixed_bfloat16", 2e-2)]:
         np.testing.assert_allclose(a, b, atol=tolerance)
     for name in ("loss", "val_loss"):
         np.testing.assert_allclose(one_logs[name], both_logs[name], rtol=tolerance)
+
+# A script's own fit resumes exactly under the strategy too.
+with two.scope():
+    whole, stopped, resumed = Recipe(), Recipe(), Recipe(seed=1)
+with tempfile.TemporaryDirectory() as folder:
+    with pytest.raises(Crash):
+        stopped.fit(Path(folder, "b"), At(1, 5, crash))
+    assert_same(whole.fit(Path(folder, "a")), resumed.fit(Path(folder, "b")))
 
 with pytest.raises(InputError, match="XLA cannot .* MirroredStrategy"):
     both.compile("adam", jit_compile=True)
