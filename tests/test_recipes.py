@@ -32,3 +32,34 @@ def test_translate_multi30k_takes_a_folder(tmp_path):
             (tmp_path / f"{split}.{language}").write_text("\n".join(texts), encoding="utf-8")
     options = ("--data", tmp_path, "--width", 64, "--method", "teacher-forcing")
     assert last_figure("translate_multi30k.py", *options, cwd=tmp_path) > 40
+
+
+def layout(splits, sides):
+    return [[f"{split}.{side}" for side in sides] for split in splits]
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "papers_figure"),
+    [
+        ("translate_iwslt14", layout(["train", "valid", "test"], ["de", "en"]), "29.17"),
+        ("translate_iwslt15", layout(["train", "tst2012", "tst2013"], ["en", "vi"]), "28.70"),
+        ("summarize_gigaword", layout(["train", "dev", "test"], ["src.txt", "tgt.txt"]), "33.87"),
+        ("reply_stc", [["post.txt", "response.txt"]], "6.11"),
+    ],
+)
+def test_the_papers_recipes_learn_and_print_both_figures(name, files, papers_figure, tmp_path):
+    for seed, names in enumerate(files):
+        pairs = number_pairs(50 if seed else 8000, seed)
+        for file, texts in zip(names, (pairs.sources, pairs.targets), strict=True):
+            (tmp_path / file).write_text("\n".join(texts), encoding="utf-8")
+    small = "--width 64 --layers 1 --dropout 0 --learning-rate 0.01 --epochs 10"
+    command = [sys.executable, ROOT / f"recipes/{name}.py", "--data", tmp_path, *small.split()]
+    output = run([*command, "--method", "teacher-forcing"], cwd=tmp_path).stdout
+    *_, theirs, ours = output.splitlines()
+    assert theirs.split()[2:4] == ["m-weam", papers_figure]
+    assert float(ours.split()[3]) > 60
+
+
+def test_a_recipe_without_its_corpus_says_what_to_put_where(tmp_path):
+    done = run([sys.executable, ROOT / "recipes/reply_stc.py", "--data", tmp_path], status=1)
+    assert "DIR holds post.txt, response.txt" in done.stderr
