@@ -52,7 +52,7 @@ def test_the_papers_recipes_learn_and_print_both_figures(name, files, papers_fig
         pairs = number_pairs(50 if seed else 8000, seed)
         for file, texts in zip(names, (pairs.sources, pairs.targets), strict=True):
             (tmp_path / file).write_text("\n".join(texts), encoding="utf-8")
-    small = "--width 64 --layers 1 --dropout 0 --learning-rate 0.01 --epochs 10"
+    small = "--width 64 --layers 1 --dropout 0 --learning-rate 0.01 --epochs 30"
     command = [sys.executable, ROOT / f"recipes/{name}.py", "--data", tmp_path, *small.split()]
     output = run([*command, "--method", "teacher-forcing"], cwd=tmp_path).stdout
     *_, theirs, ours = output.splitlines()
