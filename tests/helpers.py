@@ -85,7 +85,9 @@ def command(*arguments):
 
 
 def run(arguments, stdin=b"", status=0, env=None, **options):
-    env = {**os.environ, **(env or {})}
+    # Where JAX is installed, TensorFlow imports it, and it sets this for our children too.
+    inherited = {name: x for name, x in os.environ.items() if name != "TF_CPP_MIN_LOG_LEVEL"}
+    env = {**inherited, **(env or {})}
     done = subprocess.run(arguments, input=stdin, capture_output=True, env=env, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert done.returncode == status, done.stderr[-3000:]
