@@ -9,7 +9,8 @@ work=runs/stand-ins
 
 recipe() {
     "$bin/python" "recipes/$1.py" --data "$2" --epochs "$3" --method "$method" --width 128 \
-        --layers 1 --dropout 0.15 --learning-rate 0.003 --out "$work/$name/$method"
+        --layers 1 --dropout 0.15 --learning-rate 0.003 --precision mixed_bfloat16 \
+        --out "$work/$name/$method"
 }
 
 tokenize() {
