@@ -39,6 +39,7 @@ def test_a_stopped_comparison_resumes_and_its_table_is_that_of_its_runs(saved, t
     baseline, wrecked = results.values()
     assert wrecked["scores"] == scores and wrecked["deviation"] == statistics.stdev(scores)
     assert baseline["mean"] > 95 and wrecked["difference"] < -30 and max(wrecked["p_values"]) < 0.01
+    assert wrecked["under_noise"] < baseline["under_noise"] < baseline["mean"]
     assert weam_tf.load(folders[0]).model.method.feed.margin == 2
 
 

@@ -161,5 +161,5 @@ def test_mistakes_are_named():
         tiny_model("weam", share_embeddings=True)
     with pytest.raises(InputError, match="no loss"):
         tiny_model("weam").compile("adam", "mse")
-    with pytest.raises(InputError, match="no feed to take margin"):
+    with pytest.raises(InputError, match="takes no margin"):
         Method.named("teacher-forcing", margin=2)

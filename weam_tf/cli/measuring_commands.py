@@ -45,7 +45,9 @@ def run_evaluate(arguments: argparse.Namespace) -> None:
 
 def define_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="+", metavar="RUN", help="the baseline first")
-    parser.add_argument("--test", required=True, nargs=2, metavar=("SRC", "REF"))
+    parser.add_argument(
+        "--test", required=True, nargs="+", metavar="FILE", help="two aligned, or one of pairs"
+    )
     parser.add_argument("--out", default="report.html", metavar="FILE.html")
     parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
     parser.add_argument("--tokenize", choices=TOKENIZERS, help="(default: suits the first run)")
@@ -56,6 +58,8 @@ def run_report(arguments: argparse.Namespace) -> None:
     """Write a page, and the same numbers as JSON, on whether self-feeding helped."""
     if not arguments.out.endswith(".html"):
         raise InputError("--out must end in .html.")
+    if len(arguments.test) > 2:
+        raise InputError("Give --test one file of pairs, or two aligned files, after the runs.")
     from weam_tf.experiments.page import write_report
     from weam_tf.experiments.report import measure
 

@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 @dataclasses.dataclass(frozen=True)
 class _Outputs:
     texts: list[str]
+    noisy_texts: list[str]  # greedy, under noise as large as the decoder's inputs
     references: list[str]
     tokenize: str
 
@@ -92,9 +93,10 @@ def table(results: dict[str, Any]) -> str:
     rows = [
         [
             *("Method", f"Mean {results['metric']}", "Standard deviation", "By seed"),
-            *("Against the first", "Paired bootstrap p, by seed", "Repeated tokens"),
+            *("Against the first", "Paired bootstrap p, by seed"),
+            *("Greedy, under noise", "Repeated tokens"),
         ],
-        ["---"] * 7,
+        ["---"] * 8,
     ]
     for number, (method, row) in enumerate(results["methods"].items()):
         rows.append(
@@ -105,6 +107,7 @@ def table(results: dict[str, Any]) -> str:
                 ", ".join(f"{score:.2f}" for score in row["scores"]),
                 f"{row['difference']:+.2f}" if number else "",
                 ", ".join(f"{p:.3f}" for p in row["p_values"]) if number else "",
+                f"{row['under_noise']:.2f}",
                 f"{row['repeated_tokens']:.1f}%",
             ]
         )
@@ -185,6 +188,7 @@ def _child(
 
 def _train_and_generate(settings: Settings, test: tuple[str, ...], beam_size: int) -> _Outputs:
     # Imported here so that only the children load TensorFlow.
+    from weam_tf.experiments.probes import input_size
     from weam_tf.training.run import train
     from weam_tf.training.run_data import read_files
 
@@ -193,26 +197,29 @@ def _train_and_generate(settings: Settings, test: tuple[str, ...], beam_size: in
     model = weam_tf.load(settings.out)
     texts = model.generate(pairs.sources, beam_size=beam_size)
     write_text(Path(settings.out).with_suffix(".out"), "".join(f"{text}\n" for text in texts))
-    return _Outputs(texts, list(pairs.targets), suited_tokenizer(model.target.kind))
+    noisy = model.generate(pairs.sources, beam_size=1, input_noise=input_size(model, pairs))
+    return _Outputs(texts, noisy, list(pairs.targets), suited_tokenizer(model.target.kind))
 
 
 def _summary(runs: list[_Outputs], baselines: list[_Outputs], figure: str) -> dict[str, Any]:
     references, tokenize = baselines[0].references, baselines[0].tokenize
 
-    def score(run: _Outputs) -> float:
-        return evaluate(run.texts, references, METRIC_OF[figure], tokenize=tokenize)[figure]
+    def score(texts: list[str]) -> float:
+        return evaluate(texts, references, METRIC_OF[figure], tokenize=tokenize)[figure]
 
-    scores = list(map(score, runs))
+    scores = [score(run.texts) for run in runs]
     testable = [] if METRIC_OF[figure] == "distinct" else zip(baselines, runs, strict=True)
     return {
         "scores": scores,
         "mean": statistics.fmean(scores),
         "deviation": statistics.stdev(scores) if len(scores) > 1 else None,
-        "difference": statistics.fmean(scores) - statistics.fmean(map(score, baselines)),
+        "difference": statistics.fmean(scores)
+        - statistics.fmean(score(b.texts) for b in baselines),
         "p_values": [
             paired_bootstrap(first.texts, run.texts, references, figure, tokenize)
             for first, run in testable
         ],
+        "under_noise": statistics.fmean(score(run.noisy_texts) for run in runs),
         "repeated_tokens": statistics.fmean(
             repeated_share(tokens_of(run.texts, tokenize)) for run in runs
         ),

@@ -19,6 +19,12 @@ MAX_DISTANCE = 10
 MAX_BUNDLE_WORDS = 5
 
 
+def input_size(model: TextModel, pairs: Pairs) -> float:
+    """The root mean square of the vectors that the targets would feed to the decoder."""
+    inputs = model.model.decoder.step.embed(model.target.encode(pairs.targets).flat_values)
+    return float(np.sqrt(np.mean(np.square(inputs))))
+
+
 def noise_curves(
     model: TextModel, pairs: Pairs, score: Callable[[list[str]], float]
 ) -> dict[str, Any]:
@@ -27,8 +33,7 @@ def noise_curves(
     `absolute` takes each sigma as it is. `relative` multiplies it by the inputs' root mean square,
     or a model would win by having large embeddings.
     """
-    inputs = model.model.decoder.step.embed(model.target.encode(pairs.targets).flat_values)
-    size = float(np.sqrt(np.mean(np.square(inputs))))
+    size = input_size(model, pairs)
 
     def curve(scale: float) -> list[float]:
         return [

@@ -10,7 +10,7 @@ import keras
 from weam_tf.errors import InputError, check_choice
 from weam_tf.layers import Feed, TokenLoss
 from weam_tf.layers.numerics import check_rate
-from weam_tf.method_names import METHODS
+from weam_tf.method_names import METHODS, SETTINGS_OF
 from weam_tf.models.feeds import MarginFeed, SoftmaxFeed
 from weam_tf.models.rival_feeds import GumbelFeed, SamplingFeed, TopKFeed, WordDropoutFeed
 
@@ -61,8 +61,9 @@ class Method:
         2.0
         """
         check_choice("method", name, METHODS)
-        if feed_options and name not in FEEDS:
-            raise InputError(f"{name} has no feed to take {', '.join(feed_options)}.")
+        if strays := [option for option in feed_options if option not in SETTINGS_OF[name]]:
+            own = ", ".join(SETTINGS_OF[name]) or "none"
+            raise InputError(f"{name} takes no {strays[0]}. Its own settings: {own}.")
         feed = FEEDS[name](**feed_options) if name in FEEDS else None
         words = loss or ("kept" if name == "m-weam" else "all")
         return cls(feed, TokenLoss(words, label_smoothing), kl_warm_up)
