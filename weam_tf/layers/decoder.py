@@ -7,6 +7,7 @@ from weam_tf.ids import END, PAD
 from weam_tf.layers.block import Tensors, swap_batch_and_time
 from weam_tf.layers.cross_entropy import count, cross_entropy, pick
 from weam_tf.layers.decoder_step import DecoderStep
+from weam_tf.layers.divergence import symmetric_divergence
 from weam_tf.layers.feed import Bundle, Feed, Prediction
 from weam_tf.layers.numerics import row_max
 from weam_tf.layers.replay import replayed_scan
@@ -29,12 +30,17 @@ class Decoder(keras.Layer):
         feed: A `Feed`, or None to feed the targets.
         token_loss: A `TokenLoss`; by default cross-entropy with label smoothing 0.1.
         seed: Seed of the feed's randomness.
+        agreement: If given, training makes two passes. The first is fed the targets, and the
+            second what `feed` makes of the first's predictions. The loss is the mean of theirs,
+            plus `agreement` times the symmetric KL divergence between their predictions.
 
     Call arguments:
         targets: Ids, `(batch, time)`, each row closed by the end token and padded with zeros.
         start: The first hidden state, `(batch, width)`.
         memory: `(batch, source time, width)`.
         memory_mask: `(batch, source time)`; taken from the memory's Keras mask if it has one.
+        second_start, second_memory: For the second pass, if it is to have its own: encode the
+            source again, and it sees other dropout there too.
 
     Returns:
         A dict of `(batch, time)` tensors, all zero at padding. Only `loss` has a gradient.
@@ -53,13 +59,17 @@ class Decoder(keras.Layer):
         feed: Feed | None = None,
         token_loss: TokenLoss | None = None,
         seed: int | None = None,
+        agreement: float | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**{"dtype": step.dtype_policy, **kwargs})
+        if agreement is not None and (feed is None or not agreement >= 0):
+            raise ValueError(f"agreement needs a feed, and must be at least 0; it is {agreement}.")
         self.step = step
         self.feed = feed
         self.token_loss = token_loss or TokenLoss()
         self.seed = seed
+        self.agreement = agreement
         self.seed_generator = keras.random.SeedGenerator(seed)
 
     def build(self, targets_shape: Any) -> None:
@@ -76,10 +86,18 @@ class Decoder(keras.Layer):
         memory: tf.Tensor,
         memory_mask: tf.Tensor = None,
         training: bool = False,
+        second_start: tf.Tensor = None,
+        second_memory: tf.Tensor = None,
     ) -> Tensors:
         targets = swap_batch_and_time(tf.cast(targets, tf.int32))
         context = self.step.read(memory, memory_mask)
-        if training and self.feed is not None:
+        if training and self.agreement is not None:
+            logits = self._forced_logits(targets, start, context, training)
+            if second_memory is not None:
+                context = self.step.read(second_memory, memory_mask)
+            start = start if second_start is None else second_start
+            outputs = self._run_again(logits, targets, start, context)
+        elif training and self.feed is not None:
             outputs = self._run_self_fed(targets, start, context)
         else:
             logits = self._forced_logits(targets, start, context, training)
@@ -126,6 +144,33 @@ class Decoder(keras.Layer):
         loop = replayed_scan if feed.replayable else scan
         return loop(advance, first, inputs, context)[1]
 
+    def _run_again(
+        self, first: tf.Tensor, targets: tf.Tensor, start: tf.Tensor, context: Tensors
+    ) -> Tensors:
+        """Every input is known from the `first` logits, so the feed takes them as one batch."""
+        assert self.feed is not None
+        time, batch = tf.unstack(tf.shape(targets))
+        prediction = Prediction(
+            tf.reshape(first, (-1, first.shape[-1])),
+            tf.reshape(targets, [-1]),
+            context["embeddings"],
+            uniform(next_key(self.seed_generator), (time * batch, 2)),
+            integers(next_key(self.seed_generator), [2]),
+        )
+        bundle = Bundle(
+            *(
+                None if x is None else tf.reshape(x, (time, batch, *x.shape[1:]))
+                for x in self.feed(prediction)
+            )
+        )
+        fed = tf.cast(bundle.vector[:-1] * self.step.embedding.scale, self.compute_dtype)
+        inputs = tf.concat([self.step.embed(tf.fill([1, batch], END)), fed], axis=0)
+        second = self.step.run(inputs, start, context, training=True)
+
+        outputs = self._score(first, targets, bundle, training=True)
+        mean = (outputs["loss"] + self.token_loss(second, targets)) / 2
+        return {**outputs, "loss": mean + self.agreement * symmetric_divergence(first, second)}
+
     def _score(
         self, logits: tf.Tensor, targets: tf.Tensor, bundle: Bundle | None, training: bool
     ) -> Tensors:
@@ -160,7 +205,7 @@ class Decoder(keras.Layer):
         parts = {"step": self.step, "feed": self.feed, "token_loss": self.token_loss}
         serialize = keras.saving.serialize_keras_object
         own = {name: serialize(part) for name, part in parts.items()}
-        return {**super().get_config(), **own, "seed": self.seed}
+        return {**super().get_config(), **own, "seed": self.seed, "agreement": self.agreement}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Decoder":

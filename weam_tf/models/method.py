@@ -34,11 +34,13 @@ class Method:
         feed: Chooses each next decoder input; None is teacher forcing.
         token_loss: The loss of each target.
         kl_warm_up: Share of training over which the KL's weight rises from 0 to 1.
+        agreement: As in `Decoder`: if given, a teacher-forced pass comes before the self-fed one.
     """
 
     feed: Feed | None = None
     token_loss: TokenLoss = dataclasses.field(default_factory=TokenLoss)
     kl_warm_up: float = 0.0
+    agreement: float | None = None
 
     def __post_init__(self) -> None:
         check_rate("kl_warm_up", self.kl_warm_up)
@@ -73,6 +75,7 @@ class Method:
             "feed": keras.saving.serialize_keras_object(self.feed),
             "token_loss": keras.saving.serialize_keras_object(self.token_loss),
             "kl_warm_up": self.kl_warm_up,
+            "agreement": self.agreement,
         }
 
     @classmethod

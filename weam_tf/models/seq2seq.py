@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 from typing import Any
 
 import keras
@@ -77,27 +78,35 @@ class Seq2Seq(Trainer):
             target_vocabulary_size, width, layers, heads, dropout, wrapped, tie_embeddings,
             dtype=policy,
         )  # fmt: skip
-        decoder = Decoder(step, method.feed, method.token_loss, name="decoder")
+        decoder = Decoder(
+            step, method.feed, method.token_loss, agreement=method.agreement, name="decoder"
+        )
         encoder = Encoder(width, layers, direction, dropout, wrapped, dtype=policy, name="encoder")
         embedding = step.embedding
         if not share_embeddings:
             embedding = TokenEmbedding(source_vocabulary_size, width, dtype=policy)
         embedding.name = "embedding"
 
+        starter = _start_layer(start, width, policy)
+
         source = keras.Input((None,), dtype="int32", name="source")
         target = keras.Input((None,), dtype="int32", name="target")
-        memory, final = encoder(embedding(source))
-        if start == "vae":
-            sampler = VAESampler(width, return_kl=True, dtype=policy, name="start")
-            seed, kl = sampler(final, mask=keras.ops.any(keras.ops.not_equal(source, PAD), axis=1))
-        else:
-            bridge = keras.layers.Dense(width, "tanh", dtype=policy, name="start")
-            same = keras.layers.Identity(dtype=policy, name="start")
-            seed = (bridge if start == "bridge" else same)(final)
-            kl = keras.ops.zeros_like(source[:, 0], policy.variable_dtype)
+        vectors = embedding(source)
+
+        def encode() -> tuple[Any, ...]:
+            memory, final = encoder(vectors)
+            if start == "vae":
+                real = keras.ops.any(keras.ops.not_equal(source, PAD), axis=1)
+                return memory, *starter(final, mask=real)
+            return memory, starter(final), keras.ops.zeros_like(source[:, 0], policy.variable_dtype)
+
+        memory, seed, kl = encode()
+        second = {}
+        if method.agreement is not None:
+            second["second_memory"], second["second_start"], _ = encode()
         super().__init__(
             inputs={"source": source, "target": target},
-            outputs={**decoder(target, seed, memory), "kl": kl},
+            outputs={**decoder(target, seed, memory, **second), "kl": kl},
             name=name,
             trainable=trainable,
         )
@@ -189,6 +198,14 @@ class Seq2Seq(Trainer):
         return cls(method=method, **config)
 
 
+def _start_layer(start: str, width: int, policy: keras.DTypePolicy) -> keras.Layer:
+    if start == "vae":
+        return VAESampler(width, return_kl=True, dtype=policy, name="start")
+    if start == "bridge":
+        return keras.layers.Dense(width, "tanh", dtype=policy, name="start")
+    return keras.layers.Identity(dtype=policy, name="start")
+
+
 def _own_copy(method: str | Method | Feed, policy: keras.DTypePolicy) -> Method:
     """The method with a new feed, made in this model's precision and distribution scope."""
     if isinstance(method, str):
@@ -198,4 +215,4 @@ def _own_copy(method: str | Method | Feed, policy: keras.DTypePolicy) -> Method:
     if method.feed is None:
         return method
     feed = type(method.feed).from_config({**method.feed.get_config(), "dtype": policy.name})
-    return Method(feed, copy.copy(method.token_loss), method.kl_warm_up)
+    return dataclasses.replace(method, feed=feed, token_loss=copy.copy(method.token_loss))
