@@ -103,6 +103,8 @@ class BatchPlan:
         options = tf.data.Options()
         # Keras makes iterators that it never reads. Started early, each would use up an epoch.
         options.experimental_warm_start = False
+        # There is nothing to tune, and an epoch can end by waiting a minute for the tuner's thread.
+        options.autotune.enabled = False
         # Under a strategy, each worker takes its own rows of every batch.
         options.experimental_distribute.auto_shard_policy = (
             tf.data.experimental.AutoShardPolicy.DATA
