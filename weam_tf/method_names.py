@@ -8,6 +8,7 @@ SETTINGS_OF = {
     "weam": (),
     "r-weam": (),
     "m-weam": ("margin", "start_margin", "xi", "max_bundle", "loss"),
+    "m-weam-tuned": ("margin", "feed_rate", "feed_dropout", "agreement"),
     "scheduled-sampling": (*_RISING, "feed_temperature"),
     "top-k": (*_RISING, "max_bundle"),
     "gumbel-softmax": (*_RISING, "feed_temperature"),
@@ -15,4 +16,4 @@ SETTINGS_OF = {
 }
 METHODS = tuple(SETTINGS_OF)
 METHOD_SETTINGS = tuple(dict.fromkeys(name for names in SETTINGS_OF.values() for name in names))
-DEFAULT_METHOD = "m-weam"
+DEFAULT_METHOD = "m-weam-tuned"

@@ -28,7 +28,7 @@ def example(seed, rows=6, words=12):
 
 
 def prediction(logits, targets, table, coins=0.5):
-    parts = (logits, targets, table, np.full((len(logits), 2), coins, "float32"), [0, 0])
+    parts = (logits, targets, table, np.full((len(logits), 2), coins, "float32"), [0, 0], targets)
     return Prediction(*map(tf.constant, parts))
 
 

@@ -41,6 +41,7 @@ def test_each_method_learns_a_small_task(method):
     [
         ("mixed_float16", True, "m-weam"),
         ("mixed_bfloat16", False, "m-weam"),
+        pytest.param("mixed_float16", True, "m-weam-tuned", marks=pytest.mark.slow),
         pytest.param("mixed_float16", False, "r-weam", marks=pytest.mark.slow),
         pytest.param("mixed_bfloat16", True, "teacher-forcing", marks=pytest.mark.slow),
     ],
@@ -49,7 +50,8 @@ def test_mixed_precision_takes_about_the_float32_step(precision, xla, method):
     """Very unequal lengths and a filler row. An unscaled loss would make the step far smaller."""
     batch = {side: np.pad(ids, [(0, 0), (0, 40)]) for side, ids in tiny_batch().items()}
     batch["source"][0] = 3 + np.arange(44) % 6
-    wide = weam_tf.Method.named(method, **({"margin": 50.0} if method == "m-weam" else {}))
+    options = {"m-weam": {"margin": 50.0}, "m-weam-tuned": {"feed_rate": 1.0, "feed_dropout": 0.0}}
+    wide = weam_tf.Method.named(method, **options.get(method, {}))
     full = tiny_model(wide, dropout=0.0, start="bridge")
     mixed = full.copy(dtype=precision)
     full.compile("sgd")

@@ -20,7 +20,8 @@ from weam_tf import Method
 from weam_tf.layers import Bundle, Feed, decoder, lstm_block
 from weam_tf.layers.scan import scan
 
-NAMES = [*METHODS, *RIVALS, "capped"]
+TUNED = "m-weam-tuned"
+NAMES = [*METHODS, *RIVALS, "capped", TUNED]
 
 
 @keras.saving.register_keras_serializable(package="tests")
@@ -56,7 +57,7 @@ def objective(outputs):
     return (np.sum(outputs["loss"]) + np.sum(outputs["kl"])) / 11
 
 
-@pytest.mark.parametrize("name", quick(*METHODS, "capped", "own", "top-k", of=[*NAMES, "own"]))
+@pytest.mark.parametrize("name", quick(*METHODS, TUNED, "capped", "own", of=[*NAMES, "own"]))
 def test_every_gradient_matches_finite_differences(name):
     model = half_way_model(name, dtype="float64", heads=2)
     step = repeatable(model, graph(lambda: model.gradients(tiny_batch())))

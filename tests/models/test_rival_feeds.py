@@ -19,7 +19,7 @@ def fed(name, seed=(1, 2), **options):
     """The weights of the words in each row's input: the embeddings are one-hot."""
     coins = np.random.default_rng(0).random((ROWS, 2), np.float32)
     parts = (np.tile(LOGITS, (ROWS, 1)), np.full(ROWS, TARGET, "int32"), np.eye(6, dtype="f"))
-    prediction = Prediction(*map(tf.constant, (*parts, coins, seed)))
+    prediction = Prediction(*map(tf.constant, (*parts, coins, seed, parts[1])))
     return Method.named(name, **options).feed(prediction).vector.numpy()
 
 
@@ -74,7 +74,7 @@ def test_a_misspelt_curve_is_refused():
         Ramp(0.0, 1.0, curve="exponental")
 
 
-@pytest.mark.parametrize("name", RIVALS)
+@pytest.mark.parametrize("name", [*RIVALS, "m-weam-tuned"])
 def test_every_setting_survives_saving(name, tmp_path):
     values = {"feed_schedule": "exponential", "max_bundle": 3}
     options = {key: values.get(key, 0.7) for key in SETTINGS_OF[name]}
@@ -82,7 +82,9 @@ def test_every_setting_survives_saving(name, tmp_path):
     model = tiny_model(Method.named(name, **settings.method_settings))
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
-    assert options.items() <= loaded.method.feed.get_config().items()
+    assert (
+        options.items() <= {**loaded.method.get_config(), **loaded.method.feed.get_config()}.items()
+    )
     assert_allclose(*(m(tiny_batch())["loss"] for m in (loaded, model)))
 
 

@@ -77,7 +77,8 @@ class Decoder(keras.Layer):
         if self.feed is not None and not self.feed.built:
             table = tf.zeros(self.step.embedding.table.shape, self.compute_dtype)
             logits = tf.zeros((1, table.shape[0]), self.variable_dtype)
-            self.feed(Prediction(logits, tf.fill([1], END), table, tf.zeros((1, 2)), tf.range(2)))
+            ids = tf.fill([1], END)
+            self.feed(Prediction(logits, ids, table, tf.zeros((1, 2)), tf.range(2), ids))
 
     def call(
         self,
@@ -127,6 +128,7 @@ class Decoder(keras.Layer):
         time, batch = tf.unstack(tf.shape(targets))
         inputs = {
             "targets": targets,
+            "following": _following(targets),
             "keep": self.step.draw_keep(targets[..., None], training=True),
             "coins": uniform(next_key(self.seed_generator), (time, batch, 2)),
             "seed": integers(next_key(self.seed_generator), (time, 2)),
@@ -134,9 +136,8 @@ class Decoder(keras.Layer):
 
         def advance(carry: Any, now: Tensors, context: Tensors) -> tuple[Any, Tensors]:
             logits, state, _ = self.step(*carry, context, now["keep"])
-            bundle = feed(
-                Prediction(logits, now["targets"], context["embeddings"], now["coins"], now["seed"])
-            )
+            known = {name: now[name] for name in ("targets", "coins", "seed", "following")}
+            bundle = feed(Prediction(logits, embeddings=context["embeddings"], **known))
             vector = tf.cast(bundle.vector * self.step.embedding.scale, self.compute_dtype)
             return (vector, state), self._score(logits, now["targets"], bundle, training=True)
 
@@ -156,6 +157,7 @@ class Decoder(keras.Layer):
             context["embeddings"],
             uniform(next_key(self.seed_generator), (time * batch, 2)),
             integers(next_key(self.seed_generator), [2]),
+            tf.reshape(_following(targets), [-1]),
         )
         bundle = Bundle(
             *(
@@ -212,3 +214,7 @@ class Decoder(keras.Layer):
         deserialize = keras.saving.deserialize_keras_object
         parts = {name: deserialize(config[name]) for name in ("step", "feed", "token_loss")}
         return cls(**{**config, **parts})
+
+
+def _following(targets: tf.Tensor) -> tf.Tensor:
+    return tf.pad(targets[1:], [[0, 1], [0, 0]], constant_values=PAD)

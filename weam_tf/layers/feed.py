@@ -19,6 +19,7 @@ class Prediction(NamedTuple):
     embeddings: Tensor  # (words, width), the target embedding table
     coins: Tensor  # (batch, 2), independent numbers in [0, 1)
     seed: Tensor  # (2,), for `tf.random.stateless_*`; new at every position of every step
+    following: Tensor  # (batch,), the targets of the next position; padding after the last
 
 
 class Bundle(NamedTuple):

@@ -35,7 +35,7 @@ class SoftmaxFeed(Feed):
         self.built = True
 
     def call(self, prediction: Prediction) -> Bundle:
-        logits, targets, embeddings, coins, _ = prediction
+        logits, targets, embeddings, coins, *_ = prediction
         weights = masked_softmax(logits / tf.cast(self.temperature, logits.dtype), True)
         return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]))
 
@@ -84,7 +84,7 @@ class MarginFeed(Feed):
         self.built = True
 
     def call(self, prediction: Prediction) -> Bundle:
-        logits, targets, embeddings, coins, _ = prediction
+        logits, targets, embeddings, coins, *_ = prediction
         weights, kept = self.softmax(logits, targets, coins[:, 1], return_kept=True)
         if (cap := self.max_bundle) is None:
             return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), kept)

@@ -12,12 +12,14 @@ from weam_tf.layers import Feed, TokenLoss
 from weam_tf.layers.numerics import check_rate
 from weam_tf.method_names import METHODS, SETTINGS_OF
 from weam_tf.models.feeds import MarginFeed, SoftmaxFeed
+from weam_tf.models.guarded_feed import GuardedFeed
 from weam_tf.models.rival_feeds import GumbelFeed, SamplingFeed, TopKFeed, WordDropoutFeed
 
 FEEDS: dict[str, Callable[..., Feed]] = {
     "weam": SoftmaxFeed,
     "r-weam": functools.partial(SoftmaxFeed, final_temperature=0.5),
     "m-weam": MarginFeed,
+    "m-weam-tuned": GuardedFeed,
     "scheduled-sampling": SamplingFeed,
     "top-k": TopKFeed,
     "gumbel-softmax": GumbelFeed,
@@ -53,22 +55,24 @@ class Method:
         loss: str | None = None,
         label_smoothing: float = 0.1,
         kl_warm_up: float = 0.0,
-        **feed_options: Any,
+        **options: Any,
     ) -> "Method":
         """One of the named methods, with some of its settings changed.
 
-        `loss` is the `words` of `TokenLoss`, and `feed_options` go to the method's feed.
+        `loss` is the `words` of `TokenLoss`. `options` go to the method's feed, but for the
+        `agreement` of `m-weam-tuned`.
 
         >>> Method.named("m-weam", margin=2.0, loss="all").feed.margin
         2.0
         """
         check_choice("method", name, METHODS)
-        if strays := [option for option in feed_options if option not in SETTINGS_OF[name]]:
+        if strays := [option for option in options if option not in SETTINGS_OF[name]]:
             own = ", ".join(SETTINGS_OF[name]) or "none"
             raise InputError(f"{name} takes no {strays[0]}. Its own settings: {own}.")
-        feed = FEEDS[name](**feed_options) if name in FEEDS else None
+        agreement = options.pop("agreement", 1.0) if name == "m-weam-tuned" else None
+        feed = FEEDS[name](**options) if name in FEEDS else None
         words = loss or ("kept" if name == "m-weam" else "all")
-        return cls(feed, TokenLoss(words, label_smoothing), kl_warm_up)
+        return cls(feed, TokenLoss(words, label_smoothing), kl_warm_up, agreement)
 
     def get_config(self) -> dict[str, Any]:
         return {

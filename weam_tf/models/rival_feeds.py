@@ -63,7 +63,7 @@ class SamplingFeed(RisingFeed):
         self.feed_temperature = feed_temperature
 
     def call(self, prediction: Prediction) -> Bundle:
-        logits, targets, embeddings, coins, _ = prediction
+        logits, targets, embeddings, coins, *_ = prediction
         noisy = logits + self.feed_temperature * _gumbel_noise(prediction)
         words = remember(lambda: top_words(noisy, 1))
         vector = self.mix(tf.ones_like(words), embeddings, targets, coins[:, 0], words)
@@ -88,7 +88,7 @@ class GumbelFeed(RisingFeed):
         self.feed_temperature = feed_temperature
 
     def call(self, prediction: Prediction) -> Bundle:
-        logits, targets, embeddings, coins, _ = prediction
+        logits, targets, embeddings, coins, *_ = prediction
         noisy = (logits + _gumbel_noise(prediction)) / self.feed_temperature
         return Bundle(self.mix(masked_softmax(noisy, True), embeddings, targets, coins[:, 0]))
 
@@ -107,7 +107,7 @@ class TopKFeed(RisingFeed):
         self.size = max_bundle
 
     def call(self, prediction: Prediction) -> Bundle:
-        logits, targets, embeddings, coins, _ = prediction
+        logits, targets, embeddings, coins, *_ = prediction
         words = remember(lambda: top_words(logits, self.size))
         top_logits = tf.gather(logits, words, batch_dims=1)
         vector = self.mix(masked_softmax(top_logits, True), embeddings, targets, coins[:, 0], words)
@@ -131,7 +131,7 @@ class WordDropoutFeed(Feed):
         self.built = True
 
     def call(self, prediction: Prediction) -> Bundle:
-        logits, targets, embeddings, coins, _ = prediction
+        logits, targets, embeddings, coins, *_ = prediction
         vector = rows(targets, embeddings)
         vector = tf.where(coins[:, :1] < self.feed_rate, tf.zeros_like(vector), vector)
         return Bundle(vector, is_word(logits, targets))

@@ -50,7 +50,7 @@ class Settings(Options):
     init_from: str | None = option(None, "fine-tune this run, with its tokenizers and shape")
 
     method: str = option(DEFAULT_METHOD, "how the decoder is fed", choices=METHODS)
-    margin: float | None = option(None, "of m-weam's bundle (default: 1)", at_least=0)
+    margin: float | None = option(None, "of the bundle (default: 2; 1 for m-weam)", at_least=0)
     start_margin: float | None = option(None, "the margin falls from this", at_least=0)
     xi: float | None = option(
         None, "least chance of anchoring on the best word (default: 0.5)", at_least=0, at_most=1
@@ -71,6 +71,8 @@ class Settings(Options):
         None, "how it rises", choices=("linear", "exponential", "inverse-sigmoid")
     )
     feed_temperature: float | None = option(None, "of a sampled feed", at_least=0)
+    feed_dropout: float | None = option(None, "on fed vectors (default: 0.2)", at_least=0, below=1)
+    agreement: float | None = option(None, "weight of the two passes' KL (default: 1)", at_least=0)
     label_smoothing: float = option(0.1, "of the loss", at_least=0, below=1)
     kl_warm_up: float = option(0.0, "share of steps for the KL to rise", at_least=0, at_most=1)
 
