@@ -41,6 +41,8 @@ class GatedFeed(Feed):
 def method_named(name):
     if name == "capped":
         return Method.named("m-weam", max_bundle=2, margin=2.0, loss="all")
+    if name == TUNED:  # A bundle of one word, because its weights are given no gradient.
+        return Method.named(name, margin=0.0, feed_rate=1.0)
     if name in RIVALS:
         return Method.named(name, feed_rate=0.8)
     return GatedFeed() if name == "own" else name

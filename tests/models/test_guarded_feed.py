@@ -42,6 +42,19 @@ def test_dropout_keeps_the_mean_and_follows_the_seed():
     assert not np.array_equal(first, second)
 
 
+def test_the_gradient_reaches_the_embeddings_and_not_the_logits():
+    parts = (LOGITS, TARGETS, np.eye(WORDS, dtype="f"), COINS, (1, 2), FOLLOWING)
+    prediction = Prediction(*map(tf.constant, parts))
+    sources = [prediction.logits, prediction.embeddings]
+    with tf.GradientTape() as tape:
+        tape.watch(sources)
+        vector = GuardedFeed(feed_dropout=0.0)(prediction).vector
+        first_column = vector[:, 0]
+    of_logits, of_embeddings = tape.gradient(first_column, sources)
+    assert of_logits is None
+    assert_allclose(tf.convert_to_tensor(of_embeddings)[:, 0], vector.numpy().sum(0), rtol=1e-4)
+
+
 @pytest.mark.parametrize("option", [{"margin": -1}, {"feed_rate": 2}, {"feed_dropout": 1}])
 def test_a_setting_out_of_range_is_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):

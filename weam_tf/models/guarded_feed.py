@@ -46,7 +46,8 @@ class GuardedFeed(Feed):
         self.built = True
 
     def call(self, prediction: Prediction) -> Bundle:
-        logits, targets = prediction.logits, prediction.targets
+        # A gradient through the weights cost BLEU; see docs/results.md.
+        logits, targets = tf.stop_gradient(prediction.logits), prediction.targets
         words = remember(lambda: top_words(logits, MAX_WORDS))
         top = tf.gather(logits, words, batch_dims=1)
         floor = tf.maximum(top[:, 0] - self.margin, top[:, -1])
