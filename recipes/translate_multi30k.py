@@ -28,12 +28,14 @@ SHA256 = {
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", metavar="DIR")
-parser.add_argument("--method", default="m-weam")
+parser.add_argument("--method", default="m-weam-tuned")
 parser.add_argument("--width", type=int, default=256)
 parser.add_argument("--layers", type=int, default=1)
-parser.add_argument("--epochs", type=int, default=20)
-parser.add_argument("--out", default="runs/multi30k", help="running again carries on from here")
+parser.add_argument("--epochs", type=int, default=16)
+parser.add_argument("--precision", default="float32", help="or a mixed Keras policy")
+parser.add_argument("--out", help="default: runs/multi30k/METHOD; running again carries on from it")
 args = parser.parse_args()
+args.out = args.out or f"runs/multi30k/{args.method}"
 
 
 def locate(split: str, language: str) -> str:
@@ -60,6 +62,7 @@ model = weam_tf.Seq2Seq(
     args.method,
     width=args.width,
     layers=args.layers,
+    dtype=args.precision,
 )
 model.compile(weam_tf.adam(len(batches) * args.epochs, learning_rate=2e-3))
 translator = weam_tf.TextModel(model, german, english)

@@ -30,7 +30,7 @@ def test_translate_multi30k_takes_a_folder(tmp_path):
         pairs = number_pairs(count, seed)
         for language, texts in {"de": pairs.sources, "en": pairs.targets}.items():
             (tmp_path / f"{split}.{language}").write_text("\n".join(texts), encoding="utf-8")
-    options = ("--data", tmp_path, "--width", 64, "--method", "teacher-forcing")
+    options = ("--data", tmp_path, "--width", 64, "--epochs", 20, "--method", "teacher-forcing")
     assert last_figure("translate_multi30k.py", *options, cwd=tmp_path) > 40
 
 
