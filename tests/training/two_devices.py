@@ -13,15 +13,15 @@ tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfigur
 
 from tests.helpers import tiny_batch, tiny_model  # noqa: E402
 from tests.training.test_checkpoint import At, Crash, Recipe, assert_same, crash  # noqa: E402
-from weam_tf import InputError  # noqa: E402
+from weam_tf import InputError, Method  # noqa: E402
 
 two = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 three_sentences = {side: ids[:3] for side, ids in tiny_batch().items()}
 
 
-def trained(strategy, dtype):
+def trained(strategy, method, dtype):
     with strategy.scope():
-        model = tiny_model("weam", dropout=0.0, start="bridge", dtype=dtype)
+        model = tiny_model(method, dropout=0.0, start="bridge", dtype=dtype)
         # The clipping bites, and plain SGD shows any error of scale.
         optimizer = keras.optimizers.SGD(1.0, global_clipnorm=0.3)
         model.compile(optimizer, jit_compile=False)
@@ -31,9 +31,13 @@ def trained(strategy, dtype):
     return model, logs
 
 
-for dtype, tolerance in [("float32", 1e-5), ("mixed_bfloat16", 2e-2)]:
+for method, dtype, tolerance in [
+    ("weam", "float32", 1e-5),
+    ("weam", "mixed_bfloat16", 2e-2),
+    (Method.named("m-weam-tuned", feed_rate=1.0, feed_dropout=0.0), "float32", 1e-5),
+]:
     (one, one_logs), (both, both_logs) = (
-        trained(s, dtype) for s in (tf.distribute.get_strategy(), two)
+        trained(s, method, dtype) for s in (tf.distribute.get_strategy(), two)
     )
     for a, b in zip(one.get_weights(), both.get_weights(), strict=True):
         np.testing.assert_allclose(a, b, atol=tolerance)
