@@ -1,4 +1,5 @@
 import tarfile
+import unicodedata
 
 import pytest
 
@@ -44,9 +45,10 @@ def test_the_release_is_filtered_and_split(release, form):
     assert list(test.targets) == [f"it &apos;s {number} ." for number in range(5)]
 
 
-def test_files_saved_on_windows_give_the_same_pairs(release):
+def test_resaved_files_give_the_same_pairs(release):
     for file in (release / "de-en").iterdir():
-        file.write_text(file.read_text("utf-8"), "utf-8-sig", newline="\r\n")
+        decomposed = unicodedata.normalize("NFD", file.read_text("utf-8"))
+        file.write_text(decomposed, "utf-8-sig", newline="\r\n")
     resaved, clean = (read_iwslt14(release / form) for form in ("de-en", "de-en.tgz"))
     assert list(map(list, resaved)) == list(map(list, clean))
 

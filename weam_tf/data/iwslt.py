@@ -4,6 +4,7 @@ import functools
 import io
 import re
 import tarfile
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -82,7 +83,8 @@ def _segments(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _tokenized(text: str, language: str) -> str:
-    return _moses(language)(text, return_str=True).lower()
+    # Moses would split a word at a combining accent.
+    return _moses(language)(unicodedata.normalize("NFC", text), return_str=True).lower()
 
 
 @functools.cache
