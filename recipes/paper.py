@@ -15,7 +15,7 @@ def arguments(description: str | None, out: str, epochs: int) -> argparse.Namesp
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--data", type=Path, metavar="DIR")
-    parser.add_argument("--method", default="m-weam-tuned")
+    parser.add_argument("--method", default="m-weam")
     parser.add_argument("--width", type=int, default=256)
     parser.add_argument("--layers", type=int, default=3)
     parser.add_argument("--dropout", type=float, default=0.3)
