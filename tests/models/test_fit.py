@@ -96,6 +96,14 @@ def test_logs_weigh_tokens_not_batches():
     assert logs == pytest.approx({**expected, "kl": outputs["kl"].sum() / 3}, rel=1e-5)
 
 
+@pytest.mark.parametrize(("name", "approximates"), [("m-weam", True), ("top-k", False)])
+def test_only_a_cap_that_approximates_logs_the_mass_that_it_drops(name, approximates):
+    model = tiny_model(weam_tf.Method.named(name, max_bundle=1))
+    model.compile(jit_compile=False)
+    logs = model.train_on_batch(tiny_batch(), return_dict=True)
+    assert 0 < logs["dropped_mass"] < 1 if approximates else "dropped_mass" not in logs
+
+
 def test_schedules_reach_the_compiled_step_without_a_retrace_and_leave_validation_alone():
     method = weam_tf.Method.named("m-weam", start_margin=40.0, margin=0.0, kl_warm_up=0.5)
     model, batch, traces = tiny_model(method), tiny_batch(), []

@@ -39,9 +39,11 @@ class Feed(keras.Layer):
     Attributes:
         replayable: Set it to True, for a faster gradient, if the feed has no trainable weights,
             assigns no variable, and takes all its randomness from the `Prediction`.
+        approximates: Set it to True if its bundles have a `dropped_mass`, for `fit` to log.
     """
 
     replayable = False
+    approximates = False
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**{**kwargs, "autocast": False})

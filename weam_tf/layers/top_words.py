@@ -1,6 +1,7 @@
 import tensorflow as tf
 
 from weam_tf.layers.numerics import IMPOSSIBLE
+from weam_tf.layers.products import remember
 
 BLOCK = 64
 
@@ -21,3 +22,9 @@ def top_words(logits: tf.Tensor, k: int) -> tf.Tensor:
     candidates = tf.reshape(tf.gather(by_block, best_blocks, batch_dims=1), (-1, k * BLOCK))
     places = tf.math.top_k(candidates, k).indices
     return tf.gather(best_blocks, places // BLOCK, batch_dims=1) * BLOCK + places % BLOCK
+
+
+def short_list(logits: tf.Tensor, k: int) -> tuple[tf.Tensor, tf.Tensor]:
+    """The `k` likeliest words and their logits. A replayed step does not search again."""
+    words = remember(lambda: top_words(logits, k))
+    return words, tf.gather(logits, words, batch_dims=1)

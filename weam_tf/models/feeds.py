@@ -10,8 +10,7 @@ from weam_tf.layers import Bundle, Feed, MarginRelaxedSoftmax, Prediction, Ramp,
 from weam_tf.layers.feed import Schedule
 from weam_tf.layers.masked_softmax import masked_softmax
 from weam_tf.layers.numerics import check_rate, setting
-from weam_tf.layers.products import remember
-from weam_tf.layers.top_words import top_words
+from weam_tf.layers.top_words import short_list
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -79,6 +78,7 @@ class MarginFeed(Feed):
         self.xi = xi
         self.start_margin = start_margin
         self.max_bundle = max_bundle
+        self.approximates = max_bundle is not None
         self.softmax = MarginRelaxedSoftmax(margin, target_rate=0.0, dtype=self.dtype_policy)
         self.mix = SoftEmbeddingFeed(dtype=self.dtype_policy)
         self.built = True
@@ -89,9 +89,8 @@ class MarginFeed(Feed):
         if (cap := self.max_bundle) is None:
             return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), kept)
 
-        words = remember(lambda: top_words(logits, cap))
-        top_logits, top_kept = (tf.gather(x, words, batch_dims=1) for x in (logits, kept))
-        top_weights = masked_softmax(top_logits, top_kept)
+        words, top_logits = short_list(logits, cap)
+        top_weights = masked_softmax(top_logits, tf.gather(kept, words, batch_dims=1))
         vector = self.mix(top_weights, embeddings, targets, coins[:, 0], words)
         return Bundle(vector, kept, 1 - tf.reduce_sum(tf.gather(weights, words, batch_dims=1), -1))
 

@@ -7,8 +7,7 @@ from weam_tf.layers import Bundle, Feed, Prediction, SoftEmbeddingFeed
 from weam_tf.layers.cross_entropy import pick
 from weam_tf.layers.masked_softmax import masked_softmax
 from weam_tf.layers.numerics import check_rate
-from weam_tf.layers.products import remember
-from weam_tf.layers.top_words import top_words
+from weam_tf.layers.top_words import short_list
 from weam_tf.random_bits import derive, uniform
 
 # A short list spares the feed a product with the whole embedding table.
@@ -48,8 +47,7 @@ class GuardedFeed(Feed):
     def call(self, prediction: Prediction) -> Bundle:
         # A gradient through the weights cost BLEU; see docs/results.md.
         logits, targets = tf.stop_gradient(prediction.logits), prediction.targets
-        words = remember(lambda: top_words(logits, MAX_WORDS))
-        top = tf.gather(logits, words, batch_dims=1)
+        words, top = short_list(logits, MAX_WORDS)
         floor = tf.maximum(top[:, 0] - self.margin, top[:, -1])
         weights = masked_softmax(top, top >= floor[:, None])
 

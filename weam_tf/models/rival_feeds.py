@@ -11,8 +11,8 @@ from weam_tf.layers import Bundle, Feed, Prediction, Ramp, SoftEmbeddingFeed
 from weam_tf.layers.feed import Schedule
 from weam_tf.layers.masked_softmax import masked_softmax
 from weam_tf.layers.numerics import check_rate, is_word
-from weam_tf.layers.products import remember, rows
-from weam_tf.layers.top_words import top_words
+from weam_tf.layers.products import rows
+from weam_tf.layers.top_words import short_list
 from weam_tf.random_bits import derive, uniform
 
 
@@ -65,7 +65,7 @@ class SamplingFeed(RisingFeed):
     def call(self, prediction: Prediction) -> Bundle:
         logits, targets, embeddings, coins, *_ = prediction
         noisy = logits + self.feed_temperature * _gumbel_noise(prediction)
-        words = remember(lambda: top_words(noisy, 1))
+        words, _ = short_list(noisy, 1)
         vector = self.mix(tf.ones_like(words), embeddings, targets, coins[:, 0], words)
         return Bundle(vector, is_word(logits, words[:, 0]))
 
@@ -104,18 +104,17 @@ class TopKFeed(RisingFeed):
         super().__init__(**kwargs)
         if max_bundle < 1:
             raise ValueError(f"max_bundle must be at least 1, not {max_bundle}.")
-        self.size = max_bundle
+        self.max_bundle = max_bundle
 
     def call(self, prediction: Prediction) -> Bundle:
         logits, targets, embeddings, coins, *_ = prediction
-        words = remember(lambda: top_words(logits, self.size))
-        top_logits = tf.gather(logits, words, batch_dims=1)
+        words, top_logits = short_list(logits, self.max_bundle)
         vector = self.mix(masked_softmax(top_logits, True), embeddings, targets, coins[:, 0], words)
         kept = logits >= tf.reduce_min(top_logits, axis=-1, keepdims=True)
         return Bundle(vector, kept & (tf.range(logits.shape[-1]) != PAD))
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "max_bundle": self.size}
+        return {**super().get_config(), "max_bundle": self.max_bundle}
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

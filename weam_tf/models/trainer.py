@@ -40,8 +40,8 @@ class Trainer(keras.Model):
         names = ["accuracy", "kl"]
         if self.method.feed is not None:
             names += FEED_FIGURES
-        if getattr(self.method.feed, "max_bundle", None):
-            names.append("dropped_mass")
+            if self.method.feed.approximates:
+                names.append("dropped_mass")
         self.figures = {name: keras.metrics.Mean(name=name) for name in names}
         self.tokens = keras.metrics.Sum(name="tokens")
 
