@@ -4,7 +4,7 @@ import argparse
 
 from benchmarks import large_corpus, parts
 
-USUAL = [parts.steps, parts.loops, parts.overheads, parts.scaling, parts.decoding]
+USUAL = [parts.steps, parts.tuned, parts.loops, parts.overheads, parts.scaling, parts.decoding]
 PARTS = {part.__name__: part for part in [*USUAL, large_corpus.corpus]}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -59,6 +59,18 @@ def steps() -> Rows:
                 ]
 
 
+def tuned() -> Rows:
+    """A step of the default method, beside teacher forcing and M-WEAM."""
+    yield ["Shape", "Tokens/s", "To teacher forcing", "To m-weam", "GB", "First step, s"]
+    for name, words in shapes.WORDS.items():
+        methods = ("m-weam-tuned", "teacher-forcing", "m-weam")
+        ours, *others = race([our_step(method, words) for method in methods], ROUNDS)
+        yield [
+            *(name, f"{ours.rate:,.0f}", *map(ours.against, others)),
+            *(f"{ours.gigabytes:.1f}", f"{ours.warm_up['first_step']:.0f}"),
+        ]
+
+
 def overheads() -> Rows:
     """Padding in an epoch, and all tracing and compiling in an m-weam run."""
     folders = {"Multi30k": corpus("multi30k/tok"), "IWSLT14": corpus("iwslt14-de-en")}
