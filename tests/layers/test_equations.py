@@ -14,7 +14,8 @@ from weam_tf.layers import (
     TokenLoss,
     VAESampler,
 )
-from weam_tf.models import MarginFeed, Method
+from weam_tf.models import Method
+from weam_tf.models.feeds import MarginFeed
 
 SEEDS = range(5)
 
