@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import resource
 import signal
 import socket
@@ -113,7 +114,8 @@ def test_two_workers_share_the_data_and_resume_after_one_is_killed(tmp_path):
     with two_workers(training(tmp_path, "whole"), training(tmp_path, "other")) as workers:
         logs = finish(workers)
     assert "CPU x 2 in float32 with XLA off" in logs[0]
-    assert logs[0].splitlines()[-1].split()[-4] == logs[1].splitlines()[-1].split()[-4]
+    first, second = (re.findall(r"scored (\S+) bleu on validation", log) for log in logs)
+    assert len(first) == 1 and first == second
     assert (tmp_path / "whole/model.keras").exists() and not (tmp_path / "other").exists()
 
     arguments = training(tmp_path, "killed")
