@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from weam_tf import callbacks, data, layers, models
+    from weam_tf import callbacks, data, layers, models, search
     from weam_tf.errors import InputError
     from weam_tf.evaluation import evaluate
     from weam_tf.inference import TextModel, load
-    from weam_tf.models import Method, Seq2Seq
-    from weam_tf.training.learning_rate import WarmHoldDecay, adam
+    from weam_tf.models import Method, Network, NetworkModel, Seq2Seq
+    from weam_tf.models.learning_rate import WarmHoldDecay, adam
 
 __all__ = [
     "InputError",
     "Method",
+    "Network",
+    "NetworkModel",
     "Seq2Seq",
     "TextModel",
     "WarmHoldDecay",
@@ -27,6 +29,7 @@ __all__ = [
     "layers",
     "load",
     "models",
+    "search",
 ]
 
 # Names load on first use, so that `weam --help` does not wait for TensorFlow.
@@ -34,11 +37,13 @@ _MODULE_OF = {
     "InputError": "errors",
     "evaluate": "evaluation",
     "Method": "models",
+    "Network": "models",
+    "NetworkModel": "models",
     "Seq2Seq": "models",
     "TextModel": "inference",
     "load": "inference",
-    "WarmHoldDecay": "training.learning_rate",
-    "adam": "training.learning_rate",
+    "WarmHoldDecay": "models.learning_rate",
+    "adam": "models.learning_rate",
 }
 
 
@@ -57,4 +62,3 @@ def __dir__() -> list[str]:
 # Where Keras is loaded anyway, register our classes, so that `keras.saving.load_model` finds them.
 if "keras" in sys.modules:
     importlib.import_module("weam_tf.models")
-    importlib.import_module("weam_tf.training.learning_rate")

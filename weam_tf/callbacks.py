@@ -2,7 +2,8 @@
 
 from weam_tf.training.checkpoint import Checkpoint
 from weam_tf.training.logs import CSVLog
+from weam_tf.training.stop_at import StopAt
 from weam_tf.training.validation import Validation
 from weam_tf.training.warm_up import WarmUp
 
-__all__ = ["CSVLog", "Checkpoint", "Validation", "WarmUp"]
+__all__ = ["CSVLog", "Checkpoint", "StopAt", "Validation", "WarmUp"]

@@ -10,6 +10,8 @@ import keras
 import tensorflow as tf
 
 Shape = Sequence[int | tf.Tensor]
+# How the names begin of TensorFlow's operations that draw from a state which nothing can restore.
+STATEFUL_DRAWS = ("Random", "TruncatedNormal", "Multinomial", "RngReadAndSkip")
 
 
 def derive(*parts: int | tf.Tensor) -> tf.Tensor:

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from weam_tf import layers
-from weam_tf.models.feeds import MarginFeed
+from weam_tf.objectives.feeds.paper_feeds import MarginFeed
 
 
 def margin_softmax(x, ids, dtype):

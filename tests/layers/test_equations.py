@@ -15,7 +15,7 @@ from weam_tf.layers import (
     VAESampler,
 )
 from weam_tf.models import Method
-from weam_tf.models.feeds import MarginFeed
+from weam_tf.objectives.feeds.paper_feeds import MarginFeed
 
 SEEDS = range(5)
 

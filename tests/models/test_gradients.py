@@ -17,8 +17,10 @@ from tests.helpers import (
     tiny_model,
 )
 from weam_tf import Method
-from weam_tf.layers import Bundle, Feed, decoder, lstm_block
-from weam_tf.layers.scan import scan
+from weam_tf.gradients.scan import scan
+from weam_tf.layers import Bundle, Feed
+from weam_tf.networks import lstm_block
+from weam_tf.objectives import self_fed
 
 TUNED = "m-weam-tuned"
 NAMES = [*METHODS, *RIVALS, "capped", TUNED]
@@ -86,7 +88,7 @@ def test_the_fast_loop_equals_plain_automatic_differentiation(name, monkeypatch)
     model = half_way_model(name, layers=2)
     step = repeatable(model, lambda: graph(model.gradients)(tiny_batch()))
     fast = step()
-    for module in (decoder, lstm_block):
+    for module in (self_fed, lstm_block):
         monkeypatch.setattr(module, "replayed_scan", scan)
     assert_same_step(fast, step())
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.helpers import softmax, tiny_batch, tiny_model
 from weam_tf import Method
 from weam_tf.layers import Bundle, Feed, Prediction
-from weam_tf.models.guarded_feed import GuardedFeed
+from weam_tf.objectives.feeds.guarded_feed import GuardedFeed
 
 ROWS, WORDS = 4000, 20
 RNG = np.random.default_rng(0)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from tests.helpers import RIVALS, softmax, tiny_batch, tiny_model
 from weam_tf import InputError, Method
 from weam_tf.layers import Prediction, Ramp
-from weam_tf.method_names import SETTINGS_OF
+from weam_tf.named_methods import SETTINGS_OF
 from weam_tf.training.settings import Settings
 
 ROWS = 20_000

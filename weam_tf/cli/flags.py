@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Collection
 from typing import Any
 
-from weam_tf.options import value_type
+from weam_tf.options import describe, value_type
 
 
 def add_flags(
@@ -14,11 +14,7 @@ def add_flags(
     for field in dataclasses.fields(options):
         if field.name in leave_out:
             continue
-        kind, text = value_type(field), field.metadata["help"]
-        if choices := field.metadata["choices"]:
-            text += f": {', '.join(choices)}"
-        if field.default not in (None, (), "") and kind is not bool:
-            text += f" (default: {field.default})"
+        kind, text = value_type(field), describe(field)
         parsing: dict[type, dict[str, Any]] = {
             bool: {"action": argparse.BooleanOptionalAction},
             tuple: {"nargs": "+", "metavar": "FILE"},
@@ -34,5 +30,4 @@ def add_flags(
 
 def given(arguments: argparse.Namespace, options: Any) -> dict[str, Any]:
     """The values of those fields whose flags were typed."""
-    names = (field.name for field in dataclasses.fields(options))
-    return {name: getattr(arguments, name) for name in names if name in arguments}
+    return {name: getattr(arguments, name) for name in options.names() if name in arguments}

@@ -2,6 +2,7 @@
 
 from weam_tf.data.batching import batches
 from weam_tf.data.iwslt import read_iwslt14
+from weam_tf.data.padded_ids import padded_ids
 from weam_tf.data.pairs import Pairs, read_pairs
 from weam_tf.data.subword_tokenizers import SentencePieceTokenizer, WordPieceTokenizer
 from weam_tf.data.tokenizer import Tokenizer
@@ -16,6 +17,7 @@ __all__ = [
     "WordPieceTokenizer",
     "WordTokenizer",
     "batches",
+    "padded_ids",
     "read_iwslt14",
     "read_pairs",
 ]

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import tensorflow as tf
 from weam_tf.data.buckets import choose_buckets
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.pairs import Pairs
+from weam_tf.data.planned import planned
 from weam_tf.data.tokenizer import Tokenizer
 from weam_tf.errors import InputError
 from weam_tf.ids import DEFAULT_MAX_LENGTH
@@ -29,6 +31,7 @@ def batches(
     buckets: int | None = None,
     shuffle: bool = True,
     seed: int = 0,
+    sample_weight: Sequence[float] | None = None,
 ) -> tf.data.Dataset:
     """A dataset of `{"source": ids, "target": ids}` for `fit` and `evaluate`, of known length.
 
@@ -38,6 +41,7 @@ def batches(
         buckets: The most batch shapes. More mean less padding and more compiling. By default,
             shapes are added while each saves 2.5% of the work, up to 8.
         shuffle: Whether each pass has a new order, which `seed` and the pass's number fix.
+        sample_weight: A weight for each pair. The batches then have the key `sample_weight` too.
 
     >>> from weam_tf.data import WordTokenizer
     >>> pairs = Pairs(["a b", "c"], ["x", "y z"])
@@ -46,7 +50,7 @@ def batches(
     array([[3, 1, 0],
            [4, 5, 1]], dtype=int32)
     """
-    corpus = Corpus.encode(pairs, source, target, max_length)
+    corpus = Corpus.encode(pairs, source, target, max_length, sample_weight)
     return BatchPlan(corpus, batch_tokens, buckets, seed if shuffle else None).dataset()
 
 
@@ -92,7 +96,10 @@ class BatchPlan:
         def batch(epoch: tf.Tensor, number: tf.Tensor) -> dict[str, tf.Tensor]:
             sides = tf.numpy_function(self._batch, [epoch, number], [tf.int32] * 2)
             source, target = (tf.ensure_shape(ids, (None, None)) for ids in sides)
-            return {"source": source, "target": target}
+            if self.corpus.weights is None:
+                return {"source": source, "target": target}
+            weights = tf.numpy_function(self._weights, [epoch, number], tf.float32)
+            return {"source": source, "target": target, "sample_weight": tf.reshape(weights, [-1])}
 
         epochs = tf.data.Dataset.range(1).map(
             lambda _: tf.ensure_shape(tf.numpy_function(self._begin_epoch, [], tf.int64), ())
@@ -110,9 +117,7 @@ class BatchPlan:
             tf.data.experimental.AutoShardPolicy.DATA
         )
         dataset = dataset.apply(tf.data.experimental.assert_cardinality(len(self)))
-        dataset = dataset.prefetch(2).with_options(options)
-        dataset.plan = self
-        return dataset
+        return planned(dataset.prefetch(2).with_options(options), self)
 
     def _begin_epoch(self) -> np.int64:
         self.epoch += 1
@@ -124,6 +129,11 @@ class BatchPlan:
             self.corpus.source.padded(sentences, (rows, source_length), end=False),
             self.corpus.target.padded(sentences, (rows, target_length), end=True),
         )
+
+    def _weights(self, epoch: int, number: int) -> np.ndarray:
+        assert self.corpus.weights is not None
+        sentences, (rows, _, _) = self._groups_of(int(epoch))[number]
+        return np.pad(self.corpus.weights[sentences], (0, rows - len(sentences)))
 
     def _groups(self, epoch: int) -> list[tuple[np.ndarray, tuple[int, int, int]]]:
         """Each batch's sentences and shape."""

@@ -38,15 +38,23 @@ class Side:
 class Corpus:
     source: Side
     target: Side
+    weights: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.source.lengths)
 
     @classmethod
     def encode(
-        cls, pairs: Pairs, source: Tokenizer, target: Tokenizer, max_length: int
+        cls,
+        pairs: Pairs,
+        source: Tokenizer,
+        target: Tokenizer,
+        max_length: int,
+        weights: Sequence[float] | None = None,
     ) -> "Corpus":
         """Tokenize the pairs. Those with an empty or overlong side are skipped, aloud."""
+        given = None if weights is None else _checked_weights(weights, len(pairs))
+        used = []
         # Two bytes an id halve the memory of a large corpus.
         ids = [array.array("H" if t.vocabulary_size <= 2**16 else "i") for t in (source, target)]
         lengths = [array.array("i"), array.array("i")]
@@ -57,6 +65,7 @@ class Corpus:
             sizes = np.stack([side.row_lengths().numpy() for side in encoded])
             filled = sizes.min(axis=0) > 0
             usable = filled & (sizes.max(axis=0) <= max_length)
+            used.append(usable)
             empty += int((~filled).sum())
             overlong += int((filled & ~usable).sum())
             for side in (0, 1):
@@ -70,17 +79,26 @@ class Corpus:
             raise InputError(f"There is no usable pair: {skipped or 'the corpus is empty'}.")
         if skipped:
             log.warning(f"Skipped {empty + overlong:,} of {len(pairs):,} pairs: {skipped}.")
-        return cls.from_arrays([np.asarray(x) for x in (ids[0], lengths[0], ids[1], lengths[1])])
+        sides = [Side(np.asarray(ids[side]), np.asarray(lengths[side])) for side in (0, 1)]
+        return cls(sides[0], sides[1], None if given is None else given[np.concatenate(used)])
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[np.ndarray]) -> "Corpus":
-        return cls(Side(*arrays[:2]), Side(*arrays[2:]))
+        return cls(Side(*arrays[:2]), Side(*arrays[2:4]), *arrays[4:])
 
     def arrays(self) -> list[np.ndarray]:
-        return [self.source.ids, self.source.lengths, self.target.ids, self.target.lengths]
+        sides = [self.source.ids, self.source.lengths, self.target.ids, self.target.lengths]
+        return sides if self.weights is None else [*sides, self.weights]
 
     def digest(self) -> str:
         digest = hashlib.sha256()
         for values in self.arrays():
             digest.update(values.data)
         return digest.hexdigest()[:16]
+
+
+def _checked_weights(weights: Sequence[float], pairs: int) -> np.ndarray:
+    values = np.asarray(weights, np.float32)
+    if values.shape != (pairs,) or not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError(f"sample_weight must be {pairs:,} numbers, one a pair, and none negative.")
+    return values

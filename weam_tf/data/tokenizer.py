@@ -22,10 +22,11 @@ class Tokenizer:
     """Text to ids and back, in TensorFlow operations, so that training and serving agree.
 
     Id 0 is padding, 1 the end token and 2 the unknown word; `words` follow. A subclass says how
-    text is split into tokens, and how tokens are joined.
+    text is `split` into tokens, and how to `join` them. Register it with
+    `keras.saving.register_keras_serializable`, so that its models can be saved and loaded.
     """
 
-    kind: ClassVar[str]
+    kind: ClassVar[str] = "custom"
 
     def __init__(self, words: Iterable[str]) -> None:
         words = [word for word in dict.fromkeys(words) if word != UNKNOWN_WORD]
@@ -50,8 +51,9 @@ class Tokenizer:
     ) -> Self:
         """Keep tokens seen `min_count` times, likeliest first, up to `vocabulary_size` ids."""
         counts: collections.Counter[bytes] = collections.Counter()
+        split = cls(["a"]).split  # of no vocabulary yet
         for chunk in chunks(texts):
-            tokens, _, times = tf.unique_with_counts(cls._split(clean(chunk)).flat_values)
+            tokens, _, times = tf.unique_with_counts(split(chunk).flat_values)
             counts.update(dict(zip(tokens.numpy().tolist(), times.numpy().tolist(), strict=True)))
         counts.pop(UNKNOWN_WORD.encode(), None)
         frequent = [token for token, count in counts.items() if count >= min_count]
@@ -84,6 +86,7 @@ class Tokenizer:
         return tf.gather(self._tokens, ids)
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        """The text of each row of tokens."""
         return tf.strings.reduce_join(tokens, axis=-1, separator=" ")
 
     @classmethod

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import keras
+
 from weam_tf.data.subword_tokenizers import SentencePieceTokenizer, WordPieceTokenizer
 from weam_tf.data.tokenizer import Tokenizer
 from weam_tf.data.word_tokenizers import CharTokenizer, TextTokenizer, WordTokenizer
@@ -12,10 +14,24 @@ KINDS: dict[str, Any] = {cls.kind: cls for cls in _CLASSES}
 
 
 def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
-    if type(tokenizer) not in _CLASSES:
-        raise InputError(f"Only built-in tokenizers can be saved, not {type(tokenizer).__name__}.")
-    return {"kind": tokenizer.kind, "config": tokenizer.get_config()}
+    cls = type(tokenizer)
+    kind = tokenizer.kind if cls in _CLASSES else keras.saving.get_registered_name(cls)
+    if _class_of(kind) is not cls:
+        raise InputError(
+            f"To save {cls.__name__}, register it with keras.saving.register_keras_serializable."
+        )
+    return {"kind": kind, "config": tokenizer.get_config()}
 
 
 def from_json(description: dict[str, Any]) -> Tokenizer:
-    return KINDS[description["kind"]].from_config(description["config"])
+    cls = _class_of(description["kind"])
+    if not (isinstance(cls, type) and issubclass(cls, Tokenizer)):
+        raise InputError(
+            f"The tokenizer {description['kind']} is unknown. Import the module that registers it "
+            f"before loading."
+        )
+    return cls.from_config(description["config"])
+
+
+def _class_of(kind: str) -> Any:
+    return KINDS.get(kind) or keras.saving.get_registered_object(kind)

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import weam_tf
-from weam_tf.errors import InputError, TrainingDiverged
+from weam_tf.errors import InputError, TrainingDiverged, check_choice
 from weam_tf.evaluation import evaluate, paired_bootstrap
 from weam_tf.evaluation.metrics import tokens_of
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.files import write_text
-from weam_tf.method_names import METHOD_SETTINGS, SETTINGS_OF
+from weam_tf.named_methods import METHODS, MethodFlags, settings_of
 from weam_tf.search.options import SearchOptions
 from weam_tf.training.settings import Settings
 
@@ -116,7 +116,8 @@ def table(results: dict[str, Any]) -> str:
 
 def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Settings:
     name, _, listed = method.partition(":")
-    for_others = set(METHOD_SETTINGS) - set(SETTINGS_OF.get(name, ()))
+    check_choice("method", name, METHODS)
+    for_others = set(MethodFlags.names()) - set(settings_of(name))
     values = {key: value for key, value in shared.items() if key not in for_others}
     for change in filter(None, listed.split(",")):
         key, _, text = change.partition("=")

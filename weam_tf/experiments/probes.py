@@ -21,7 +21,7 @@ MAX_BUNDLE_WORDS = 5
 
 def input_size(model: TextModel, pairs: Pairs) -> float:
     """The root mean square of the vectors that the targets would feed to the decoder."""
-    inputs = model.model.decoder.step.embed(model.target.encode(pairs.targets).flat_values)
+    inputs = model.model.network.embed(model.target.encode(pairs.targets).flat_values)
     return float(np.sqrt(np.mean(np.square(inputs))))
 
 

@@ -115,7 +115,7 @@ def _examples(source_lengths: np.ndarray, target_lengths: np.ndarray) -> list[in
 
 
 def _example(model: TextModel, source: str, reference: str, beam_size: int) -> dict[str, Any]:
-    attends = bool(model.model.decoder.step.heads)
+    attends = model.model.network.attends
     best = model.search([source], beam_size=beam_size, attention=attends)[0][0]
     return {
         "source": source,

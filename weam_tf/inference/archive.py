@@ -10,15 +10,17 @@ import keras
 from weam_tf.data import tokenizer_kinds
 from weam_tf.errors import InputError
 from weam_tf.files import replacing
+from weam_tf.inference import stored_weights
 from weam_tf.inference.graphs import Graphs
+from weam_tf.models import NetworkModel
 from weam_tf.search.length_prior import LengthPrior
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MEMBER = "weam_tf.json"
 RUN_MODEL = "model.keras"
 
 
-def write(path: Path, graphs: Graphs) -> None:
+def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:
     if path.suffix != ".keras":
         raise InputError(f"The file's name must end in .keras, and {path} does not.")
     description = {
@@ -30,8 +32,9 @@ def write(path: Path, graphs: Graphs) -> None:
         "length_counts": graphs.length_prior and graphs.length_prior.counts,
     }
     with replacing(path) as partial:
-        graphs.model.for_inference().save(partial)
+        model.save(partial)
         with zipfile.ZipFile(partial, "a", zipfile.ZIP_DEFLATED) as archive:
+            description["weights"] = stored_weights.list_places(model, archive)
             archive.writestr(MEMBER, json.dumps(description, ensure_ascii=False))
 
 
@@ -42,7 +45,7 @@ def read(path: Path) -> Graphs:
     if description["format_version"] > FORMAT_VERSION:
         raise InputError(f"{path} is in a newer format. Upgrade weam_tf to load it.")
     try:
-        model = keras.saving.load_model(path, compile=False, safe_mode=True)
+        model = _model(path, description)
     except (TypeError, ValueError) as error:
         # Keras wraps the cause once for each enclosing object.
         reason = str(error).rpartition("Exception encountered: ")[2].partition(". ")[0][:200]
@@ -58,6 +61,21 @@ def read(path: Path) -> Graphs:
         description["temperature"],
         LengthPrior(counts) if counts else None,
     )
+
+
+def _model(path: Path, description: dict) -> NetworkModel:
+    with zipfile.ZipFile(path) as archive:
+        config = json.loads(archive.read("config.json"))
+        places = description.get("weights")
+        plain_format_1 = description["format_version"] == 1 and config["class_name"] == "Seq2Seq"
+        if not places and not plain_format_1:
+            return keras.saving.load_model(path, safe_mode=True)
+        model = keras.saving.deserialize_keras_object(config, safe_mode=True)
+        if places:
+            stored_weights.read(model, archive, places)
+        else:
+            stored_weights.read_format_1(model, archive)
+        return model
 
 
 def _description(path: Path) -> dict:

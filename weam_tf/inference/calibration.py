@@ -7,7 +7,7 @@ Greedy search does not mind; beam search and sampling do.
 import numpy as np
 import tensorflow as tf
 
-from weam_tf.layers.cross_entropy import cross_entropy
+from weam_tf.gradients.cross_entropy import cross_entropy
 
 LOG_TEMPERATURES = np.linspace(np.log(1 / 16), np.log(4), 19)
 

@@ -12,9 +12,10 @@ import tensorflow as tf
 from weam_tf import random_bits
 from weam_tf.data import Tokenizer
 from weam_tf.errors import InputError
+from weam_tf.gradients.cross_entropy import cross_entropy
 from weam_tf.ids import END, MAX_LENGTH, PAD, UNKNOWN
-from weam_tf.layers.cross_entropy import cross_entropy
-from weam_tf.models import Seq2Seq
+from weam_tf.models import NetworkModel
+from weam_tf.networks.searching import search_step
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.search.loop import search
 from weam_tf.search.options import SearchOptions
@@ -29,7 +30,7 @@ XLA_LENGTH_STEP = 16
 
 @dataclasses.dataclass(frozen=True)
 class Graphs:
-    model: Seq2Seq
+    model: NetworkModel
     source: Tokenizer
     target: Tokenizer
     max_source_length: int
@@ -121,26 +122,23 @@ class Graphs:
         attention: bool,
         shrink: bool,
     ) -> Hypotheses:
-        step = self.model.decoder.step
-        width = step.embedding.width
-        latent = None
+        network = self.model.network
+        latent = {}
         if options.sample_latent:
-            latent = random_bits.normal(random_bits.derive(request.keys, -1), [width])
-        start, memory, mask = self.model.encode(source, latent)
-        context = step.read(memory, mask)
+            keys = random_bits.derive(request.keys, -1)
+            latent["noise"] = random_bits.normal(keys, [network.latent_size])
+        context = network.encode(source, False, **latent)
 
-        def advance(ids: tf.Tensor, state: Any, sentences: tf.Tensor, time: tf.Tensor) -> Any:
-            inputs = step.embed(ids)
-            if noise is not None:
-                keys = random_bits.derive(tf.gather(request.keys, sentences), -2, time)
-                inputs += tf.cast(noise * random_bits.normal(keys, [width]), inputs.dtype)
-            result = step(inputs, state, step.select(context, sentences) if shrink else context)
-            logits = tf.cast(result.logits, tf.float32) / self.temperature
-            return logits, result.state, tf.cast(result.attention, tf.float32)
+        def input_noise(sentences: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+            keys = random_bits.derive(tf.gather(request.keys, sentences), -2, time)
+            return noise * random_bits.normal(keys, [network.embeddings.shape[1]])
 
-        state = step.initial_state(tf.tile(start[None], [options.slots, 1, 1]))
+        step, state = search_step(
+            network, context, options.slots, longest, shrink, self.temperature,
+            None if noise is None else input_noise,
+        )  # fmt: skip
         attention_size = tf.shape(source)[1] if attention else None
-        return search(advance, state, request, options, longest, attention_size, shrink)
+        return search(step, state, request, options, longest, attention_size, shrink)
 
     def logits(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
         """Teacher-forced, uncalibrated `logits` of the target `ids`, which close with the end."""
@@ -167,9 +165,9 @@ class Graphs:
         }
 
     def _check(self, options: SearchOptions, attention: bool) -> None:
-        if attention and not self.model.decoder.step.heads:
+        if attention and not self.model.network.attends:
             raise InputError("This model has no attention to return or to copy by.")
-        if options.sample_latent and self.model.sampler is None:
+        if options.sample_latent and not self.model.network.latent_size:
             raise InputError("This model has no VAE seed to sample.")
         if options.length_rule == "prior" and self.length_prior is None:
             raise InputError("This model has no length prior. Call count_lengths(pairs) first.")

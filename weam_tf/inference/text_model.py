@@ -16,7 +16,7 @@ from weam_tf.inference import archive, calibration, saved_model
 from weam_tf.inference.graphs import Graphs
 from weam_tf.inference.results import Hypothesis, Score, hypotheses_of, score_of
 from weam_tf.inference.windows import Row, map_rows
-from weam_tf.models import Seq2Seq
+from weam_tf.models import NetworkModel
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.search.options import SearchOptions
 
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 class TextModel:
-    """A `Seq2Seq` model with its tokenizers: text in, text out.
+    """A `Seq2Seq` or any other `NetworkModel`, with its tokenizers: text in, text out.
 
     Args:
         max_source_length: Longer inputs are cut to this many tokens, with a warning.
@@ -39,17 +39,20 @@ class TextModel:
 
     def __init__(
         self,
-        model: Seq2Seq,
+        model: NetworkModel,
         source: Tokenizer,
         target: Tokenizer,
         max_source_length: int = DEFAULT_MAX_LENGTH,
     ) -> None:
-        config = model.get_config()
-        for side, tokenizer in (("source", source), ("target", target)):
-            if config[f"{side}_vocabulary_size"] != tokenizer.vocabulary_size:
+        sides = [
+            ("source", source, model.network.source_vocabulary_size),
+            ("target", target, model.network.embeddings.shape[0]),
+        ]
+        for side, tokenizer, size in sides:
+            if size not in (None, tokenizer.vocabulary_size):
                 raise InputError(
                     f"The {side} tokenizer has {tokenizer.vocabulary_size:,} ids, but the model "
-                    f"has {config[f'{side}_vocabulary_size']:,}."
+                    f"has {size:,}."
                 )
         self.model = model
         self.source = source
@@ -136,9 +139,15 @@ class TextModel:
         corpus = Corpus.encode(pairs, self.source, self.target, self.max_source_length)
         self.length_prior = LengthPrior.count(corpus.source.lengths, corpus.target.lengths)
 
-    def save(self, path: PathLike) -> None:
-        """Write one `.keras` file, atomically, in float32 and without the optimizer."""
-        archive.write(Path(path), self._graphs(self.temperature))
+    def save(self, path: PathLike, *, optimizer: bool = False) -> None:
+        """Write one `.keras` file, atomically, in float32 and without the optimizer.
+
+        With `optimizer`, it keeps that and the precision, so that the loaded model can `fit` on.
+        """
+        if optimizer and not self.model.compiled:
+            raise InputError("The model has no optimizer to save: it was not compiled.")
+        graphs = self._graphs(self.temperature)
+        archive.write(Path(path), graphs, self.model if optimizer else self.model.for_inference())
 
     def export(self, directory: PathLike, *, xla: bool = False, **options: Any) -> Path:
         """Write the next numbered SavedModel under `directory`, for TF Serving; return its path.

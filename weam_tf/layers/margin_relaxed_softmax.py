@@ -3,9 +3,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from weam_tf.layers import numerics
-from weam_tf.layers.masked_softmax import masked_softmax
-from weam_tf.layers.products import Tensor
+from weam_tf.gradients import numerics
+from weam_tf.gradients.masked_softmax import masked_softmax
+from weam_tf.gradients.products import Tensor
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -75,8 +75,7 @@ class MarginRelaxedSoftmax(keras.Layer):
             target = ops.take_along_axis(logits, ops.cast(targets, "int32")[..., None], axis=-1)
             # A target that is ruled out, such as padding, would keep every word.
             anchor = ops.where(on_target & (target > numerics.IMPOSSIBLE), target, best)
-        margin = ops.cast(self.margin, logits.dtype)
-        return (logits > anchor - margin) | (logits >= anchor)
+        return within_margin(logits, anchor, ops.cast(self.margin, logits.dtype))
 
     def compute_output_spec(
         self, logits: Tensor, *args: Any, return_kept: bool = False, **kwargs: Any
@@ -91,3 +90,7 @@ class MarginRelaxedSoftmax(keras.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), **dict(self._arguments)}
+
+
+def within_margin(logits: Tensor, anchor: Tensor, margin: Tensor) -> Tensor:
+    return (logits > anchor - margin) | (logits >= anchor)

@@ -3,8 +3,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from weam_tf.layers import numerics
-from weam_tf.layers.products import Tensor, product, rows
+from weam_tf.gradients import numerics
+from weam_tf.gradients.products import Tensor, product, rows
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

@@ -3,8 +3,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from weam_tf.layers import numerics
-from weam_tf.layers.products import Tensor
+from weam_tf.gradients import numerics
+from weam_tf.gradients.products import Tensor
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -49,7 +49,9 @@ class VAESampler(keras.Layer):
         self.latent_dim = latent_dim
         self.return_kl = return_kl
         self.kl_weight = numerics.setting(self, "kl_weight", kl_weight)
-        self.projection = keras.layers.Dense(2 * latent_dim, dtype=self.dtype_policy)
+        self.projection = keras.layers.Dense(
+            2 * latent_dim, dtype=self.dtype_policy, name="projection"
+        )
         self.seed_generator = keras.random.SeedGenerator(seed)
 
     def build(self, input_shape: Any) -> None:

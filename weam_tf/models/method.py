@@ -1,48 +1,50 @@
-"""A training method: a feed, a token loss and their schedules."""
+"""A training method: an objective, with its feed, token loss and schedules."""
 
+import copy
 import dataclasses
-import functools
-from collections.abc import Callable
+import pkgutil
 from typing import Any
 
 import keras
 
 from weam_tf.errors import InputError, check_choice
-from weam_tf.layers import Feed, TokenLoss
-from weam_tf.layers.numerics import check_rate
-from weam_tf.method_names import METHODS, SETTINGS_OF
-from weam_tf.models.feeds import MarginFeed, SoftmaxFeed
-from weam_tf.models.guarded_feed import GuardedFeed
-from weam_tf.models.rival_feeds import GumbelFeed, SamplingFeed, TopKFeed, WordDropoutFeed
+from weam_tf.gradients.numerics import check_rate
+from weam_tf.named_methods import METHODS, checked_settings, settings_of
+from weam_tf.objectives.feeds.feed import Feed
+from weam_tf.objectives.objective import Objective
+from weam_tf.objectives.options import LossOptions
+from weam_tf.objectives.token_loss import TokenLoss
 
-FEEDS: dict[str, Callable[..., Feed]] = {
-    "weam": SoftmaxFeed,
-    "r-weam": functools.partial(SoftmaxFeed, final_temperature=0.5),
-    "m-weam": MarginFeed,
-    "m-weam-tuned": GuardedFeed,
-    "scheduled-sampling": SamplingFeed,
-    "top-k": TopKFeed,
-    "gumbel-softmax": GumbelFeed,
-    "word-dropout": WordDropoutFeed,
-}
+
+def _part_of(name: str) -> Any:
+    part = METHODS[name].part
+    return part and pkgutil.resolve_name(f"weam_tf.objectives.{part}")
+
+
+# Importing the parts registers them, so that their models can be loaded.
+for _name in METHODS:
+    _part_of(_name)
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 @dataclasses.dataclass(frozen=True)
 class Method:
-    """How a `Seq2Seq` model trains.
+    """How a model trains.
 
     Args:
         feed: Chooses each next decoder input; None is teacher forcing.
         token_loss: The loss of each target.
         kl_warm_up: Share of training over which the KL's weight rises from 0 to 1.
         agreement: As in `Decoder`: if given, a teacher-forced pass comes before the self-fed one.
+        objective: An `Objective`, in place of the one that the feed, the token loss and the
+            agreement would make.
     """
 
     feed: Feed | None = None
     token_loss: TokenLoss = dataclasses.field(default_factory=TokenLoss)
-    kl_warm_up: float = 0.0
+    kl_warm_up: float = LossOptions.kl_warm_up
     agreement: float | None = None
+    objective: Objective | None = None
 
     def __post_init__(self) -> None:
         check_rate("kl_warm_up", self.kl_warm_up)
@@ -53,35 +55,67 @@ class Method:
         name: str,
         *,
         loss: str | None = None,
-        label_smoothing: float = 0.1,
-        kl_warm_up: float = 0.0,
+        label_smoothing: float = LossOptions.label_smoothing,
+        kl_warm_up: float = LossOptions.kl_warm_up,
         **options: Any,
     ) -> "Method":
         """One of the named methods, with some of its settings changed.
 
-        `loss` is the `words` of `TokenLoss`. `options` go to the method's feed, but for the
-        `agreement` of `m-weam-tuned`.
+        `loss` is the `words` of `TokenLoss`. `options` are the method's own, in docs/method.md.
 
         >>> Method.named("m-weam", margin=2.0, loss="all").feed.margin
         2.0
         """
         check_choice("method", name, METHODS)
-        if strays := [option for option in options if option not in SETTINGS_OF[name]]:
-            own = ", ".join(SETTINGS_OF[name]) or "none"
+        if strays := [option for option in options if option not in settings_of(name)]:
+            own = ", ".join(settings_of(name)) or "none"
             raise InputError(f"{name} takes no {strays[0]}. Its own settings: {own}.")
-        agreement = options.pop("agreement", 1.0) if name == "m-weam-tuned" else None
-        feed = FEEDS[name](**options) if name in FEEDS else None
-        words = loss or ("kept" if name == "m-weam" else "all")
-        return cls(feed, TokenLoss(words, label_smoothing), kl_warm_up, agreement)
+        settings = {**checked_settings(name, options), **METHODS[name].fixed}
+        usual_loss = settings.pop("loss", "all")
+        token_loss = TokenLoss(loss or usual_loss, label_smoothing)
+        part = _part_of(name)
+        if part and issubclass(part, Objective):
+            objective = part(token_loss=token_loss, **settings)
+            return cls(kl_warm_up=kl_warm_up, objective=objective)
+        agreement = settings.pop("agreement", None)
+        return cls(part and part(**settings), token_loss, kl_warm_up, agreement)
 
     def get_config(self) -> dict[str, Any]:
-        return {
-            "feed": keras.saving.serialize_keras_object(self.feed),
-            "token_loss": keras.saving.serialize_keras_object(self.token_loss),
-            "kl_warm_up": self.kl_warm_up,
-            "agreement": self.agreement,
-        }
+        parts = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {name: keras.saving.serialize_keras_object(x) for name, x in parts.items()}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Method":
         return cls(**{name: keras.saving.deserialize_keras_object(x) for name, x in config.items()})
+
+
+MethodLike = str | Method | Feed | Objective
+
+
+def own_copy(method: MethodLike, policy: keras.DTypePolicy) -> Method:
+    """The method with new layers, made in a model's precision and distribution scope."""
+    if isinstance(method, str):
+        method = Method.named(method)
+    elif isinstance(method, Feed):
+        method = Method(method)
+    elif isinstance(method, Objective):
+        method = Method(objective=method)
+    return dataclasses.replace(
+        method,
+        feed=_fresh(method.feed, policy, "feed"),
+        token_loss=copy.copy(method.token_loss),
+        objective=_fresh(method.objective, policy, "objective"),
+    )
+
+
+def _fresh(layer: Any, policy: keras.DTypePolicy, name: str) -> Any:
+    if layer is None:
+        return None
+    config = {**layer.get_config(), "dtype": policy.name, "name": name}
+    if not isinstance(layer, Objective):
+        return type(layer).from_config(config)
+    if layer.feed is not None:
+        config["feed"]["config"].update(dtype=policy.name, name="feed")
+    parts = {type(part).__name__: type(part) for part in (layer.feed, layer.token_loss)}
+    with keras.saving.custom_object_scope(parts):  # they need not be registered
+        return type(layer).from_config(config)

@@ -10,6 +10,7 @@ BANNED = -1e9
 
 # (last ids, state, sentences, time) -> (logits, state, attention). Ids, state and results lead with
 # the axes (slots, batch). `sentences` says which of the search's sentences are still in the batch.
+# A step that has no attention gives an empty tuple for it.
 Step = Callable[[tf.Tensor, Any, tf.Tensor, tf.Tensor], tuple[tf.Tensor, Any, tf.Tensor]]
 
 

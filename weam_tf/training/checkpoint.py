@@ -1,8 +1,10 @@
 import contextlib
+import functools
 import logging
 import math
 import signal
 import threading
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,15 +12,16 @@ from typing import Any
 import keras
 import numpy as np
 
+from weam_tf.data.planned import Planned
 from weam_tf.errors import InputError, TrainingDiverged
 from weam_tf.files import PathLike
+from weam_tf.models.weight_names import assign
+from weam_tf.training import checkpoint_state
 from weam_tf.training.locks import sole_writer
 from weam_tf.training.replicas import is_chief
 from weam_tf.training.state_file import check_same, read_state, write_state
 
 FILE_NAME = "checkpoint.npz"
-# The memory of Keras's EarlyStopping, ModelCheckpoint and ReduceLROnPlateau.
-KERAS_CALLBACK_STATE = ("best", "best_epoch", "best_weights", "wait", "cooldown_counter")
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +29,7 @@ log = logging.getLogger(__name__)
 class Checkpoint(keras.callbacks.Callback):
     """Saves all training state, and carries on from it when the same `fit` is run again.
 
-    It needs a `Seq2Seq` model and the dataset from `weam_tf.data.batches`. It saves after every
+    It needs a `NetworkModel` and the dataset from `weam_tf.data.batches`. It saves after every
     epoch, every `steps` steps, and on Ctrl-C or SIGTERM, which then stop the program. Another
     callback's state is kept if it has `get_state()` and `set_state(state)`.
 
@@ -48,19 +51,23 @@ class Checkpoint(keras.callbacks.Callback):
 
     @contextlib.contextmanager
     def around_fit(self, model: keras.Model, arguments: dict[str, Any]) -> Iterator[None]:
-        """Called by `Seq2Seq.fit`, whose `arguments` it may change."""
-        self._plan = getattr(arguments["x"], "plan", None)
-        if self._plan is None or arguments.get("steps_per_epoch"):
+        dataset = arguments["x"]
+        if not isinstance(dataset, Planned) or arguments.get("steps_per_epoch"):
             raise InputError(
-                "Checkpoint needs the dataset just as weam_tf.data.batches returned it, and no "
-                "steps_per_epoch, to find its place in the data."
+                "To find its place in the data, Checkpoint needs the dataset of "
+                "weam_tf.data.batches, changed by nothing but map and prefetch, and no "
+                "steps_per_epoch. Other changes may drop batches or reorder them."
             )
-        self._others = [
-            c for c in arguments["callbacks"] if hasattr(c, "get_state") or _state_of(c)
-        ]
+        if dataset.has_unsaved_state:
+            warnings.warn(
+                "A function mapped over the dataset draws random numbers or changes a variable. "
+                "Checkpoint cannot save that, so a resumed run will differ from an unbroken one.",
+                stacklevel=2,
+            )
+        self._plan = dataset.plan
+        self._others = list(filter(checkpoint_state.has_state, arguments["callbacks"]))
         self._description = {
-            "model": model.get_config(),
-            "optimizer": keras.saving.serialize_keras_object(model.optimizer),
+            **checkpoint_state.describe(model),
             "data": self._plan.describe(),
             "epochs": arguments.get("epochs", 1),
             "callbacks": [type(callback).__name__ for callback in self._others],
@@ -70,7 +77,8 @@ class Checkpoint(keras.callbacks.Callback):
                 stack.enter_context(sole_writer(self.path.with_name(".checkpoint.lock")))
             self._saved = read_state(self.path) if self.path.exists() else None
             if self._saved is not None:
-                check_same(self.path.parent, self._saved["description"], self._description)
+                today = functools.partial(checkpoint_state.described_today, model=model)
+                check_same(self.path.parent, self._saved["description"], self._description, today)
                 arguments["initial_epoch"] = self._saved["epoch"]
             stack.enter_context(self._catching_signals())
             stack.callback(self._stop_skipping)
@@ -79,15 +87,12 @@ class Checkpoint(keras.callbacks.Callback):
 
     def on_train_begin(self, logs: Any = None) -> None:
         if self._plan is None:
-            raise InputError("Checkpoint works only with the fit of a Seq2Seq model.")
+            raise InputError("Checkpoint works only with the fit of a Seq2Seq or NetworkModel.")
         self._skip = 0
         saved, self._saved = self._saved, None
         if saved is None:
             return
-        for variable, value in zip(self._variables(), saved["variables"], strict=True):
-            variable.assign(value)
-        for callback, state in zip(self._others, saved["callbacks"], strict=True):
-            _restore(callback, state)
+        checkpoint_state.restore(saved, self.model, self._others)
         if saved["batch"]:
             self._skip_to(saved)
         if saved["epoch"] < self.params["epochs"]:
@@ -126,8 +131,8 @@ class Checkpoint(keras.callbacks.Callback):
                 next(iterator)
                 remaining -= 1
             # Keras reset the epoch's running means when the epoch began.
-            for variable, value in zip(self._running_means(), saved["means"], strict=False):
-                variable.assign(value)
+            means = checkpoint_state.running_means(self.model)
+            assign(means, {name: x for name, x in saved["means"].items() if name in means})
             return saved["logs"]
 
         self.model.train_function = skipping
@@ -136,16 +141,6 @@ class Checkpoint(keras.callbacks.Callback):
         if self._train_function is not None:
             self.model.train_function, self._train_function = self._train_function, None
         self._skip = 0
-
-    def _variables(self) -> list[keras.Variable]:
-        means = set(map(id, self.model.metrics_variables))
-        own = [variable for variable in self.model.variables if id(variable) not in means]
-        return own + self.model.optimizer.variables
-
-    def _running_means(self) -> list[keras.Variable]:
-        # Under a strategy, reading one is a collective operation, which the chief cannot do alone.
-        several = self.model.distribute_strategy.num_replicas_in_sync > 1
-        return [] if several else self.model.metrics_variables
 
     def _save(self, epoch: int, batch: int, logs: dict[str, float]) -> None:
         if not all(np.isfinite(weight.numpy()).all() for weight in self.model.trainable_weights):
@@ -156,9 +151,7 @@ class Checkpoint(keras.callbacks.Callback):
                 "epoch": epoch,
                 "batch": batch,
                 "logs": logs,
-                "means": [variable.numpy() for variable in self._running_means()],
-                "variables": [variable.numpy() for variable in self._variables()],
-                "callbacks": [_state_of(callback) for callback in self._others],
+                **checkpoint_state.capture(self.model, self._others),
             }
             write_state(self.path, state)
         if self._signal:
@@ -191,18 +184,3 @@ class Checkpoint(keras.callbacks.Callback):
         finally:
             for number in numbers:
                 signal.signal(number, previous[number])
-
-
-def _state_of(callback: keras.callbacks.Callback) -> dict[str, Any]:
-    if hasattr(callback, "get_state"):
-        return callback.get_state()
-    return {
-        name: getattr(callback, name) for name in KERAS_CALLBACK_STATE if hasattr(callback, name)
-    }
-
-
-def _restore(callback: keras.callbacks.Callback, state: dict[str, Any]) -> None:
-    if hasattr(callback, "set_state"):
-        callback.set_state(state)
-    else:
-        vars(callback).update(state)

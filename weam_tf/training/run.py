@@ -4,7 +4,6 @@ import dataclasses
 import importlib.util
 import logging
 import math
-from typing import Any
 
 import keras
 import tensorflow as tf
@@ -14,19 +13,21 @@ from weam_tf.data.batching import BatchPlan
 from weam_tf.errors import InputError
 from weam_tf.inference import TextModel, load
 from weam_tf.models import Method, Seq2Seq
-from weam_tf.models.trainer import check_strategy_allows
+from weam_tf.models.learning_rate import adam
+from weam_tf.models.strategies import check_strategy_allows
+from weam_tf.networks.options import NetworkFlags
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.training.checkpoint import Checkpoint
-from weam_tf.training.learning_rate import adam
 from weam_tf.training.logs import CSVLog
 from weam_tf.training.replicas import default_strategy, is_chief
 from weam_tf.training.run_data import RunData
 from weam_tf.training.run_folder import RunFolder
 from weam_tf.training.settings import DEFAULT_EPOCHS, Settings
+from weam_tf.training.stop_at import StopAt
 from weam_tf.training.validation import Validation
 from weam_tf.training.warm_up import WarmUp
 
-SHAPE_SETTINGS = ("width", "layers", "heads", "direction", "start")
+SHAPE_SETTINGS = tuple(name for name in NetworkFlags.names() if name != "dropout")
 VOCABULARY_SETTINGS = (
     *("tokenizer", "target_tokenizer", "tokenizer_files"),
     *("shared_vocab", "min_count", "vocab_size"),
@@ -97,7 +98,7 @@ def _train(settings: Settings, strategy: tf.distribute.Strategy, verbose: int) -
         )
         callbacks = [
             WarmUp(steps),
-            _StopAt(steps),
+            StopAt(steps),
             validation,
             CSVLog(folder.log),
             Checkpoint(folder.path, settings.checkpoint_steps),
@@ -112,19 +113,6 @@ def _train(settings: Settings, strategy: tf.distribute.Strategy, verbose: int) -
             verbose=verbose,
         )
     return validation.best
-
-
-class _StopAt(keras.callbacks.Callback):
-    def __init__(self, steps: int) -> None:
-        super().__init__()
-        self.steps = steps
-
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self._left = self.steps - epoch * self.params["steps"]
-
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        if batch + 1 >= self._left:
-            self.model.stop_training = True
 
 
 def _model(settings: Settings, data: RunData, parent: TextModel | None, precision: str) -> Seq2Seq:

@@ -46,7 +46,8 @@ class RunFolder:
                 raise InputError(f"{self.path} holds {others[0]} and no run. Choose another --out.")
         with sole_writer(self.path / ".lock") if chief else contextlib.nullcontext():
             if self.record.exists():
-                check_same(self.path, _identity(self.read_record()), _identity(self._record))
+                before, now = _identity(self.read_record()), _identity(self._record)
+                check_same(self.path, before, now, _with_newer_settings)
             yield
 
     def write_record(self) -> None:
@@ -72,7 +73,10 @@ def _contents(settings: Settings) -> dict[str, Any]:
 
 
 def _identity(record: dict[str, Any]) -> dict[str, Any]:
-    # A setting newer than the record had its default in that run.
-    defaults = {field.name: field.default for field in dataclasses.fields(Settings)}
-    settings = {**defaults, **record["settings"]}
-    return {**{n: x for n, x in settings.items() if n not in MAY_CHANGE}, **record["contents"]}
+    settings = {name: x for name, x in record["settings"].items() if name not in MAY_CHANGE}
+    return {**settings, **record["contents"]}
+
+
+def _with_newer_settings(identity: dict[str, Any]) -> dict[str, Any]:
+    fields = (field for field in dataclasses.fields(Settings) if field.name not in MAY_CHANGE)
+    return {**{field.name: field.metadata["formerly"] for field in fields}, **identity}

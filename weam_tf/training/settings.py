@@ -9,7 +9,15 @@ from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.files import PathLike
 from weam_tf.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULARY_SIZE
 from weam_tf.lines import read_lines
-from weam_tf.method_names import DEFAULT_METHOD, METHOD_SETTINGS, METHODS, SETTINGS_OF
+from weam_tf.named_methods import (
+    DEFAULT_METHOD,
+    METHODS,
+    MethodFlags,
+    checked_settings,
+    settings_of,
+)
+from weam_tf.networks.options import NetworkFlags
+from weam_tf.objectives.options import LossOptions
 from weam_tf.options import Options, option
 
 TOKENIZERS = ("word", "text", "char", "sentencepiece", "wordpiece")
@@ -17,7 +25,7 @@ DEFAULT_EPOCHS = 20
 
 
 @dataclasses.dataclass(frozen=True)
-class Settings(Options):
+class DataFlags(Options):
     train: tuple[str, ...] = option((), "two aligned files, or one file of pairs")
     valid: tuple[str, ...] = option((), "the same; by default some training pairs are held out")
     out: str = option("", "the run's folder")
@@ -39,42 +47,16 @@ class Settings(Options):
         DEFAULT_MAX_LENGTH, "longer pairs are skipped", at_least=1, at_most=MAX_LENGTH
     )
 
-    width: int = option(256, "size of embeddings and states", at_least=2)
-    layers: int = option(3, "of the encoder and of the decoder", at_least=1)
-    heads: int = option(1, "attention heads; 0 for none", at_least=0)
-    dropout: float = option(0.3, "in each block", at_least=0, below=1)
-    direction: str = option(
-        "bidirectional", "of the encoder", choices=("bidirectional", "forward", "reversed")
-    )
-    start: str = option("vae", "the decoder's first state", choices=("vae", "last", "bridge"))
-    init_from: str | None = option(None, "fine-tune this run, with its tokenizers and shape")
 
-    method: str = option(DEFAULT_METHOD, "how the decoder is fed", choices=METHODS)
-    margin: float | None = option(None, "of the bundle (default: 2; 1 for m-weam)", at_least=0)
-    start_margin: float | None = option(None, "the margin falls from this", at_least=0)
-    xi: float | None = option(
-        None, "least chance of anchoring on the best word (default: 0.5)", at_least=0, at_most=1
-    )
-    max_bundle: int | None = option(None, "feed at most this many words (inexact)", at_least=1)
-    loss: str | None = option(
-        None,
-        "the words that the loss is over (default: the method's)",
-        choices=("all", "kept", "kept-and-target"),
-    )
-    feed_rate: float | None = option(
-        None, "the most that the target is replaced (default: the method's)", at_least=0, at_most=1
-    )
-    feed_start: float | None = option(
-        None, "share of steps before that rate starts to rise", at_least=0, at_most=1
-    )
-    feed_schedule: str | None = option(
-        None, "how it rises", choices=("linear", "exponential", "inverse-sigmoid")
-    )
-    feed_temperature: float | None = option(None, "of a sampled feed", at_least=0)
-    feed_dropout: float | None = option(None, "on fed vectors (default: 0.2)", at_least=0, below=1)
-    agreement: float | None = option(None, "weight of the two passes' KL (default: 1)", at_least=0)
-    label_smoothing: float = option(0.1, "of the loss", at_least=0, below=1)
-    kl_warm_up: float = option(0.0, "share of steps for the KL to rise", at_least=0, at_most=1)
+@dataclasses.dataclass(frozen=True)
+class ModelFlags(NetworkFlags):
+    init_from: str | None = option(None, "fine-tune this run, with its tokenizers and shape")
+    method: str = option(DEFAULT_METHOD, "how the decoder is fed", choices=tuple(METHODS))
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
+    """The fields of the last base come first in the help."""
 
     epochs: int | None = option(None, f"passes (default: {DEFAULT_EPOCHS})", at_least=1)
     steps: int | None = option(None, "batches in all, in place of epochs", at_least=1)
@@ -106,10 +88,6 @@ class Settings(Options):
             "Give --out, the run's folder.": not self.out,
             "Give --epochs or --steps, not both.": self.epochs and self.steps,
             "Give --columns as SOURCE,TARGET.": self.columns and self.columns.count(",") != 1,
-            "A bidirectional encoder needs an even --width.": (
-                self.direction == "bidirectional" and self.width % 2
-            ),
-            "--heads must divide --width.": self.heads and self.width % self.heads,
             "--shared-vocab needs one tokenizer for both sides.": self.shared_vocab
             and (len(set(self.tokenizer_names)) > 1 or len(self.tokenizer_files) > 1),
             "--tokenizer-files takes one or two files, for sentencepiece or wordpiece.": (
@@ -118,17 +96,18 @@ class Settings(Options):
             ),
         }
         for name in self.method_settings:
-            takers = ", ".join(method for method in METHODS if name in SETTINGS_OF[method])
+            takers = ", ".join(method for method in METHODS if name in settings_of(method))
             message = f"--{name.replace('_', '-')} applies to {takers}, not to {self.method}."
-            mistakes[message] = name not in SETTINGS_OF[self.method]
+            mistakes[message] = name not in settings_of(self.method)
         for message, made in mistakes.items():
             if made:
                 raise InputError(message)
+        checked_settings(self.method, self.method_settings)
 
     @property
     def method_settings(self) -> dict[str, Any]:
         """Those that were given, of the settings that only some methods take."""
-        values = {name: getattr(self, name) for name in METHOD_SETTINGS}
+        values = {name: getattr(self, name) for name in MethodFlags.names()}
         return {name: value for name, value in values.items() if value is not None}
 
     @property

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from weam_tf.errors import InputError
 from weam_tf.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_state(path: Path, state: dict[str, Any]) -> None:
@@ -40,9 +41,19 @@ def read_state(path: Path) -> dict[str, Any]:
     return state
 
 
-def check_same(what: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
-    """Refuse to carry on `what` under another description, naming the differences."""
+def check_same(
+    what: Path,
+    before: dict[str, Any],
+    now: dict[str, Any],
+    brought_up_to_date: Callable[[dict[str, Any]], dict[str, Any]],
+) -> None:
+    """Refuse to carry on `what` under another description, naming the differences.
+
+    `brought_up_to_date` gives `before` the keys that it lacks, with the values that were used.
+    """
     old, new = _leaves(before), _leaves(json.loads(json.dumps(now)))
+    if old != new:
+        old = _leaves(json.loads(json.dumps(brought_up_to_date(before))))
     changes = [
         f"{name} was {old.get(name)} and is now {new.get(name)}"
         for name in {**old, **new}

@@ -1,7 +1,6 @@
 from typing import Any
 
 import keras
-import numpy as np
 
 from weam_tf.data import Pairs
 from weam_tf.errors import InputError, check_choice
@@ -9,6 +8,7 @@ from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
 from weam_tf.files import PathLike
 from weam_tf.inference import TextModel
+from weam_tf.models.weight_names import Values, assign, values_of, weights_of
 from weam_tf.training.replicas import is_chief
 
 
@@ -64,11 +64,11 @@ class Validation(keras.callbacks.Callback):
         )
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self.set_state({"best": None, "wait": 0, "temperature": 1.0, "weights": []})
+        self.set_state({"best": None, "wait": 0, "temperature": 1.0, "weights": {}})
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         weights = self._weights_to_score()
-        self._twin.model.set_weights(weights)
+        assign(weights_of(self._twin.model), weights)
         self._twin.length_prior = self.translator.length_prior
         outputs = self._twin.generate(self.pairs.sources, beam_size=1)
         metrics, references = [METRIC_OF[self.metric]], self.pairs.targets
@@ -89,13 +89,13 @@ class Validation(keras.callbacks.Callback):
 
     def on_train_end(self, logs: Any = None) -> None:
         if self._weights:
-            self.model.set_weights(self._weights)
+            assign(weights_of(self.model), self._weights)
             self.translator.temperature = self._temperature
 
-    def _weights_to_score(self) -> list[np.ndarray]:
+    def _weights_to_score(self) -> Values:
         current = self.model.get_weights()
         self.model.optimizer.finalize_variable_values(self.model.trainable_weights)
-        averaged = self.model.get_weights()
+        averaged = values_of(weights_of(self.model))
         self.model.set_weights(current)
         return averaged
 

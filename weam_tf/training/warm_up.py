@@ -5,7 +5,8 @@ from typing import Any
 import keras
 
 from weam_tf.errors import InputError
-from weam_tf.layers.feed import Schedule
+from weam_tf.models.hooks import Scheduled
+from weam_tf.schedules import Schedule
 
 
 class WarmUp(keras.callbacks.Callback):
@@ -32,7 +33,8 @@ class WarmUp(keras.callbacks.Callback):
         if self.steps is None and self.params["steps"] is None:
             raise InputError("The dataset's length is unknown, so WarmUp needs steps=.")
         self._total = self.steps or self.params["steps"] * self.params["epochs"]
-        self._schedules = {**getattr(self.model, "schedules", dict)(), **self._extra}
+        own = self.model.schedules() if isinstance(self.model, Scheduled) else {}
+        self._schedules = {**own, **self._extra}
         self._done = 0
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:

@@ -1,0 +1,37 @@
+import numpy as np
+
+from weam_tf.data.corpus import Side
+from weam_tf.data.pairs import Pairs, Texts
+from weam_tf.data.tokenizer import Tokenizer, chunks
+from weam_tf.errors import InputError
+from weam_tf.ids import MAX_LENGTH
+
+
+def padded_ids(pairs: Pairs, source: Tokenizer, target: Tokenizer) -> dict[str, np.ndarray]:
+    """`{"source": ids, "target": ids}` with one row for each pair, in order, for `predict`.
+
+    All rows are padded to the longest, so `batches` is the faster way to train.
+
+    >>> from weam_tf.data import WordTokenizer
+    >>> pairs = Pairs(["a b", "c"], ["x", "y z"])
+    >>> padded_ids(pairs, *map(WordTokenizer.from_texts, (pairs.sources, pairs.targets)))["target"]
+    array([[3, 1, 0],
+           [4, 5, 1]], dtype=int32)
+    """
+    if not len(pairs):
+        raise InputError("There are no pairs.")
+    return {
+        "source": _matrix(pairs.sources, source, end=False),
+        "target": _matrix(pairs.targets, target, end=True),
+    }
+
+
+def _matrix(texts: Texts, tokenizer: Tokenizer, end: bool) -> np.ndarray:
+    encoded = [tokenizer.encode(chunk) for chunk in chunks(texts)]
+    lengths = np.concatenate([ids.row_lengths() for ids in encoded])
+    if lengths.max() > MAX_LENGTH:
+        raise InputError(f"Pair {lengths.argmax() + 1} is over the limit of {MAX_LENGTH:,} tokens.")
+    # One more id, so that there is something to take even if every text is empty.
+    ids = np.concatenate([*(ids.flat_values for ids in encoded), [0]])
+    shape = (len(lengths), max(int(lengths.max()) + end, 1))
+    return Side(ids, lengths).padded(np.arange(len(lengths)), shape, end)

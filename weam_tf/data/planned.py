@@ -1,0 +1,48 @@
+"""A dataset that knows its `BatchPlan`, so that a checkpoint can find its place in the data."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, runtime_checkable
+
+import tensorflow as tf
+
+from weam_tf.random_bits import STATEFUL_DRAWS
+
+
+@runtime_checkable
+class Planned(Protocol):
+    plan: Any
+    # Whether a function that was mapped over it draws random numbers, or changes a variable.
+    has_unsaved_state: bool
+
+
+def planned(dataset: tf.data.Dataset, plan: Any, has_unsaved_state: bool = False) -> Any:
+    """`dataset` with its plan, which it hands on through the methods that keep its order."""
+
+    def keeping_order(method: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *args, **kwargs: planned(
+            method(dataset, *args, **kwargs), plan, has_unsaved_state
+        )
+
+    def map(
+        map_func: Callable[..., Any],
+        num_parallel_calls: Any = None,
+        deterministic: bool | None = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> tf.data.Dataset:
+        mapped = tf.data.Dataset.map(
+            dataset, map_func, num_parallel_calls, deterministic, *args, **kwargs
+        )
+        if deterministic is False:
+            return mapped
+        return planned(mapped, plan, has_unsaved_state or _has_state(mapped))
+
+    dataset.plan, dataset.has_unsaved_state, dataset.map = plan, has_unsaved_state, map
+    dataset.prefetch = keeping_order(tf.data.Dataset.prefetch)
+    return dataset
+
+
+def _has_state(mapped: tf.data.Dataset) -> bool:
+    graph = mapped._functions()[0].function.graph.as_graph_def()
+    nodes = [*graph.node, *(node for f in graph.library.function for node in f.node_def)]
+    return any(node.op.startswith((*STATEFUL_DRAWS, "Assign")) for node in nodes)

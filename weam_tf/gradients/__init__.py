@@ -1,0 +1,1 @@
+"""The replayed scan and the written-out gradients. Nothing here knows a model."""

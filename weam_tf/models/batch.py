@@ -1,0 +1,90 @@
+"""The forms in which Keras hands a step its data, as one."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import keras
+import tensorflow as tf
+
+from weam_tf.errors import InputError
+from weam_tf.ids import END, PAD
+
+
+class Batch(NamedTuple):
+    source: tf.Tensor
+    target: tf.Tensor
+    weights: tf.Tensor  # (batch,)
+
+    @classmethod
+    def of(cls, data: Any, dtype: str) -> "Batch":
+        x, y, weights = keras.utils.unpack_x_y_sample_weight(data)
+        if isinstance(x, list | tuple) and len(x) == 2:
+            x = dict(zip(("source", "target"), x, strict=True))
+        x = x if isinstance(x, Mapping) else {"source": x}
+        target = x.get("target", y)
+        if not all(_is_matrix(ids) for ids in (x.get("source"), target)):
+            raise InputError(
+                'Give source ids and target ids, each (batch, time): as {"source": ..., "target": '
+                "...}, or as x and y. weam_tf.data.batches and padded_ids make them from texts. To "
+                "write outputs for sources alone, use TextModel.generate."
+            )
+        target = tf.cast(target, tf.int32)
+        if "target" not in x:
+            target = _closed(target)
+        weights = _by_sentence(x.get("sample_weight", weights), target, dtype)
+        batch = cls(tf.cast(x["source"], tf.int32), target, weights)
+        if tf.distribute.get_strategy().num_replicas_in_sync == 1:
+            return batch
+        # A replica's share of a small batch can be empty. It gets one position of padding.
+        return cls(*map(_not_empty, batch))
+
+    @property
+    def inputs(self) -> dict[str, tf.Tensor]:
+        return {"source": self.source, "target": self.target}
+
+    @property
+    def real(self) -> tf.Tensor:
+        """1 at each target token of a sentence that counts, and 0 elsewhere."""
+        return tf.cast((self.target != PAD) & (self.weights[:, None] != 0), self.weights.dtype)
+
+    def total(self, values: tf.Tensor) -> tf.Tensor:
+        """The weighted sum of `values`, which are one for each sentence or for each token."""
+        weights = self.weights if values.shape.rank == 1 else self.weights[:, None]
+        return tf.reduce_sum(tf.cast(values, weights.dtype) * weights)
+
+
+def without_ragged(data: Any) -> Any:
+    """`Tokenizer.encode` gives ragged ids, which XLA cannot pad."""
+    if isinstance(data, tuple):
+        return tuple(map(without_ragged, data))
+    if isinstance(data, dict):
+        return {name: without_ragged(x) for name, x in data.items()}
+    return data.to_tensor(PAD) if isinstance(data, tf.RaggedTensor) else data
+
+
+def _is_matrix(ids: Any) -> bool:
+    if ids is None or tf.nest.is_nested(ids) or isinstance(ids, tf.RaggedTensor):
+        return False
+    ids = tf.convert_to_tensor(ids)
+    return ids.dtype != tf.string and ids.shape.rank == 2
+
+
+def _closed(target: tf.Tensor) -> tf.Tensor:
+    """With an end token after each sentence that has none, or the model would never stop."""
+    lengths = tf.reduce_sum(tf.cast(target != PAD, tf.int32), axis=1, keepdims=True)
+    is_open = (lengths > 0) & ~tf.reduce_any(target == END, axis=1, keepdims=True)
+    target = tf.pad(target, [[0, 0], [0, 1]])
+    return tf.where(is_open & (tf.range(tf.shape(target)[1]) == lengths), END, target)
+
+
+def _by_sentence(weights: Any, target: tf.Tensor, dtype: str) -> tf.Tensor:
+    if weights is None:
+        return tf.ones(tf.shape(target)[:1], dtype)
+    weights = tf.cast(weights, dtype)
+    if weights.shape[1:] not in ([], [1]) or weights.shape.rank == 0:
+        raise InputError(f"sample_weight is one number a sentence, not of shape {weights.shape}.")
+    return tf.reshape(weights, [-1])
+
+
+def _not_empty(x: tf.Tensor) -> tf.Tensor:
+    return tf.pad(x, [[0, tf.maximum(1 - size, 0)] for size in tf.unstack(tf.shape(x))])

@@ -1,0 +1,74 @@
+"""Our learning-rate schedule, and the mistakes that a schedule invites."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import keras
+from keras import ops
+
+from weam_tf.errors import InputError
+
+RATE_SETTERS = (keras.callbacks.ReduceLROnPlateau, keras.callbacks.LearningRateScheduler)
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
+    """Rises linearly to `peak`, holds until half-way, and falls linearly to zero at `steps`.
+
+    >>> [round(float(WarmHoldDecay(1.0, steps=100)(step)), 2) for step in (0, 3, 50, 75, 100)]
+    [0.25, 1.0, 1.0, 0.5, 0.0]
+    """
+
+    def __init__(self, peak: float, steps: int, warm_up: float = 0.04) -> None:
+        if steps < 1:
+            raise ValueError(f"steps must be at least 1, not {steps}.")
+        self.peak = peak
+        self.steps = steps
+        self.warm_up = warm_up
+
+    def __call__(self, step: Any) -> Any:
+        step = ops.cast(step, "float32")
+        rising = (step + 1) / max(self.warm_up * self.steps, 1)
+        falling = 2 * (1 - step / self.steps)
+        return self.peak * ops.clip(ops.minimum(rising, falling), 0, 1)
+
+    def get_config(self) -> dict[str, Any]:
+        return {"peak": self.peak, "steps": self.steps, "warm_up": self.warm_up}
+
+
+def adam(steps: int, learning_rate: float = 1e-3, **options: Any) -> keras.optimizers.Adam:
+    """The paper's optimizer, on `WarmHoldDecay` over `steps` updates, clipped at global norm 1."""
+    defaults = {"epsilon": 1e-8, "global_clipnorm": 1.0}
+    return keras.optimizers.Adam(WarmHoldDecay(learning_rate, steps), **{**defaults, **options})
+
+
+class RateWatch(keras.callbacks.Callback):
+    """Refuses a callback that would set a scheduled rate, and warns when the schedule runs out."""
+
+    @contextlib.contextmanager
+    def around_fit(self, model: keras.Model, arguments: dict[str, Any]) -> Iterator[None]:
+        self._optimizer = model.optimizer
+        if isinstance(self._optimizer, keras.optimizers.LossScaleOptimizer):
+            self._optimizer = self._optimizer.inner_optimizer
+        schedule = self._optimizer._learning_rate
+        self._last = schedule.steps if isinstance(schedule, WarmHoldDecay) else None
+        setters = [c for c in arguments["callbacks"] if isinstance(c, RATE_SETTERS)]
+        if setters and isinstance(schedule, keras.optimizers.schedules.LearningRateSchedule):
+            raise InputError(
+                f"{type(setters[0]).__name__} cannot change a learning rate that follows a "
+                f"schedule, as that of weam_tf.adam does. Compile with a constant one, such as "
+                f"keras.optimizers.Adam(1e-3, global_clipnorm=1.0)."
+            )
+        yield
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        if self._last is not None and int(self._optimizer.iterations.numpy()) > self._last:
+            warnings.warn(
+                f"The learning rate is 0, so nothing more is learned: the optimizer's schedule "
+                f"ended after {self._last:,} steps. To train on, compile again with a new "
+                f"weam_tf.adam(steps).",
+                stacklevel=2,
+            )
+            self._last = None

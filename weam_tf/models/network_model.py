@@ -1,0 +1,200 @@
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+from weam_tf.errors import InputError
+from weam_tf.ids import END, PAD, UNKNOWN
+from weam_tf.models import weight_names
+from weam_tf.models.method import Method, MethodLike, own_copy
+from weam_tf.models.trainer import Trainer
+from weam_tf.named_methods import DEFAULT_METHOD
+from weam_tf.networks.network import Network
+from weam_tf.objectives.decoder import objective_for
+from weam_tf.objectives.objective import Objective, Record
+from weam_tf.schedules import Ramp, Schedule
+
+FORMAT_VERSION = 2
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class NetworkModel(Trainer):
+    """A `Network` joined to a method, as a functional Keras model.
+
+    Inputs are `{"source": ids, "target": ids}`, each `(batch, time)` and padded with zeros; a
+    target ends with the end token. Outputs are those of `Decoder`, and the network's own loss as
+    `kl`, `(batch,)`. The objective belongs to the method, so `compile` takes no loss.
+
+    Args:
+        network: The model holds this very object, and has its precision.
+        method: A method's name, a `Method`, an `Objective`, or a `Feed` to train with
+            cross-entropy. The model makes its own copy.
+
+    Attributes:
+        network, method, objective: The parts in use.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        method: MethodLike = DEFAULT_METHOD,
+        *,
+        name: str = "network_model",
+        trainable: bool = True,
+    ) -> None:
+        if not isinstance(network, Network):
+            raise InputError(f"Expected a weam_tf.Network, not {type(network).__name__}.")
+        method = own_copy(method, policy := network.dtype_policy)
+        parts = (method.feed, method.token_loss, method.agreement, method.objective)
+        objective = objective_for(*parts, dtype=policy)
+        # One call makes every weight, which could not be done inside a loop.
+        with _global_policy(policy):
+            network(tf.fill((1, 1), UNKNOWN), tf.fill((1, 1), END))
+        objective.prepare(network)
+        joined = _Joined(network, objective, dtype=policy, name="joined")
+        self._assemble(joined, network, objective, method, name, trainable)
+
+    def _assemble(
+        self,
+        outputs_of: Callable[[Any, Any], dict[str, Any]],
+        network: Network,
+        objective: Objective,
+        method: Method,
+        name: str,
+        trainable: bool,
+    ) -> None:
+        inputs = {
+            side: keras.Input((None,), dtype="int32", name=side) for side in ("source", "target")
+        }
+        super().__init__(inputs=inputs, outputs=outputs_of(*inputs.values()), name=name)
+        self._dtype_policy = network.dtype_policy
+        self.network = network
+        self.objective = objective
+        self.method = method
+        if not trainable:
+            self.trainable = False
+        weight_names.stamp_paths(self)
+
+    def logits(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
+        """Teacher-forced logits, `(batch, time, words)`."""
+        return self.network.call(tf.cast(inputs["source"], tf.int32), inputs["target"])
+
+    def schedules(self) -> dict[str, Schedule]:
+        """The variables that the `WarmUp` callback drives, by their names in the logs."""
+        schedules = dict(self.objective.schedules())
+        if self.network.own_loss_weight is not None and self.method.kl_warm_up:
+            ramp = Ramp(0.0, 1.0, until=self.method.kl_warm_up)
+            schedules["kl_weight"] = (self.network.own_loss_weight, ramp)
+        return schedules
+
+    def copy(self, **changes: Any) -> Self:
+        """An uncompiled model with these weights, and another `method` or `dtype`, or other
+        arguments of the network that keep its shape, such as `dropout`."""
+        arguments = {"method": self.method, "dtype": self.dtype_policy, "name": self.name}
+        model = self._like(**{**arguments, **changes})
+        model.take_weights(self, "network/" if "method" in changes else "")
+        if "trainable" not in changes:
+            weight_names.freeze(model, weight_names.frozen_parts(self))
+        return model
+
+    def _like(
+        self, method: MethodLike, dtype: Any, name: str, trainable: bool = True, **changes: Any
+    ) -> Self:
+        policy = keras.dtype_policies.get(dtype)
+        config = {**self.network.get_config(), **changes, "dtype": policy.name, "trainable": True}
+        with _global_policy(policy):
+            network = type(self.network).from_config(config)
+        return type(self)(network, method, name=name, trainable=trainable)
+
+    def take_weights(self, other: "NetworkModel", part: str = "network/") -> None:
+        """Copy the weights whose names begin with `part`, from a model of the same shape."""
+        ours, theirs = (
+            {name: x for name, x in weight_names.weights_of(model).items() if name.startswith(part)}
+            for model in (self, other)
+        )
+        if missing := ours.keys() - theirs.keys():
+            raise InputError(f"The models differ in shape: only one has {min(missing)}.")
+        weight_names.assign(ours, weight_names.values_of(theirs))
+        # The other's method may have been part-way through its warm-up.
+        if part and self.network.own_loss_weight is not None:
+            self.network.own_loss_weight.assign(1.0)
+
+    def for_inference(self) -> Self:
+        """The model in float32 and without an optimizer: itself if it is so, else a copy."""
+        if self.compiled or self.dtype_policy.name != "float32":
+            return self.copy(dtype="float32")
+        return self
+
+    def quantize(self, *args: Any, **kwargs: Any) -> None:
+        raise InputError(
+            "quantize is not supported: the decoder's loop and its feeds read float weights "
+            "directly. For 16-bit arithmetic, use model.copy(dtype='mixed_bfloat16')."
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **self._network_config(),
+            "method": keras.saving.serialize_keras_object(self.method),
+            "dtype": self.dtype_policy.name,
+            "name": self.name,
+            "trainable": self.trainable,
+            "frozen": sorted(weight_names.frozen_parts(self)),
+            "format_version": FORMAT_VERSION,
+        }
+
+    def _network_config(self) -> dict[str, Any]:
+        return {"network": keras.saving.serialize_keras_object(self.network)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        config = dict(config)
+        if config.pop("format_version") > FORMAT_VERSION:
+            raise InputError("The model was saved in a newer format. Upgrade weam_tf to load it.")
+        frozen = config.pop("frozen", None)
+        config["method"] = keras.saving.deserialize_keras_object(config["method"], custom_objects)
+        if "network" in config:
+            with _global_policy(config.pop("dtype")):
+                network = keras.saving.deserialize_keras_object(config["network"], custom_objects)
+            config["network"] = network
+        model = cls(**config)
+        if frozen is not None:
+            weight_names.freeze(model, frozen)
+        return model
+
+
+class _Joined(keras.Layer):
+    """From source and target ids to the model's outputs."""
+
+    def __init__(self, network: Network, objective: Objective, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.network = network
+        self.objective = objective
+        self.built = True
+
+    def call(self, source: tf.Tensor, target: tf.Tensor, training: bool = False) -> Record:
+        # A batch's filler rows get a word, so that no network has to cope with an empty source.
+        empty = tf.reduce_all(source == PAD, axis=1, keepdims=True)
+        source = tf.where(empty & (tf.range(tf.shape(source)[1]) == 0), UNKNOWN, source)
+        times = self.objective.encodings if training else 1
+        contexts = [self.network.encode(source, training) for _ in range(times)]
+        own = self.network.own_loss(contexts[0])
+        own = tf.cast(0 if own is None else own, self.variable_dtype)
+        outputs = self.objective.outputs(self.network, target, contexts, training)
+        return {**outputs, "kl": tf.where(empty[:, 0], tf.zeros_like(own), own)}
+
+    def compute_output_spec(self, source: Any, target: Any, **kwargs: Any) -> dict[str, Any]:
+        own = keras.KerasTensor(source.shape[:1], self.variable_dtype)
+        return {**self.objective.output_specs(target), "kl": own}
+
+
+@contextlib.contextmanager
+def _global_policy(policy: Any) -> Iterator[None]:
+    """For a network's sublayers, which follow Keras's global policy unless they are given one."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(policy)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)

@@ -1,0 +1,34 @@
+"""The settings of our LSTM network. This module loads without TensorFlow."""
+
+import dataclasses
+
+from weam_tf.errors import InputError
+from weam_tf.options import Options, option
+
+
+@dataclasses.dataclass(frozen=True)
+class NetworkFlags(Options):
+    """Those that `weam train` has flags for."""
+
+    width: int = option(256, "size of embeddings and states", at_least=1)
+    layers: int = option(3, "of the encoder and of the decoder", at_least=1)
+    dropout: float = option(0.3, "in each block", at_least=0, below=1)
+    heads: int = option(1, "attention heads; 0 for none", at_least=0)
+    direction: str = option(
+        "bidirectional", "of the encoder", choices=("bidirectional", "forward", "reversed")
+    )
+    start: str = option("vae", "the decoder's first state", choices=("vae", "last", "bridge"))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.direction == "bidirectional" and self.width % 2:
+            raise InputError(f"A bidirectional encoder needs an even width, not {self.width}.")
+        if self.heads and self.width % self.heads:
+            raise InputError(f"heads must divide the width {self.width}; {self.heads} does not.")
+
+
+@dataclasses.dataclass(frozen=True)
+class NetworkOptions(NetworkFlags):
+    wrapped: bool = option(True, "blocks have a residual connection and normalisation")
+    tie_embeddings: bool = option(True, "take logits with the target embeddings")
+    share_embeddings: bool = option(False, "use the target embeddings for the source too")

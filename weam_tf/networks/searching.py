@@ -1,0 +1,43 @@
+"""A network as the step function of `search.loop`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from weam_tf.networks.network import Nest, Network
+from weam_tf.search.records import Step
+from weam_tf.search.slots import as_rows, as_slots, in_each_slot
+
+# (sentences, time) -> a vector for each sentence, to add to its inputs.
+Noise = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+
+
+def search_step(
+    network: Network,
+    context: Nest,
+    slots: int,
+    length: tf.Tensor,
+    shrink: bool,
+    temperature: Any = 1.0,
+    noise: Noise | None = None,
+) -> tuple[Step, Nest]:
+    """The step function, and its first state. `shrink` is as in `search.loop.search`."""
+    first = network.initial_state(context, length)
+
+    def advance(inputs: tf.Tensor, state: Nest, context: Nest) -> tuple[Any, ...]:
+        outputs, state, attention = network.step(inputs, state, context)
+        logits = tf.cast(network.logits(outputs, context), tf.float32) / temperature
+        state = tf.nest.pack_sequence_as(first, tf.nest.flatten(state))
+        return logits, state, tf.cast(attention, tf.float32) if network.attends else ()
+
+    def step(ids: tf.Tensor, state: Nest, sentences: tf.Tensor, time: tf.Tensor) -> Any:
+        inputs = network.embed(ids)
+        if noise is not None:
+            inputs += tf.cast(noise(sentences, time), inputs.dtype)
+        if network.broadcasts:
+            return advance(inputs, state, network.select(context, sentences) if shrink else context)
+        own_context = network.select(context, tf.tile(sentences, [slots]))
+        return as_slots(advance(as_rows(inputs), as_rows(state), own_context), slots)
+
+    return step, in_each_slot(first, slots)

@@ -1,0 +1,1 @@
+"""How a batch becomes a loss: one objective a file, each written against `Network` alone."""

@@ -1,0 +1,23 @@
+import dataclasses
+from typing import Any, ClassVar
+
+from weam_tf.objectives.feeds.feed import Feed
+from weam_tf.options import Options
+
+
+class BuiltInFeed(Feed):
+    """A replayable feed whose arguments are the fields of its `declared` options."""
+
+    replayable = True
+    declared: ClassVar[type[Options]]
+    options: Any
+
+    def __init__(self, **kwargs: Any) -> None:
+        own = {name: kwargs.pop(name) for name in self.declared.names() if name in kwargs}
+        super().__init__(**kwargs)
+        self.options = self.declared(**own)
+        vars(self).update(dataclasses.asdict(self.options))
+        self.built = True
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), **dataclasses.asdict(self.options)}

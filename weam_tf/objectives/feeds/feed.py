@@ -1,0 +1,53 @@
+"""What a training method is given at each position, and what it hands back."""
+
+from typing import Any, NamedTuple
+
+import keras
+
+from weam_tf.gradients.products import Tensor
+from weam_tf.schedules import Schedule
+
+
+class Prediction(NamedTuple):
+    """The decoder's prediction of one target position."""
+
+    logits: Tensor  # (batch, words), float32 under mixed precision
+    targets: Tensor  # (batch,), the ids that the logits should predict
+    embeddings: Tensor  # (words, width), the target embedding table
+    coins: Tensor  # (batch, 2), independent numbers in [0, 1)
+    seed: Tensor  # (2,), for `tf.random.stateless_*`; new at every position of every step
+    following: Tensor  # (batch,), the targets of the next position; padding after the last
+
+
+class Bundle(NamedTuple):
+    """The input that follows a prediction."""
+
+    vector: Tensor  # (batch, width), on the scale of the embedding table
+    kept: Tensor = None  # (batch, words) booleans; None means every word
+    dropped_mass: Tensor = None  # (batch,), the probability lost to an approximation
+
+
+class Feed(keras.Layer):
+    """Chooses the decoder's next input in training. Subclass it and write `call`.
+
+    Gradients pass through whatever `call` computes. Register the subclass with
+    `keras.saving.register_keras_serializable`, so that its models can be loaded.
+
+    Attributes:
+        replayable: Set it to True, for a faster gradient, if the feed has no trainable weights,
+            assigns no variable, and takes all its randomness from the `Prediction`.
+        approximates: Set it to True if its bundles have a `dropped_mass`, for `fit` to log.
+    """
+
+    replayable = False
+    approximates = False
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**{**kwargs, "autocast": False})
+
+    def call(self, prediction: Prediction) -> Bundle:
+        raise NotImplementedError
+
+    def schedules(self) -> dict[str, Schedule]:
+        """The variables that the `WarmUp` callback should drive, by their names in the logs."""
+        return {}

@@ -1,0 +1,91 @@
+"""The paper's feeds. Their variables start at the end of their schedules, so that a model trained
+without the `WarmUp` callback still feeds itself."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from weam_tf.gradients.masked_softmax import masked_softmax
+from weam_tf.gradients.numerics import setting
+from weam_tf.layers.margin_relaxed_softmax import MarginRelaxedSoftmax
+from weam_tf.layers.soft_embedding_feed import SoftEmbeddingFeed
+from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
+from weam_tf.objectives.feeds.feed import Bundle, Prediction
+from weam_tf.objectives.feeds.options import (
+    MarginOptions,
+    SoftmaxOptions,
+)
+from weam_tf.objectives.feeds.top_words import short_list
+from weam_tf.schedules import Ramp, Schedule
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class SoftmaxFeed(BuiltInFeed):
+    """Feeds `softmax(logits / temperature) @ embeddings`, at a rate that rises from 0 to 1.
+
+    The temperature falls linearly from 1, to 1 for WEAM and to 0.5 for R-WEAM (Eq 7).
+    """
+
+    declared = SoftmaxOptions
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.temperature = setting(self, "temperature", self.options.final_temperature)
+        self.mix = SoftEmbeddingFeed(dtype=self.dtype_policy, name="mix")
+
+    def call(self, prediction: Prediction) -> Bundle:
+        logits, targets, embeddings, coins, *_ = prediction
+        weights = masked_softmax(logits / tf.cast(self.temperature, logits.dtype), True)
+        return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]))
+
+    def schedules(self) -> dict[str, Schedule]:
+        schedules: dict[str, Schedule] = {"feed_rate": (self.mix.rate, Ramp(0.0, 1.0))}
+        if self.options.final_temperature != 1:
+            schedules["temperature"] = (self.temperature, Ramp(1.0, self.options.final_temperature))
+        return schedules
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class MarginFeed(BuiltInFeed):
+    """Feeds the words within a margin of an anchor (M-WEAM), at a rate that rises from 0 to 1.
+
+    The anchor is the best word with chance `max(progress, xi)`, else the target (Eq 12).
+    `max_bundle` is faster with a large vocabulary; `dropped_mass` logs what it loses.
+    """
+
+    declared = MarginOptions
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.approximates = self.options.max_bundle is not None
+        self.softmax = MarginRelaxedSoftmax(
+            self.options.margin, target_rate=0.0, dtype=self.dtype_policy, name="softmax"
+        )
+        self.mix = SoftEmbeddingFeed(dtype=self.dtype_policy, name="mix")
+
+    def call(self, prediction: Prediction) -> Bundle:
+        logits, targets, embeddings, coins, *_ = prediction
+        weights, kept = self.softmax(logits, targets, coins[:, 1], return_kept=True)
+        if (cap := self.options.max_bundle) is None:
+            return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), kept)
+
+        words, top_logits = short_list(logits, cap)
+        top_weights = masked_softmax(top_logits, tf.gather(kept, words, batch_dims=1))
+        vector = self.mix(top_weights, embeddings, targets, coins[:, 0], words)
+        return Bundle(vector, kept, 1 - tf.reduce_sum(tf.gather(weights, words, batch_dims=1), -1))
+
+    def schedules(self) -> dict[str, Schedule]:
+        schedules: dict[str, Schedule] = {
+            "feed_rate": (self.mix.rate, Ramp(0.0, 1.0)),
+            "target_anchor_rate": (
+                self.softmax.target_rate,
+                Ramp(1 - self.options.xi, 0.0, self.options.xi),
+            ),
+        }
+        if self.options.start_margin is not None:
+            schedules["margin"] = (
+                self.softmax.margin,
+                Ramp(self.options.start_margin, self.options.margin),
+            )
+        return schedules

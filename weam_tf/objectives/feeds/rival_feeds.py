@@ -1,0 +1,97 @@
+"""Other published answers to exposure bias, for M-WEAM to be measured against."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from weam_tf.gradients.masked_softmax import masked_softmax
+from weam_tf.gradients.numerics import is_word
+from weam_tf.gradients.products import rows
+from weam_tf.ids import PAD
+from weam_tf.layers.soft_embedding_feed import SoftEmbeddingFeed
+from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
+from weam_tf.objectives.feeds.feed import Bundle, Prediction
+from weam_tf.objectives.feeds.options import (
+    GumbelOptions,
+    SamplingOptions,
+    TopKOptions,
+    WordDropoutOptions,
+)
+from weam_tf.objectives.feeds.top_words import short_list
+from weam_tf.random_bits import derive, uniform
+from weam_tf.schedules import Ramp, Schedule
+
+
+class RisingFeed(BuiltInFeed):
+    """A feed that replaces the target at a rate which is 0 until progress `feed_start`, and then
+    rises to `feed_rate` along the `Ramp` curve `feed_schedule`."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.mix = SoftEmbeddingFeed(self.options.feed_rate, dtype=self.dtype_policy, name="mix")
+
+    def schedules(self) -> dict[str, Schedule]:
+        options = self.options
+        ramp = Ramp(0.0, options.feed_rate, begin=options.feed_start, curve=options.feed_schedule)
+        return {"feed_rate": (self.mix.rate, ramp)}
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class SamplingFeed(RisingFeed):
+    """Scheduled sampling (Bengio et al. 2015): one drawn word, with no gradient to the draw."""
+
+    declared = SamplingOptions
+
+    def call(self, prediction: Prediction) -> Bundle:
+        logits, targets, embeddings, coins, *_ = prediction
+        noisy = logits + self.options.feed_temperature * _gumbel_noise(prediction)
+        words, _ = short_list(noisy, 1)
+        vector = self.mix(tf.ones_like(words), embeddings, targets, coins[:, 0], words)
+        return Bundle(vector, is_word(logits, words[:, 0]))
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class GumbelFeed(RisingFeed):
+    """A draw made differentiable (Goyal et al. 2017): the softmax of logits with Gumbel noise."""
+
+    declared = GumbelOptions
+
+    def call(self, prediction: Prediction) -> Bundle:
+        logits, targets, embeddings, coins, *_ = prediction
+        noisy = (logits + _gumbel_noise(prediction)) / self.options.feed_temperature
+        return Bundle(self.mix(masked_softmax(noisy, True), embeddings, targets, coins[:, 0]))
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class TopKFeed(RisingFeed):
+    """A softmax over the `max_bundle` likeliest words, however far apart they are."""
+
+    declared = TopKOptions
+
+    def call(self, prediction: Prediction) -> Bundle:
+        logits, targets, embeddings, coins, *_ = prediction
+        words, top_logits = short_list(logits, self.options.max_bundle)
+        vector = self.mix(masked_softmax(top_logits, True), embeddings, targets, coins[:, 0], words)
+        kept = logits >= tf.reduce_min(top_logits, axis=-1, keepdims=True)
+        return Bundle(vector, kept & (tf.range(logits.shape[-1]) != PAD))
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class WordDropoutFeed(BuiltInFeed):
+    """Feeds zeros in place of the target, at the constant `feed_rate`. It reads no prediction."""
+
+    declared = WordDropoutOptions
+
+    def call(self, prediction: Prediction) -> Bundle:
+        logits, targets, embeddings, coins, *_ = prediction
+        vector = rows(targets, embeddings)
+        vector = tf.where(coins[:, :1] < self.options.feed_rate, tf.zeros_like(vector), vector)
+        return Bundle(vector, is_word(logits, targets))
+
+
+def _gumbel_noise(prediction: Prediction) -> tf.Tensor:
+    """Added to logits, it makes the largest a draw from their softmax."""
+    logits = prediction.logits
+    draws = uniform(derive(*tf.unstack(prediction.seed)), tf.unstack(tf.shape(logits)))
+    return tf.cast(-tf.math.log(-tf.math.log(draws)), logits.dtype)

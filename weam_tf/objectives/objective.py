@@ -1,0 +1,140 @@
+"""What a model asks of an objective, and the record that all objectives fill."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+from weam_tf.gradients.cross_entropy import count, cross_entropy, pick
+from weam_tf.gradients.numerics import row_max
+from weam_tf.ids import END, PAD
+from weam_tf.networks.network import Nest, Network, swap_batch_and_time
+from weam_tf.objectives.feeds.feed import Bundle, Feed, Prediction
+from weam_tf.objectives.token_loss import TokenLoss
+from weam_tf.schedules import Schedule
+
+Record = dict[str, tf.Tensor]
+FLOAT_OUTPUTS = ("loss", "log_probability", "correct", "bundle_size", "masked", "dropped_mass")
+
+
+class Objective(keras.Layer):
+    """Given a network and a batch, what is the loss? Subclass it and write `train`.
+
+    Outside training every objective is teacher-forced, plain cross-entropy, so that it compares
+    across methods. Weighing, the division by real tokens, loss scaling and replicas are left to
+    the model. Register the subclass with `keras.saving.register_keras_serializable`.
+
+    Args:
+        feed: A `Feed`, for an objective that feeds the network its own predictions.
+        token_loss: A `TokenLoss`; by default cross-entropy with label smoothing 0.1.
+        seed: Seed of `seed_generator`.
+
+    Attributes:
+        encodings: How many contexts `train` is given. Each has its own dropout.
+        seed_generator: For all random numbers; a checkpoint keeps its state.
+    """
+
+    encodings = 1
+
+    def __init__(
+        self,
+        feed: Feed | None = None,
+        token_loss: TokenLoss | None = None,
+        seed: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.feed = feed
+        self.token_loss = token_loss or TokenLoss()
+        self.seed = seed
+        self.seed_generator = keras.random.SeedGenerator(seed)
+        self.built = True
+
+    def train(self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest]) -> Record:
+        """The `record` of time-major `targets`, `(time, batch)`, with the `loss` to lower."""
+        raise NotImplementedError(f"{type(self).__name__} must define train.")
+
+    def record(self, logits: tf.Tensor, targets: tf.Tensor, bundle: Bundle | None = None) -> Record:
+        """The token loss of `logits`, and the figures for the logs, each shaped like `targets`."""
+        loss = self.token_loss(logits, targets, None if bundle is None else bundle.kept)
+        figures = _figures(logits, targets, bundle)
+        return {"loss": loss, **tf.nest.map_structure(tf.stop_gradient, figures)}
+
+    def schedules(self) -> dict[str, Schedule]:
+        """The variables that the `WarmUp` callback should drive, by their names in the logs."""
+        return {} if self.feed is None else dict(self.feed.schedules())
+
+    def logged(self) -> dict[str, str]:
+        """Names in the training logs, and the entries of the record that they average."""
+        if self.feed is None:
+            return {}
+        names = {"bundle_size": "bundle_size", "masked_targets": "masked"}
+        return {**names, "dropped_mass": "dropped_mass"} if self.feed.approximates else names
+
+    # The rest is for models to call.
+
+    def prepare(self, network: Network) -> None:
+        """A feed that makes its weights on first use cannot do so inside a loop."""
+        if self.feed is not None and not self.feed.built:
+            table = tf.zeros(network.embeddings.shape, network.compute_dtype)
+            logits = tf.zeros((1, table.shape[0]), network.variable_dtype)
+            ids = tf.fill([1], END)
+            self.feed(Prediction(logits, ids, table, tf.zeros((1, 2)), tf.range(2), ids))
+
+    def outputs(
+        self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest], training: bool
+    ) -> Record:
+        """The record of batch-major `targets`, with zeros at padding."""
+        targets = swap_batch_and_time(tf.cast(targets, tf.int32))
+        if training:
+            record = self.train(network, targets, contexts)
+        else:
+            figures = _figures(network.forced_logits(targets, contexts[0]), targets, None)
+            record = tf.nest.map_structure(tf.stop_gradient, figures)
+            record["loss"] = -figures["log_probability"]
+        nothing = tf.zeros_like(record["loss"])
+        return {
+            name: swap_batch_and_time(tf.where(targets != PAD, record.get(name, nothing), 0))
+            for name in self._output_types()
+        }
+
+    def output_specs(self, targets: keras.KerasTensor) -> dict[str, keras.KerasTensor]:
+        types = self._output_types()
+        return {name: keras.KerasTensor(targets.shape, dtype) for name, dtype in types.items()}
+
+    def _output_types(self) -> dict[str, str]:
+        floats = dict.fromkeys([*FLOAT_OUTPUTS, *self.logged().values()], self.variable_dtype)
+        return {**floats, "prediction": "int32"}
+
+    def get_config(self) -> dict[str, Any]:
+        parts = {"feed": self.feed, "token_loss": self.token_loss}
+        own = {name: keras.saving.serialize_keras_object(part) for name, part in parts.items()}
+        return {**super().get_config(), **own, "seed": self.seed}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        deserialize = keras.saving.deserialize_keras_object
+        parts = {name: deserialize(config[name]) for name in ("feed", "token_loss")}
+        return cls(**{**config, **parts})
+
+
+def following(targets: tf.Tensor) -> tf.Tensor:
+    """The target after each of time-major `targets`."""
+    return tf.pad(targets[1:], [[0, 1], [0, 0]], constant_values=PAD)
+
+
+def _figures(logits: tf.Tensor, targets: tf.Tensor, bundle: Bundle | None) -> Record:
+    zeros = tf.zeros_like(targets, logits.dtype)
+    figures = {
+        "log_probability": -cross_entropy(logits, targets),
+        "prediction": tf.argmax(logits, axis=-1, output_type=tf.int32),
+        "correct": tf.cast(pick(logits, targets) >= row_max(logits)[..., 0], logits.dtype),
+        "bundle_size": zeros + (1 if bundle is None else logits.shape[-1] - 1),
+    }
+    if bundle is not None and bundle.kept is not None:
+        figures["bundle_size"] = count(bundle.kept, logits.dtype)
+        figures["masked"] = tf.cast(~pick(bundle.kept, targets), logits.dtype)
+    if bundle is not None and bundle.dropped_mass is not None:
+        figures["dropped_mass"] = tf.cast(bundle.dropped_mass, logits.dtype)
+    return figures

@@ -1,0 +1,45 @@
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from weam_tf.gradients.layer_scan import layer_scan
+from weam_tf.gradients.replay import replayed_scan
+from weam_tf.gradients.scan import scan
+from weam_tf.ids import END
+from weam_tf.networks.network import Nest, Network
+from weam_tf.objectives.feeds.feed import Feed, Prediction
+from weam_tf.objectives.objective import Objective, Record, following
+from weam_tf.random_bits import integers, next_key, uniform
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class SelfFed(Objective):
+    """A loop in which the feed makes each input from the prediction before it."""
+
+    feed: Feed
+
+    def train(self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest]) -> Record:
+        time, batch = tf.unstack(tf.shape(targets))
+        known = {
+            "targets": targets,
+            "following": following(targets),
+            "coins": uniform(next_key(self.seed_generator), (time, batch, 2)),
+            "seed": integers(next_key(self.seed_generator), (time, 2)),
+        }
+
+        def advance(carry: Any, now: Any, constants: Any) -> tuple[Any, Record]:
+            (known, drawn), (context, table) = now, constants
+            outputs, state, _ = network.step(*carry, context, True, **drawn)
+            logits = network.logits(outputs, context)
+            bundle = self.feed(Prediction(logits, embeddings=table, **known))
+            record = self.record(logits, known["targets"], bundle)
+            return (network.as_input(bundle.vector), state), record
+
+        first = network.embed(tf.fill([batch], END)), network.initial_state(contexts[0], time)
+        table = tf.cast(network.embeddings, network.compute_dtype)
+        arguments = (advance, first, (known, network.draw(targets)), (contexts[0], table))
+        if not network.replayable:
+            return layer_scan(*arguments, [*network.variables, *self.feed.variables])[1]
+        return (replayed_scan if self.feed.replayable else scan)(*arguments)[1]

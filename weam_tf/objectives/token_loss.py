@@ -1,0 +1,45 @@
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from weam_tf.errors import check_choice
+from weam_tf.gradients.cross_entropy import cross_entropy
+from weam_tf.gradients.numerics import check_rate, is_word
+from weam_tf.objectives.options import LOSS_WORDS, LossOptions
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class TokenLoss:
+    """Smoothed cross-entropy over all words, or over those that the feed kept.
+
+    Subclass it and write `__call__` for another loss.
+
+    Args:
+        words: `"all"`; `"kept"`, the paper's margin loss, which gives no loss to a target outside
+            the bundle; or `"kept-and-target"`, which adds the target to the kept words.
+        label_smoothing: Share of the target's weight spread evenly over those words.
+    """
+
+    def __init__(
+        self, words: str = "all", label_smoothing: float = LossOptions.label_smoothing
+    ) -> None:
+        check_choice("loss", words, LOSS_WORDS)
+        check_rate("label_smoothing", label_smoothing)
+        self.words = words
+        self.label_smoothing = label_smoothing
+
+    def __call__(self, logits: tf.Tensor, targets: tf.Tensor, kept: tf.Tensor = None) -> tf.Tensor:
+        """The loss of each target. `kept` is the feed's mask, if it has one."""
+        if self.words == "all":
+            kept = None
+        elif self.words == "kept-and-target" and kept is not None:
+            kept = kept | is_word(logits, targets)
+        return cross_entropy(logits, targets, kept, self.label_smoothing)
+
+    def get_config(self) -> dict[str, Any]:
+        return {"words": self.words, "label_smoothing": self.label_smoothing}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "TokenLoss":
+        return cls(**config)
