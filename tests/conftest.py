@@ -6,7 +6,12 @@ import weam_tf
 from tests.helpers import number_pairs, tiny_translator
 
 # Scripts that tests run in processes of their own.
-collect_ignore = ["inference/stranger.py", "training/two_devices.py", "torch_agreement.py"]
+collect_ignore = [
+    "inference/stranger.py",
+    "training/two_devices.py",
+    "torch_agreement.py",
+    "layers/portable.py",
+]
 
 
 @pytest.fixture(scope="session")

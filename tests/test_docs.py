@@ -10,19 +10,29 @@ import pytest
 
 from tests.helpers import ROOT, number_pairs, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Later flags override earlier ones, so these only shrink the job.
 TINY = "--width 8 --layers 1 --epochs 1 --no-xla"
 SHRINK = {"train": TINY, "compare": f"{TINY} --seeds 1 --jobs 2"}
+
+
+def pages_of(root):
+    return [root / "README.md", *sorted((root / "docs").glob("*.md"))]
+
+
+PAGES = pages_of(ROOT)
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-def test_the_readmes_session_gives_what_it_shows():
-    results = doctest.testfile(str(PAGES[0]), module_relative=False, encoding="utf-8")
+def run_session(page):
+    results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert results.attempted and not results.failed
+
+
+def test_the_readmes_session_gives_what_it_shows():
+    run_session(PAGES[0])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -36,15 +46,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """The files that the pages name, and what the README's commands make of them."""
-    folder = tmp_path_factory.mktemp("docs")
+def files_of_the_manual(folder):
     for seed, split in enumerate(("train", "valid", "test")):
         pairs = number_pairs(40, seed)
         for language, texts in {"de": pairs.sources, "en": pairs.targets}.items():
             (folder / f"{split}.{language}").write_text("\n".join(texts) + "\n", "utf-8")
-    run_commands(PAGES[0], folder)
     return folder
 
 
@@ -56,11 +62,15 @@ def run_commands(page, folder):
         run(["bash", "-o", "pipefail", "-c", command], cwd=folder, env=env)
 
 
-@pytest.mark.slow
-def test_every_weam_command_and_python_block_runs(folder):
-    for page in PAGES[1:]:
+def run_pages(pages, folder):
+    for page in pages:
         run_commands(page, folder)
-    for page in PAGES:
+    for page in pages:
         for code in blocks(page, "python"):
             if "import grpc" not in code:  # that one needs a server
                 run([sys.executable, "-c", code], cwd=folder)
+
+
+@pytest.mark.slow
+def test_every_weam_command_and_python_block_runs(tmp_path):
+    run_pages(PAGES, files_of_the_manual(tmp_path))

@@ -1,34 +1,108 @@
 """Files saved in each format must open for ever. Never regenerate a fixture; add a new one."""
 
+import dataclasses
 import json
 import shutil
 
+import keras
+import numpy as np
 import pytest
 
 import weam_tf
-from tests.helpers import ROOT
+from tests import saved_runs
+from tests.helpers import ROOT, quick
+from weam_tf.models import seq2seq
+from weam_tf.networks.block import Block
+from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
+from weam_tf.options import option
+from weam_tf.training import run_folder
 from weam_tf.training.run import train
 from weam_tf.training.settings import Settings
 
-FORMATS = sorted((ROOT / "tests/fixtures").glob("format-*"))
+FORMATS = sorted(path.name for path in (ROOT / "tests/fixtures").glob("format-*"))
 
 
-@pytest.fixture(params=FORMATS, ids=lambda path: path.name)
-def expected(request, tmp_path, monkeypatch):
+@pytest.fixture
+def expected(name, tmp_path, monkeypatch):
     """Works in a copy of a run that was stopped in the middle of its last epoch."""
-    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "copy"))
-    return json.loads((request.param / "expected.json").read_text("utf-8"))
+    monkeypatch.chdir(shutil.copytree(ROOT / "tests/fixtures" / name, tmp_path / "copy"))
+    return json.loads((tmp_path / "copy/expected.json").read_text("utf-8"))
 
 
-def test_a_saved_model_gives_its_old_output(expected):
+def assert_gives_its_old_output(expected):
     found = weam_tf.load("run").search(expected["texts"], length_rule="prior")
     assert [each[0].text for each in found] == expected["outputs"]
     assert [each[0].score for each in found] == pytest.approx(expected["scores"], abs=1e-3)
 
 
-def test_a_stopped_run_resumes_to_its_old_end(expected, tmp_path, caplog):
-    record = json.loads((tmp_path / "copy/run/run.json").read_text("utf-8"))
-    train(Settings.from_mapping(record["settings"]), verbose=0)
+def assert_resumes_to_its_old_end(name, expected, caplog, settings=Settings):
+    if name.endswith("script"):
+        saved_runs.script()
+    else:
+        with open("run/run.json", encoding="utf-8") as file:
+            train(settings.from_mapping(json.load(file)["settings"]), verbose=0)
     assert "Resuming at epoch 2, after its step 3" in caplog.text
     score = weam_tf.load("run").score(expected["texts"][:1], ["one"])[0].log_probability
     assert score == pytest.approx(expected["score_at_the_end"], abs=1e-3)
+    if name not in ("format-1", "format-1-tuned"):
+        assert saved_runs.logged_losses() == pytest.approx(expected["losses"], abs=1e-3)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_saved_model_gives_its_old_output(name, expected):
+    assert_gives_its_old_output(expected)
+    by_keras, ours = keras.saving.load_model("run/model.keras"), weam_tf.load("run").model
+    for a, b in zip(by_keras.weights, ours.weights, strict=True):
+        np.testing.assert_array_equal(a, b)
+
+
+@pytest.mark.parametrize("name", quick("format-1-tuned", "format-1-ema", "format-2", of=FORMATS))
+def test_a_stopped_run_resumes_to_its_old_end(name, expected, caplog):
+    assert_resumes_to_its_old_end(name, expected, caplog)
+
+
+@pytest.mark.parametrize("name", ["format-1-script"])
+def test_files_that_keras_wrote_open(name, expected):
+    losses = keras.saving.load_model("layers.keras")(saved_runs.IDS)
+    np.testing.assert_allclose(losses, expected["losses_of_layers"], atol=1e-5)
+    whole, best = keras.saving.load_model("run/keras.keras", compile=False), weam_tf.load("run")
+    for a, b in zip(whole.weights, best.model.weights, strict=True):
+        np.testing.assert_array_equal(a, b)
+
+
+@pytest.fixture
+def a_later_release(monkeypatch):
+    """Adds a variable and a layer to every block, and a setting to the feeds, the network and the
+    command. The command's has a new default."""
+    build_wrapping, feed_config = Block.build_wrapping, BuiltInFeed.get_config
+
+    def build_more(self, input_width):
+        self.first = self.add_weight((3,), "zeros", name="first")
+        self.added = keras.layers.Dense(2, name="added")
+        self.added.build((None, 2))
+        build_wrapping(self, input_width)
+
+    def with_setting(base, **declaration):
+        field = ("novelty", int, option(help="", **declaration))
+        return dataclasses.make_dataclass("Later", [field], bases=(base,), frozen=True)
+
+    settings = with_setting(Settings, default=1, formerly=0)
+    monkeypatch.setattr(Block, "build_wrapping", build_more)
+    monkeypatch.setattr(BuiltInFeed, "get_config", lambda f: {**feed_config(f), "autocast": True})
+    monkeypatch.setattr(seq2seq, "NetworkOptions", with_setting(seq2seq.NetworkOptions, default=3))
+    monkeypatch.setattr(run_folder, "Settings", settings)
+    return settings
+
+
+@pytest.mark.parametrize("name", quick("format-1", "format-1-script", of=FORMATS))
+def test_they_outlive_new_settings_variables_and_layers(name, expected, a_later_release, caplog):
+    assert_gives_its_old_output(expected)
+
+    class AsBefore:
+        @staticmethod
+        def from_mapping(values):
+            with pytest.raises(weam_tf.InputError, match="novelty was 0 and is now 1"):
+                train(a_later_release.from_mapping(values))
+            return a_later_release.from_mapping({**values, "novelty": 0})
+
+    assert_resumes_to_its_old_end(name, expected, caplog, AsBefore)

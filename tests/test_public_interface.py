@@ -11,7 +11,19 @@ import re
 from tests.helpers import ROOT
 from weam_tf.cli.main import COMMANDS
 
-MODULES = ["", ".layers", ".models", ".data", ".callbacks", ".inference", ".evaluation"]
+MODULES = [
+    "",
+    ".layers",
+    ".models",
+    ".data",
+    ".callbacks",
+    ".inference",
+    ".evaluation",
+    ".search",
+    ".experiments.compare",
+    ".experiments.report",
+    ".experiments.plots",
+]
 
 
 def public_objects():

@@ -4,8 +4,10 @@ import sys
 import pytest
 
 from tests.helpers import ROOT, number_pairs, run
+from tests.inference.test_export import as_a_stranger, assert_stock_serving_can_run
 
 pytestmark = pytest.mark.slow
+PRIVATE = r"\._[a-z]|from weam_tf\.\w+\."
 
 
 def last_figure(name, *arguments, cwd):
@@ -16,7 +18,7 @@ def last_figure(name, *arguments, cwd):
 @pytest.mark.parametrize("name", ["gru_language_model.py", "custom_feed.py"])
 def test_the_layers_and_the_decoder_can_be_reused_through_public_names(name, tmp_path):
     source = (ROOT / "recipes" / name).read_text()
-    assert not re.search(r"\._[a-z]|from weam_tf\.\w+\.", source)
+    assert not re.search(PRIVATE, source)
     assert last_figure(name, cwd=tmp_path) >= 90
 
 
@@ -25,13 +27,27 @@ def test_pronounce_learns(tmp_path):
     assert last_figure("pronounce.py", *options, cwd=tmp_path) < 50
 
 
-def test_translate_multi30k_takes_a_folder(tmp_path):
+def write_corpus(tmp_path):
     for seed, (split, count) in enumerate({"train": 5000, "valid": 30, "test": 30}.items()):
         pairs = number_pairs(count, seed)
         for language, texts in {"de": pairs.sources, "en": pairs.targets}.items():
             (tmp_path / f"{split}.{language}").write_text("\n".join(texts), encoding="utf-8")
-    options = ("--data", tmp_path, "--width", 64, "--epochs", 20, "--method", "teacher-forcing")
-    assert last_figure("translate_multi30k.py", *options, cwd=tmp_path) > 40
+
+
+def test_translate_multi30k_takes_a_folder(tmp_path):
+    write_corpus(tmp_path)
+    options = ("--data", tmp_path, "--width", 64, "--epochs", 40, "--method", "teacher-forcing")
+    assert last_figure("translate_multi30k.py", *options, cwd=tmp_path) > 90
+
+
+def test_a_transformer_learns_and_exports_through_public_names(tmp_path):
+    write_corpus(tmp_path)
+    assert not re.search(PRIVATE, (ROOT / "recipes/transformer.py").read_text())
+    options = ("--data", tmp_path, "--method", "m-weam-tuned", "--steps", 150, "--out", "out")
+    assert last_figure("transformer.py", *options, cwd=tmp_path) > 90
+    assert_stock_serving_can_run(path := tmp_path / "out/export/1")
+    answer = as_a_stranger(path, {"serving_default": {"text": ["drei eins zwei"]}})
+    assert answer["serving_default"]["text"] == ["three one two"]
 
 
 def layout(splits, sides):

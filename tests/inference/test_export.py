@@ -25,7 +25,14 @@ def as_a_stranger(path, requests):
     answers = json.loads(run(script, json.dumps(requests).encode(), cwd=path).stdout)
     assert answers["session"].keys() == requests.keys()
     for name, outputs in answers["session"].items():
-        assert outputs.get("text") == answers["object"][name].get("text")
+        assert outputs and outputs.keys() == answers["object"][name].keys()
+        for key, values in outputs.items():
+            exact = not np.issubdtype(np.asarray(values).dtype, np.floating)
+            assert (
+                values == answers["object"][name][key]
+                if exact
+                else np.allclose(values, answers["object"][name][key], atol=1e-4)
+            ), (name, key)
     return answers["session"]
 
 

@@ -18,9 +18,12 @@ from tests.helpers import (
     tiny_translator,
 )
 from weam_tf.callbacks import WarmUp
+from weam_tf.named_methods import DEFAULT_METHOD
 
 
-@pytest.mark.parametrize("method", quick(*METHODS, of=METHODS + RIVALS))
+@pytest.mark.parametrize(
+    "method", quick(*METHODS, DEFAULT_METHOD, of=[*METHODS, DEFAULT_METHOD, *RIVALS])
+)
 def test_each_method_learns_a_small_task(method):
     pairs, test = number_pairs(1000), number_pairs(100, seed=1)
     translator = tiny_translator(method, pairs, width=32, dropout=0.0, start="bridge")

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from tests.helpers import RIVALS, softmax, tiny_batch, tiny_model
 from weam_tf import InputError, Method
 from weam_tf.layers import Prediction, Ramp
-from weam_tf.named_methods import SETTINGS_OF
+from weam_tf.named_methods import settings_of
 from weam_tf.training.settings import Settings
 
 ROWS = 20_000
@@ -77,7 +77,7 @@ def test_a_misspelt_curve_is_refused():
 @pytest.mark.parametrize("name", [*RIVALS, "m-weam-tuned"])
 def test_every_setting_survives_saving(name, tmp_path):
     values = {"feed_schedule": "exponential", "max_bundle": 3}
-    options = {key: values.get(key, 0.7) for key in SETTINGS_OF[name]}
+    options = {key: values.get(key, 0.7) for key in settings_of(name)}
     settings = Settings(train=("a",), out="b", method=name, **options)
     model = tiny_model(Method.named(name, **settings.method_settings))
     model.save(tmp_path / "model.keras")

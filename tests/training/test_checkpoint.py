@@ -5,6 +5,7 @@ import signal
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import weam_tf
 from tests.helpers import number_pairs, tiny_translator
@@ -175,6 +176,25 @@ def test_a_dataset_that_cannot_be_resumed_is_refused(stopped):
     recipe, folder, _ = stopped
     with pytest.raises(InputError, match="weam_tf.data.batches"):
         recipe.model.fit(recipe.batches.take(2), callbacks=[WarmUp(), Checkpoint(folder)])
+
+
+def test_a_mapped_dataset_resumes_exactly_and_a_random_map_is_named(tmp_path):
+    def mapped(function, **options):
+        recipe = Recipe(**options)
+        recipe.batches = recipe.batches.map(function).prefetch(1)
+        return recipe
+
+    def weigh(batch):
+        return batch, None, batch["source"][:, 0] % 2
+
+    expected = mapped(weigh).fit(tmp_path / "whole")
+    with pytest.raises(Crash):
+        mapped(weigh).fit(tmp_path / "broken", At(1, 5, crash))
+    assert_same(mapped(weigh, seed=1).fit(tmp_path / "broken"), expected)
+
+    noisy = mapped(lambda batch: (batch, None, tf.random.uniform(tf.shape(batch["source"])[:1])))
+    with pytest.warns(UserWarning, match="draws random numbers"), pytest.raises(Crash):
+        noisy.fit(tmp_path / "noisy", At(0, 0, crash))
 
 
 def test_damaged_newer_and_pickled_state_is_refused(tmp_path):

@@ -23,6 +23,8 @@ from weam_tf.named_methods import METHODS, MethodFlags, settings_of
 from weam_tf.search.options import SearchOptions
 from weam_tf.training.settings import Settings
 
+__all__ = ["compare"]
+
 # A method may not change these, or the comparison would be unfair.
 SHARED = (
     *("train", "valid", "columns", "delimiter", "encoding", "out", "method", "seed", "metric"),

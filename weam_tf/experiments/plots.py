@@ -12,6 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from weam_tf.ids import JOINER
 
+__all__ = ["attention", "bundles", "by_length", "noise", "recovery", "training"]
+
 Runs = Sequence[dict[str, Any]]
 
 CURVES = {

@@ -20,6 +20,8 @@ from weam_tf.files import PathLike
 from weam_tf.inference import TextModel, load
 from weam_tf.training.run_folder import RunFolder
 
+__all__ = ["measure"]
+
 LENGTH_GROUPS = 5
 EXAMPLES = 3
 MAX_EXAMPLE_TOKENS = 14

@@ -48,7 +48,9 @@ def read(path: Path) -> Graphs:
         model = _model(path, description)
     except (TypeError, ValueError) as error:
         # Keras wraps the cause once for each enclosing object.
-        reason = str(error).rpartition("Exception encountered: ")[2].partition(". ")[0][:200]
+        reason = (
+            str(error).rpartition("Exception encountered: ")[2].partition(". ")[0][:200].rstrip(".")
+        )
         if reason.startswith("Could not locate "):
             reason += ". Import the module that registers it before loading"
         raise InputError(f"{path} cannot be loaded: {reason}.") from error

@@ -53,13 +53,18 @@ class Batch(NamedTuple):
         return tf.reduce_sum(tf.cast(values, weights.dtype) * weights)
 
 
-def without_ragged(data: Any) -> Any:
+def for_keras(x: Any, y: Any = None, sample_weight: Any = None) -> tuple[Any, Any, Any]:
+    """The arguments of `fit` or `evaluate`, in a form in which they all reach the step."""
+    x = {name: _dense(ids) for name, ids in x.items()} if isinstance(x, dict) else _dense(x)
+    # Keras drops the weights unless there is a y.
+    if y is None and sample_weight is not None and isinstance(x, dict | list | tuple):
+        y = x.get("target") if isinstance(x, dict) else x[-1]
+    return x, _dense(y), sample_weight
+
+
+def _dense(ids: Any) -> Any:
     """`Tokenizer.encode` gives ragged ids, which XLA cannot pad."""
-    if isinstance(data, tuple):
-        return tuple(map(without_ragged, data))
-    if isinstance(data, dict):
-        return {name: without_ragged(x) for name, x in data.items()}
-    return data.to_tensor(PAD) if isinstance(data, tf.RaggedTensor) else data
+    return ids.to_tensor(PAD) if isinstance(ids, tf.RaggedTensor) else ids
 
 
 def _is_matrix(ids: Any) -> bool:

@@ -9,7 +9,7 @@ import keras
 import tensorflow as tf
 
 from weam_tf.errors import InputError
-from weam_tf.models.batch import Batch, without_ragged
+from weam_tf.models.batch import Batch, for_keras
 from weam_tf.models.figures import Figures
 from weam_tf.models.hooks import DrivesSchedules, Ordered, WrapsFit
 from weam_tf.models.learning_rate import RateWatch
@@ -78,7 +78,9 @@ class Trainer(keras.Model):
             )
         given = inspect.signature(super().fit).bind(x, *args, **kwargs).arguments
         is_dataset = isinstance(x, tf.data.Dataset | tf.distribute.DistributedDataset)
-        arguments = {"shuffle": not is_dataset, **without_ragged(dict(given))}
+        arguments = {"shuffle": not is_dataset, **_with_data_for_keras(given)}
+        if isinstance(held_out := arguments.get("validation_data"), tuple | list) and held_out:
+            arguments["validation_data"] = for_keras(*held_out)
         if arguments.get("class_weight"):
             raise InputError("A sentence has no class. Use sample_weight, not class_weight.")
         callbacks = arguments.get("callbacks") or []
@@ -96,8 +98,10 @@ class Trainer(keras.Model):
                     stack.enter_context(callback.around_fit(self, arguments))
             return super().fit(**arguments)
 
-    def evaluate(self, x: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
-        return super().evaluate(without_ragged(x), without_ragged(y), *args, **kwargs)
+    def evaluate(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
+        arguments = inspect.signature(super().evaluate).bind(x, *args, **kwargs).arguments
+        more = arguments.pop("kwargs", {})
+        return super().evaluate(**_with_data_for_keras(arguments), **more)
 
     def _warn_of_held_schedules(self) -> None:
         if held := [f"{name} at {v.numpy():g}" for name, (v, _) in self.schedules().items()]:
@@ -132,7 +136,8 @@ class Trainer(keras.Model):
             if self.losses:
                 objective += tf.add_n(self.losses) / replica.num_replicas_in_sync
             scaled = self.optimizer.scale_loss(objective)
-        gradients = tape.gradient(scaled, self.trainable_weights, unconnected_gradients="zero")
+        weights = [weight.value for weight in self.trainable_weights]
+        gradients = tape.gradient(scaled, weights, unconnected_gradients="zero")
         # Keras would clip a sparse gradient by the wrong norm where an id repeats.
         return [tf.convert_to_tensor(gradient) for gradient in gradients], outputs
 
@@ -161,3 +166,8 @@ class Trainer(keras.Model):
         (loss_mean,) = (metric for metric in self.metrics if metric.name == "loss")
         self._figures.update(batch, outputs, loss, loss_mean, self.network.embeddings.shape[0])
         return self.get_metrics_result()
+
+
+def _with_data_for_keras(arguments: dict[str, Any]) -> dict[str, Any]:
+    names = ("x", "y", "sample_weight")
+    return {**arguments, **dict(zip(names, for_keras(*map(arguments.get, names)), strict=True))}

@@ -26,10 +26,11 @@ class LSTMNetwork(StepNetwork):
             width, options.layers, options.direction, options.dropout, options.wrapped,
             dtype=policy, name="encoder",
         )  # fmt: skip
-        self.embedding = decoder.embedding
-        if not options.share_embeddings:
-            self.embedding = TokenEmbedding(source_vocabulary_size, width, dtype=policy)
-        self.embedding.name = "embedding"
+        self.embedding = (
+            decoder.embedding
+            if options.share_embeddings
+            else TokenEmbedding(source_vocabulary_size, width, dtype=policy, name="embedding")
+        )
         self.starter = _start_layer(options.start, width, policy)
         self.latent_size = width if options.start == "vae" else 0
 

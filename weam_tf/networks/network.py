@@ -96,6 +96,8 @@ class Network(keras.Layer):
             return tf.nest.pack_sequence_as(first, tf.nest.flatten(state)), outputs
 
         first = self.initial_state(context, tf.shape(inputs)[1])
+        if tf.executing_eagerly():
+            self.step(inputs[:, 0], first, context)  # its layers cannot be built inside the loop
         _, outputs = layer_scan(
             advance, first, swap_batch_and_time(inputs), context, self.variables
         )
