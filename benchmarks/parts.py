@@ -4,12 +4,13 @@ import collections
 import contextlib
 import os
 import random
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import shapes
-from benchmarks.turns import contender, race
+from benchmarks.turns import contender, race, with_library
 
 Rows = Iterator[list[object]]
 ROUNDS = 9
@@ -32,12 +33,26 @@ def our_step(
     return contender("our_step", method, words, batch, length)
 
 
+@contextlib.contextmanager
+def library_of(commit: str) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit, "weam_tf"])
+        subprocess.run(["tar", "-xC", folder], input=archive, check=True)
+        yield folder
+
+
 def steps() -> Rows:
-    """One whole training step on a random batch, beside PyTorch."""
+    """One whole training step on a random batch, beside PyTorch and the commit in AGAINST."""
+    commit = os.environ.get("AGAINST")
     yield [
         *("Shape", "Method", "Tokens/s", "PyTorch", "Ratio (quartiles)", "Share of the limit"),
-        *("GB", "PyTorch GB", "First step, s"),
+        *("GB", "PyTorch GB", "First step, s", *([f"To {commit}"] if commit else [])),
     ]
+    with library_of(commit) if commit else contextlib.nullcontext() as earlier:
+        yield from _steps(earlier)
+
+
+def _steps(earlier: str | None) -> Rows:
     for name, words in shapes.WORDS.items():
         # The capped bundle shares a race with exact M-WEAM, to be set against both.
         for methods in [*([method] for method in shapes.METHODS[:3]), shapes.METHODS[3:]]:
@@ -45,8 +60,11 @@ def steps() -> Rows:
             for method in methods:
                 theirs = contender("torch_step", method, words, shapes.BATCH, shapes.LENGTH)
                 commands += [our_step(method, words), theirs]
+                commands += [with_library(earlier, our_step(method, words))] if earlier else []
             machine, *timings = race(commands, ROUNDS)
-            for method, ours, torch in zip(methods, timings[::2], timings[1::2], strict=True):
+            each = len(timings) // len(methods)
+            for number, method in enumerate(methods):
+                ours, torch, *before = timings[number * each : (number + 1) * each]
                 ratio = ours.against(torch)
                 if torch is not timings[1]:
                     ratio += f"; {ours.against(timings[1])} to exact"
@@ -55,7 +73,7 @@ def steps() -> Rows:
                     *(name, method, f"{ours.rate:,.0f}", f"{torch.rate:,.0f}", ratio),
                     f"{share:.0%} of {machine.rate / 1e9:.0f} GFLOP/s",
                     *(f"{ours.gigabytes:.1f}", f"{torch.gigabytes:.1f}"),
-                    f"{ours.warm_up['first_step']:.0f}",
+                    *(f"{ours.warm_up['first_step']:.0f}", *map(ours.against, before)),
                 ]
 
 

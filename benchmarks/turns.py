@@ -66,6 +66,11 @@ def contender(module: str, *arguments: Any, python: Any = sys.executable) -> lis
     return [str(python), "-m", f"benchmarks.contenders.{module}", *map(str, arguments)]
 
 
+def with_library(folder: str, command: list[str]) -> list[str]:
+    """The same contender, importing the `weam_tf` that lies in `folder`."""
+    return ["env", f"PYTHONPATH={folder}:.", "PYTHONSAFEPATH=1", *command]
+
+
 def race(commands: Sequence[list[str]], rounds: int) -> list[Timing]:
     """Start the contenders one by one, then give each a turn in each round."""
     with contextlib.ExitStack() as stack:

@@ -38,6 +38,7 @@ SETTINGS = {
     },
     "shared": {"shared_vocab": True, "method": "r-weam", "layers": 2, "start": "bridge"},
     "ema": {"ema": 0.5, "accumulate": 2, "method": "teacher-forcing", "precision": "mixed_float16"},
+    "plain": {"method": "m-weam"},
 }
 
 

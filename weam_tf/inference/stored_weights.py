@@ -45,7 +45,8 @@ def read(model: NetworkModel, archive: zipfile.ZipFile, places: dict[str, str]) 
 
 def read_format_1(model: NetworkModel, archive: zipfile.ZipFile) -> None:
     read(model, archive, {name: path for name, path in format_1.places(model).items() if path})
-    if not (format_1.has_users_feed(model) and model.method.feed.weights):
+    feed = model.method.feed
+    if not (feed and format_1.has_users_feed(model) and feed.weights):
         return
     # Keras reads a user's feed, from a file that holds only that.
     with _opened(archive) as file, tempfile.TemporaryDirectory() as folder:
@@ -54,7 +55,7 @@ def read_format_1(model: NetworkModel, archive: zipfile.ZipFile) -> None:
                 if name.startswith(f"{format_1.FEED}/"):
                     part[name.replace(format_1.FEED, "feed", 1)] = dataset[()]
         holder = keras.Model()
-        holder.feed, holder.built = model.method.feed, True
+        holder.feed, holder.built = feed, True
         holder.load_weights(path)
 
 

@@ -104,8 +104,8 @@ class Objective(keras.Layer):
         return {name: keras.KerasTensor(targets.shape, dtype) for name, dtype in types.items()}
 
     def _output_types(self) -> dict[str, str]:
-        floats = dict.fromkeys([*FLOAT_OUTPUTS, *self.logged().values()], self.variable_dtype)
-        return {**floats, "prediction": "int32"}
+        floats = [*FLOAT_OUTPUTS, *self.logged().values()]
+        return {**dict.fromkeys(floats, str(self.variable_dtype)), "prediction": "int32"}
 
     def get_config(self) -> dict[str, Any]:
         parts = {"feed": self.feed, "token_loss": self.token_loss}

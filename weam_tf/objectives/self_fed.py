@@ -30,8 +30,8 @@ class SelfFed(Objective):
         }
 
         def advance(carry: Any, now: Any, constants: Any) -> tuple[Any, Record]:
-            (known, drawn), (context, table) = now, constants
-            outputs, state, _ = network.step(*carry, context, True, **drawn)
+            (inputs, state), (known, drawn), (context, table) = carry, now, constants
+            outputs, state, _ = network.step(inputs, state, context, True, **drawn)
             logits = network.logits(outputs, context)
             bundle = self.feed(Prediction(logits, embeddings=table, **known))
             record = self.record(logits, known["targets"], bundle)

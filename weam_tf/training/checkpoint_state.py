@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
+from keras.callbacks import Callback
 
 from weam_tf.models import format_1, weight_names
 from weam_tf.models.hooks import Stateful
@@ -13,7 +14,6 @@ from weam_tf.training.validation import Validation
 KERAS_CALLBACK_STATE = ("best", "best_epoch", "best_weights", "wait", "cooldown_counter")
 
 State = dict[str, Any]
-Callback = keras.callbacks.Callback
 
 
 def has_state(callback: Callback) -> bool:

@@ -20,6 +20,6 @@ def default_strategy() -> tf.distribute.Strategy:
 
 def is_chief(owner: keras.Model | tf.distribute.Strategy) -> bool:
     """Whether this process is the one that writes files."""
-    strategy = getattr(owner, "distribute_strategy", owner)
+    strategy = owner.distribute_strategy if isinstance(owner, keras.Model) else owner
     several = isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
     return not several or strategy.extended.should_checkpoint

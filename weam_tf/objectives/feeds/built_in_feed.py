@@ -16,7 +16,8 @@ class BuiltInFeed(Feed):
         own = {name: kwargs.pop(name) for name in self.declared.names() if name in kwargs}
         super().__init__(**kwargs)
         self.options = self.declared(**own)
-        vars(self).update(dataclasses.asdict(self.options))
+        for name, value in dataclasses.asdict(self.options).items():
+            setattr(self, name, value)
         self.built = True
 
     def get_config(self) -> dict[str, Any]:
