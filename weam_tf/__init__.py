@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from weam_tf.inference import TextModel, load
     from weam_tf.models import Method, Network, NetworkModel, Seq2Seq
     from weam_tf.models.learning_rate import WarmHoldDecay, adam
+    from weam_tf.training.from_pairs import prepare, train
 
 __all__ = [
     "InputError",
@@ -29,7 +30,9 @@ __all__ = [
     "layers",
     "load",
     "models",
+    "prepare",
     "search",
+    "train",
 ]
 
 # Names load on first use, so that `weam --help` does not wait for TensorFlow.
@@ -44,6 +47,8 @@ _MODULE_OF = {
     "load": "inference",
     "WarmHoldDecay": "models.learning_rate",
     "adam": "models.learning_rate",
+    "prepare": "training.from_pairs",
+    "train": "training.from_pairs",
 }
 
 

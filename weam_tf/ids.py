@@ -4,6 +4,8 @@ PAD = 0
 END = 1
 UNKNOWN = 2
 FIRST_WORD = 3
+# A copying model has this many ids after its vocabulary's, for a source's unknown words.
+SPARE_IDS = 32
 
 # On the side of a token where the text had no space.
 JOINER = "\uffed"

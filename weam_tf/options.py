@@ -67,12 +67,15 @@ class Options:
         return cls(**values)
 
 
-def describe(field: dataclasses.Field[Any]) -> str:
-    """A setting's help, with its choices and its default."""
+def describe(field: dataclasses.Field[Any], chosen: bool = False) -> str:
+    """A setting's help, with its choices and its default. The data overrides a `chosen` one's."""
     text = field.metadata["help"]
     if choices := field.metadata["choices"]:
         text += f": {', '.join(choices)}"
-    if field.default not in (None, (), "") and value_type(field) is not bool:
+    shown = field.default not in (None, (), "") and value_type(field) is not bool
+    if chosen:
+        return f"{text} (by the data{f'; paper: {field.default}' if shown else ''})"
+    if shown and "(default" not in text:
         text += f" (default: {field.default})"
     return text
 
@@ -97,16 +100,18 @@ def merged(owners: Mapping[str, Sequence[type[Options]]]) -> type[Options]:
 
 
 def taking(options: type[Options]) -> Callable[[Function], Function]:
-    """Show the fields in the signature of a function that takes them as `**options`."""
+    """Show the fields in the signature of a function that takes them as `**options`, or among
+    its `**kwargs`."""
 
     def decorate(function: Function) -> Function:
-        *own, _ = inspect.signature(function).parameters.values()
+        *own, rest = inspect.signature(function).parameters.values()
+        own += [rest] if rest.name == "kwargs" else []
         keyword = inspect.Parameter.KEYWORD_ONLY
         fields = [
             inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
             for field in dataclasses.fields(options)
         ]
-        place = sum(parameter.kind != keyword for parameter in own)
+        place = sum(parameter.kind < keyword for parameter in own)
         vars(function)["__signature__"] = inspect.Signature([*own[:place], *fields, *own[place:]])
         return function
 

@@ -27,10 +27,10 @@ def training(tmp_path_factory):
 def test_training_logs_to_stderr_and_nothing_else_does(training):
     folder, _, done = training
     lines = done.stderr.splitlines()
-    assert done.stdout == "" and lines[0] == "Training on CPU in float32 with XLA on."
-    assert all(line.startswith(("Epoch", "25/25")) for line in lines[3:-1]), lines
+    assert done.stdout == "" and lines[2] == "Training on CPU in float32 with XLA on."
+    assert all(line.startswith(("Epoch", "25/25")) for line in lines[5:-1]), lines
     for name in ("loss", "kl", "accuracy", "bundle_size", "masked_targets", "tokens_per_second"):
-        assert f" {name}: " in lines[4]
+        assert f" {name}: " in lines[6]
     assert len((folder / "log.csv").read_text().splitlines()) == 1 + 20
     assert list(folder.glob("logs/train/events.*"))
 
@@ -60,7 +60,7 @@ def test_fine_tuning_under_another_method_from_one_file_of_pairs(training, tmp_p
         *("--init-from", training[0], "--method", "r-weam", "--steps", 2, "--ema", 0.9),
         *("--accumulate", 2, "--dropout", 0, "--metric", "exact_match"),
     ]
-    assert main([*map(str, arguments), "--width", "64"]) == 2
+    assert main([*map(str, arguments), "--width", "256"]) == 2
     assert "--width cannot be set" in capfd.readouterr().err
     assert "Held out" in weam(*arguments).stderr
     tuned = weam_tf.load(tmp_path / "tuned")
@@ -124,6 +124,8 @@ def test_help_and_mistakes_need_no_tensorflow():
         ("--dropout 1", "dropout must be below 1"),
         ("--learning-rate nan", "must be a number"),
         ("--epochs 1 --steps 1", "not both"),
+        ("--minutes 1 --steps 1", "in place of"),
+        ("--copy --no-shared-vocab", "needs --shared-vocab"),
         ("--method weam --margin 2", "--margin applies to m-weam"),
         ("--config typo.toml", "Did you mean 'learning_rate'?"),
         ("--config type.toml", "layers must be a whole number"),

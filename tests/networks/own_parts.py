@@ -106,6 +106,16 @@ class ConfidencePenalty(weam_tf.models.Objective):
 
 def model_of(network, method, source_size=9, target_size=11, seed=0, dtype="float32", **options):
     keras.utils.set_random_seed(seed)
+    if network == "copying":
+        more = dict.fromkeys(["copy", "share_embeddings", "tracking", "feed_forward"], True)
+        rates = dict.fromkeys(["embedding_dropout", "word_dropout"], options.get("dropout", 0.2))
+        model = model_of(
+            "lstm", method, *[target_size] * 2, seed, dtype, heads=2, **more, **rates, **options
+        )
+        # At their first values of zero, some weights would hide the gradients of others.
+        for weight in model.trainable_weights:
+            weight.assign_add(keras.random.normal(weight.shape, stddev=0.1, dtype=weight.dtype))
+        return model
     if network == "lstm":
         options = {"width": 8, "layers": 1, "dropout": 0.2, "start": "bridge", **options}
         return weam_tf.Seq2Seq(source_size, target_size, method, dtype=dtype, **options)

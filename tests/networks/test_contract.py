@@ -18,8 +18,8 @@ from weam_tf import Method, named_methods
 from weam_tf.callbacks import Checkpoint, Validation, WarmUp
 from weam_tf.data import WordTokenizer
 
-NETWORKS = ("lstm", "stepping", "running")
-OWN = NETWORKS[1:]
+NETWORKS = ("lstm", "copying", "stepping", "running")
+OWN = NETWORKS[2:]
 OBJECTIVES = {
     "forced": lambda: "teacher-forcing",
     "self-fed": lambda: "weam",

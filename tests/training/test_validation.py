@@ -48,3 +48,25 @@ def test_averaged_weights_are_scored_and_kept_but_do_not_disturb_training(monkey
     np.testing.assert_array_equal(tables, plain)
     average = tables[0] / 4 + tables[1] / 4 + tables[2] / 2
     np.testing.assert_allclose(table_of(translator), average, atol=1e-6)
+
+
+def test_a_source_with_several_targets_has_several_references():
+    class Fixed:
+        def generate(self, texts, **_):
+            return [{"eins": "a", "zwei": "two"}[text] for text in texts]
+
+    pairs = weam_tf.data.Pairs(["eins", "zwei", " eins", "eins"], ["one", "2", "a", ""])
+    assert Validation(tiny_translator(), pairs, "exact_match").score_of(Fixed()) == 50
+
+
+def test_the_loss_outvotes_a_lucky_score_and_only_some_epochs_are_validated(monkeypatch):
+    scores, losses = iter([80, 81, 60]), iter([1.0, 1.2, 0.9])
+    monkeypatch.setattr(validation, "evaluate", lambda *_, **__: {"bleu": next(scores)})
+    monkeypatch.setattr(
+        weam_tf.TextModel, "losses_by_temperature", lambda *_: np.full(19, next(losses))
+    )
+    translator = tiny_translator()
+    callback = Validation(translator, number_pairs(5), every=2, with_loss=True)
+    logs, tables = fit(translator, [callback], epochs=5)
+    assert logs["val_bleu"] == [80, 81, 60] and callback.best == 80
+    np.testing.assert_array_equal(table_of(translator), tables[1])

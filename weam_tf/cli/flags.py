@@ -9,12 +9,15 @@ from weam_tf.options import describe, value_type
 
 
 def add_flags(
-    parser: argparse.ArgumentParser, options: Any, leave_out: Collection[str] = ()
+    parser: argparse.ArgumentParser,
+    options: Any,
+    leave_out: Collection[str] = (),
+    chosen: Collection[str] = (),
 ) -> None:
     for field in dataclasses.fields(options):
         if field.name in leave_out:
             continue
-        kind, text = value_type(field), describe(field)
+        kind, text = value_type(field), describe(field, field.name in chosen)
         parsing: dict[type, dict[str, Any]] = {
             bool: {"action": argparse.BooleanOptionalAction},
             tuple: {"nargs": "+", "metavar": "FILE"},

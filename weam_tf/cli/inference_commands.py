@@ -12,8 +12,13 @@ from weam_tf.lines import iter_lines, read_lines
 from weam_tf.search.options import SearchOptions
 
 
+def _define_runs(parser: argparse.ArgumentParser) -> None:
+    text = "a run's folder, or a .keras file; several make an ensemble"
+    parser.add_argument("runs", nargs="+", metavar="RUN", help=text)
+
+
 def _define_reading(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run's folder, or a .keras file")
+    _define_runs(parser)
     parser.add_argument("--batch-size", type=int, default=64, metavar="N", help="(default: 64)")
     parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="of the input")
 
@@ -40,7 +45,7 @@ def run_generate(arguments: argparse.Namespace) -> None:
     options = _search_options(arguments)
     interactive = arguments.interactive or sys.stdin.isatty()
     as_json = arguments.json or arguments.attention or options.get("n_best", 1) > 1
-    results = weam_tf.load(arguments.run).stream(
+    results = weam_tf.load(*arguments.runs).stream(
         iter_lines(sys.stdin.buffer, "The input", arguments.encoding),
         prefixes=arguments.prefixes and read_lines(arguments.prefixes, arguments.encoding),
         attention=arguments.attention,
@@ -73,14 +78,14 @@ def define_score(parser: argparse.ArgumentParser) -> None:
 def run_score(arguments: argparse.Namespace) -> None:
     """Print the log-probability of each target line, end token included."""
     pairs = weam_tf.data.read_pairs(arguments.source, arguments.target, encoding=arguments.encoding)
-    model = weam_tf.load(arguments.run)
+    model = weam_tf.load(*arguments.runs)
     for score in model.score(pairs.sources, pairs.targets, arguments.batch_size):
         by_token = " ".join(f"{x:.6f}" for x in score.token_log_probabilities)
         print(f"{score.log_probability:.6f}" + (f"\t{by_token}" if arguments.tokens else ""))
 
 
 def define_export(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run's folder, or a .keras file")
+    _define_runs(parser)
     parser.add_argument("directory", metavar="DIR", help="gets DIR/1, then DIR/2, and so on")
     add_flags(parser, SearchOptions)
     parser.add_argument("--xla", action="store_true", help="compile the search; see the manual")
@@ -89,7 +94,7 @@ def define_export(parser: argparse.ArgumentParser) -> None:
 def run_export(arguments: argparse.Namespace) -> None:
     """Write a SavedModel for TF Serving, and print its path."""
     options = _search_options(arguments)
-    print(weam_tf.load(arguments.run).export(arguments.directory, xla=arguments.xla, **options))
+    print(weam_tf.load(*arguments.runs).export(arguments.directory, xla=arguments.xla, **options))
 
 
 COMMANDS = {

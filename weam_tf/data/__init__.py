@@ -6,10 +6,16 @@ from weam_tf.data.padded_ids import padded_ids
 from weam_tf.data.pairs import Pairs, read_pairs
 from weam_tf.data.subword_tokenizers import SentencePieceTokenizer, WordPieceTokenizer
 from weam_tf.data.tokenizer import Tokenizer
-from weam_tf.data.word_tokenizers import CharTokenizer, TextTokenizer, WordTokenizer
+from weam_tf.data.word_tokenizers import (
+    CharTokenizer,
+    LetterTokenizer,
+    TextTokenizer,
+    WordTokenizer,
+)
 
 __all__ = [
     "CharTokenizer",
+    "LetterTokenizer",
     "Pairs",
     "SentencePieceTokenizer",
     "TextTokenizer",

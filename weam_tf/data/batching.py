@@ -1,6 +1,7 @@
 """Token-count batches in a few length buckets."""
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +13,7 @@ from weam_tf.data.buckets import choose_buckets
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.pairs import Pairs
 from weam_tf.data.planned import planned
+from weam_tf.data.spare_ids import hide_words, hiding_rates
 from weam_tf.data.tokenizer import Tokenizer
 from weam_tf.errors import InputError
 from weam_tf.ids import DEFAULT_MAX_LENGTH
@@ -32,6 +34,7 @@ def batches(
     shuffle: bool = True,
     seed: int = 0,
     sample_weight: Sequence[float] | None = None,
+    copy: bool = False,
 ) -> tf.data.Dataset:
     """A dataset of `{"source": ids, "target": ids}` for `fit` and `evaluate`, of known length.
 
@@ -42,6 +45,8 @@ def batches(
             shapes are added while each saves 2.5% of the work, up to 8.
         shuffle: Whether each pass has a new order, which `seed` and the pass's number fix.
         sample_weight: A weight for each pair. The batches then have the key `sample_weight` too.
+        copy: For a model that copies: a source's unknown words get spare ids, on both sides. With
+            `shuffle`, so do a few known ones, which teaches the model to copy the unknown.
 
     >>> from weam_tf.data import WordTokenizer
     >>> pairs = Pairs(["a b", "c"], ["x", "y z"])
@@ -50,7 +55,7 @@ def batches(
     array([[3, 1, 0],
            [4, 5, 1]], dtype=int32)
     """
-    corpus = Corpus.encode(pairs, source, target, max_length, sample_weight)
+    corpus = Corpus.encode(pairs, source, target, max_length, sample_weight, copy)
     return BatchPlan(corpus, batch_tokens, buckets, seed if shuffle else None).dataset()
 
 
@@ -65,6 +70,9 @@ class BatchPlan:
         self.corpus = corpus
         self.seed = seed
         self.epoch = 0
+        self._hiding_rates = None
+        if corpus.first_spare is not None and seed is not None:
+            self._hiding_rates = hiding_rates(corpus.source.ids, corpus.first_spare)
         self._groups_of = functools.lru_cache(1)(self._groups)
         lengths = np.stack([corpus.source.lengths, corpus.target.lengths + 1], axis=1)
         # Each shape must save two batches an epoch, or a small corpus would mostly compile.
@@ -83,8 +91,23 @@ class BatchPlan:
             self.shapes.append((math.ceil(len(members) / count), source_length, target_length))
 
     def __len__(self) -> int:
+        return sum(self.batch_counts)
+
+    @property
+    def batch_counts(self) -> list[int]:
+        """For each shape, in an epoch."""
         pairs = zip(self._members, self.shapes, strict=True)
-        return sum(math.ceil(len(members) / shape[0]) for members, shape in pairs)
+        return [math.ceil(len(members) / shape[0]) for members, shape in pairs]
+
+    def example(self, bucket: int) -> tf.data.Dataset:
+        """One batch of a shape, again and again, for the step that `dataset` would trace."""
+        shapes = [shape for _, shape in self._groups_of(0)]
+        source, target = self._batch(0, shapes.index(self.shapes[bucket]))
+        batch = {"source": source, "target": target}
+        spec = dict.fromkeys(batch, tf.TensorSpec((None, None), tf.int32))
+        return tf.data.Dataset.from_generator(
+            lambda: itertools.repeat(batch), output_signature=spec
+        )
 
     def describe(self) -> dict[str, Any]:
         """All that fixes the batches."""
@@ -125,10 +148,12 @@ class BatchPlan:
 
     def _batch(self, epoch: int, number: int) -> tuple[np.ndarray, np.ndarray]:
         sentences, (rows, source_length, target_length) = self._groups_of(int(epoch))[number]
-        return (
-            self.corpus.source.padded(sentences, (rows, source_length), end=False),
-            self.corpus.target.padded(sentences, (rows, target_length), end=True),
-        )
+        source = self.corpus.source.padded(sentences, (rows, source_length), end=False)
+        target = self.corpus.target.padded(sentences, (rows, target_length), end=True)
+        if self._hiding_rates is not None:
+            random = np.random.default_rng([self.seed or 0, epoch, number, 1])
+            hide_words(source, target, self._hiding_rates, random)
+        return source, target
 
     def _weights(self, epoch: int, number: int) -> np.ndarray:
         assert self.corpus.weights is not None

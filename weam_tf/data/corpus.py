@@ -7,11 +7,13 @@ import logging
 from collections.abc import Sequence
 
 import numpy as np
+import tensorflow as tf
 
 from weam_tf.data.pairs import Pairs
+from weam_tf.data.spare_ids import ids_for_copying
 from weam_tf.data.tokenizer import Tokenizer, chunks
 from weam_tf.errors import InputError
-from weam_tf.ids import END, PAD
+from weam_tf.ids import END, PAD, SPARE_IDS
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,8 @@ class Corpus:
     source: Side
     target: Side
     weights: np.ndarray | None = None
+    # Where the ids are for a copying model: the first spare one.
+    first_spare: int | None = None
 
     def __len__(self) -> int:
         return len(self.source.lengths)
@@ -51,17 +55,18 @@ class Corpus:
         target: Tokenizer,
         max_length: int,
         weights: Sequence[float] | None = None,
+        copy: bool = False,
     ) -> "Corpus":
         """Tokenize the pairs. Those with an empty or overlong side are skipped, aloud."""
         given = None if weights is None else _checked_weights(weights, len(pairs))
         used = []
         # Two bytes an id halve the memory of a large corpus.
-        ids = [array.array("H" if t.vocabulary_size <= 2**16 else "i") for t in (source, target)]
+        limit = 2**16 - SPARE_IDS * copy
+        ids = [array.array("H" if t.vocabulary_size <= limit else "i") for t in (source, target)]
         lengths = [array.array("i"), array.array("i")]
         empty = overlong = 0
         for chunk in chunks(pairs, lambda pair: len(pair[0]) + len(pair[1])):
-            sources, targets = zip(*chunk, strict=True)
-            encoded = [source.encode(sources), target.encode(targets)]
+            encoded = encode_sides(chunk, source, target, copy)
             sizes = np.stack([side.row_lengths().numpy() for side in encoded])
             filled = sizes.min(axis=0) > 0
             usable = filled & (sizes.max(axis=0) <= max_length)
@@ -80,11 +85,13 @@ class Corpus:
         if skipped:
             log.warning(f"Skipped {empty + overlong:,} of {len(pairs):,} pairs: {skipped}.")
         sides = [Side(np.asarray(ids[side]), np.asarray(lengths[side])) for side in (0, 1)]
-        return cls(sides[0], sides[1], None if given is None else given[np.concatenate(used)])
+        kept_weights = None if given is None else given[np.concatenate(used)]
+        return cls(sides[0], sides[1], kept_weights, target.vocabulary_size if copy else None)
 
     @classmethod
-    def from_arrays(cls, arrays: Sequence[np.ndarray]) -> "Corpus":
-        return cls(Side(*arrays[:2]), Side(*arrays[2:4]), *arrays[4:])
+    def from_arrays(cls, arrays: Sequence[np.ndarray], first_spare: int | None) -> "Corpus":
+        weights = arrays[4] if len(arrays) > 4 else None
+        return cls(Side(*arrays[:2]), Side(*arrays[2:4]), weights, first_spare)
 
     def arrays(self) -> list[np.ndarray]:
         sides = [self.source.ids, self.source.lengths, self.target.ids, self.target.lengths]
@@ -95,6 +102,21 @@ class Corpus:
         for values in self.arrays():
             digest.update(values.data)
         return digest.hexdigest()[:16]
+
+
+def encode_sides(
+    pairs: Sequence[tuple[str, str]], source: Tokenizer, target: Tokenizer, copy: bool
+) -> list[tf.RaggedTensor]:
+    sources, targets = zip(*pairs, strict=True)
+    if not copy:
+        return [source.encode(sources), target.encode(targets)]
+    check_shared(source, target)
+    return ids_for_copying(target, source.split(sources), target.split(targets))
+
+
+def check_shared(source: Tokenizer, target: Tokenizer) -> None:
+    if source is not target and source.vocabulary != target.vocabulary:
+        raise InputError("Copying needs one vocabulary for both sides.")
 
 
 def _checked_weights(weights: Sequence[float], pairs: int) -> np.ndarray:

@@ -1,16 +1,22 @@
-import numpy as np
+from collections.abc import Sequence
 
-from weam_tf.data.corpus import Side
-from weam_tf.data.pairs import Pairs, Texts
+import numpy as np
+import tensorflow as tf
+
+from weam_tf.data.corpus import Side, encode_sides
+from weam_tf.data.pairs import Pairs
 from weam_tf.data.tokenizer import Tokenizer, chunks
 from weam_tf.errors import InputError
 from weam_tf.ids import MAX_LENGTH
 
 
-def padded_ids(pairs: Pairs, source: Tokenizer, target: Tokenizer) -> dict[str, np.ndarray]:
+def padded_ids(
+    pairs: Pairs, source: Tokenizer, target: Tokenizer, *, copy: bool = False
+) -> dict[str, np.ndarray]:
     """`{"source": ids, "target": ids}` with one row for each pair, in order, for `predict`.
 
-    All rows are padded to the longest, so `batches` is the faster way to train.
+    All rows are padded to the longest, so `batches` is the faster way to train. `copy` is as
+    it is there.
 
     >>> from weam_tf.data import WordTokenizer
     >>> pairs = Pairs(["a b", "c"], ["x", "y z"])
@@ -20,14 +26,12 @@ def padded_ids(pairs: Pairs, source: Tokenizer, target: Tokenizer) -> dict[str, 
     """
     if not len(pairs):
         raise InputError("There are no pairs.")
-    return {
-        "source": _matrix(pairs.sources, source, end=False),
-        "target": _matrix(pairs.targets, target, end=True),
-    }
+    parts = chunks(pairs, lambda pair: len(pair[0]) + len(pair[1]))
+    sources, targets = zip(*(encode_sides(x, source, target, copy) for x in parts), strict=True)
+    return {"source": _matrix(sources, end=False), "target": _matrix(targets, end=True)}
 
 
-def _matrix(texts: Texts, tokenizer: Tokenizer, end: bool) -> np.ndarray:
-    encoded = [tokenizer.encode(chunk) for chunk in chunks(texts)]
+def _matrix(encoded: Sequence[tf.RaggedTensor], end: bool) -> np.ndarray:
     lengths = np.concatenate([ids.row_lengths() for ids in encoded])
     if lengths.max() > MAX_LENGTH:
         raise InputError(f"Pair {lengths.argmax() + 1} is over the limit of {MAX_LENGTH:,} tokens.")

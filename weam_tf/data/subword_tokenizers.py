@@ -14,6 +14,7 @@ from weam_tf.data.tokenizer import (
     UNKNOWN_MARK,
     UNKNOWN_WORD,
     Tokenizer,
+    alphabet_of,
     chunks,
     clean,
     replace_each,
@@ -95,6 +96,18 @@ class SentencePieceTokenizer(Tokenizer):
         text = tf.strings.unicode_transcode(tf.strings.reduce_join(tokens, -1), "UTF-8", "UTF-8")
         return clean(tf.strings.regex_replace(text, "\u2581", " "))
 
+    def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
+        return [character for character in alphabet_of(texts) if character != UNKNOWN_MARK]
+
+    def _with_tokens(self, tokens: list[str]) -> Self:
+        from sentencepiece import sentencepiece_model_pb2 as proto
+
+        model = proto.ModelProto.FromString(self._model)  # type: ignore[attr-defined]
+        least = min(piece.score for piece in model.pieces)
+        for token in tokens:
+            model.pieces.add(piece=token, score=least)
+        return type(self)(model.SerializeToString())
+
     def resources(self) -> list[Any]:
         return [*super().resources(), self._bytes, self._pieces]
 
@@ -156,6 +169,9 @@ class WordPieceTokenizer(Tokenizer):
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         return replace_each(super().join(tokens), (rf"(^| )\Q{self._continuation}\E", ""))
+
+    def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
+        return [mark + x for x in alphabet_of(texts) for mark in ("", self._continuation)]
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "continuation": self._continuation}

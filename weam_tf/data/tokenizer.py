@@ -50,16 +50,23 @@ class Tokenizer:
         cls, texts: Iterable[str], min_count: int = 1, vocabulary_size: int | None = None
     ) -> Self:
         """Keep tokens seen `min_count` times, likeliest first, up to `vocabulary_size` ids."""
-        counts: collections.Counter[bytes] = collections.Counter()
-        split = cls(["a"]).split  # of no vocabulary yet
-        for chunk in chunks(texts):
-            tokens, _, times = tf.unique_with_counts(split(chunk).flat_values)
-            counts.update(dict(zip(tokens.numpy().tolist(), times.numpy().tolist(), strict=True)))
-        counts.pop(UNKNOWN_WORD.encode(), None)
-        frequent = [token for token, count in counts.items() if count >= min_count]
-        frequent.sort(key=lambda token: (-counts[token], token))
+        frequent = _frequent(cls(["a"]).split, texts, min_count)  # it has no vocabulary yet
         limit = None if vocabulary_size is None else max(vocabulary_size - FIRST_WORD, 0)
-        return cls(token.decode() for token in frequent[:limit])
+        return cls(frequent[:limit])
+
+    def extended(self, texts: Iterable[str], min_count: int, vocabulary_size: int | None) -> Self:
+        """With what it needs to know `texts`, after its own ids, which keep their meaning."""
+        known = set(self.vocabulary[FIRST_WORD:])
+        new = [token for token in self._needed(texts, min_count) if token not in known]
+        room = max((vocabulary_size or MAX_VOCABULARY_SIZE) - self.vocabulary_size, 0)
+        return self._with_tokens(new[:room]) if new[:room] else self
+
+    def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
+        return _frequent(self.split, texts, min_count)
+
+    def _with_tokens(self, tokens: list[str]) -> Self:
+        config = self.get_config()
+        return self.from_config({**config, "words": [*config["words"], *tokens]})
 
     @property
     def vocabulary(self) -> list[str]:
@@ -103,6 +110,25 @@ class Tokenizer:
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         return cls(**config)
+
+
+def _frequent(split: Callable[..., Any], texts: Iterable[str], min_count: int) -> list[str]:
+    """The tokens seen `min_count` times, likeliest first."""
+    counts: collections.Counter[bytes] = collections.Counter()
+    for chunk in chunks(texts):
+        tokens, _, times = tf.unique_with_counts(split(chunk).flat_values)
+        counts.update(dict(zip(tokens.numpy().tolist(), times.numpy().tolist(), strict=True)))
+    counts.pop(UNKNOWN_WORD.encode(), None)
+    frequent = [token for token, count in counts.items() if count >= min_count]
+    return [token.decode() for token in sorted(frequent, key=lambda t: (-counts[t], t))]
+
+
+def alphabet_of(texts: Iterable[str]) -> list[str]:
+    """The characters of the cleaned texts, without the space."""
+    characters: set[str] = set()
+    for chunk in chunks(texts):
+        characters.update(b"".join(clean(chunk).numpy()).decode())
+    return sorted(characters - {" "})
 
 
 def clean(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:

@@ -6,10 +6,22 @@ import keras
 
 from weam_tf.data.subword_tokenizers import SentencePieceTokenizer, WordPieceTokenizer
 from weam_tf.data.tokenizer import Tokenizer
-from weam_tf.data.word_tokenizers import CharTokenizer, TextTokenizer, WordTokenizer
+from weam_tf.data.word_tokenizers import (
+    CharTokenizer,
+    LetterTokenizer,
+    TextTokenizer,
+    WordTokenizer,
+)
 from weam_tf.errors import InputError
 
-_CLASSES = (WordTokenizer, TextTokenizer, CharTokenizer, SentencePieceTokenizer, WordPieceTokenizer)
+_CLASSES = (
+    WordTokenizer,
+    TextTokenizer,
+    CharTokenizer,
+    LetterTokenizer,
+    SentencePieceTokenizer,
+    WordPieceTokenizer,
+)
 KINDS: dict[str, Any] = {cls.kind: cls for cls in _CLASSES}
 
 

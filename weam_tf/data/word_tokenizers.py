@@ -1,6 +1,7 @@
 """Tokenizers whose vocabulary is counted from the text."""
 
 import tensorflow as tf
+import tensorflow_text
 
 from weam_tf.data.tokenizer import UNKNOWN_MARK, UNKNOWN_WORD, Tokenizer, replace_each, unmark
 from weam_tf.ids import JOINER
@@ -29,6 +30,23 @@ class CharTokenizer(Tokenizer):
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         return tf.strings.reduce_join(tokens, axis=-1)
+
+
+class LetterTokenizer(CharTokenizer):
+    """Characters, with accents and the letters of a Hangul syllable as tokens of their own.
+
+    >>> LetterTokenizer.from_texts(["한", "나"]).encode(["난"]).row_lengths().numpy()
+    array([3])
+    """
+
+    kind = "letter"
+
+    @classmethod
+    def _split(cls, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        return super()._split(tensorflow_text.normalize_utf8(cleaned, "NFD"))
+
+    def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        return tensorflow_text.normalize_utf8(super().join(tokens), "NFC")
 
 
 class TextTokenizer(Tokenizer):

@@ -17,4 +17,4 @@ TOKENIZERS = ("13a", "none", "intl", "char", "zh")
 
 def suited_tokenizer(kind: str) -> str:
     """The BLEU tokenizer for the outputs of one of our tokenizers."""
-    return {"word": "none", "char": "char"}.get(kind, "13a")
+    return {"word": "none", "char": "char", "letter": "char"}.get(kind, "13a")

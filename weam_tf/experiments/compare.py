@@ -21,15 +21,18 @@ from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.files import write_text
 from weam_tf.named_methods import METHODS, MethodFlags, settings_of
 from weam_tf.search.options import SearchOptions
-from weam_tf.training.settings import Settings
+from weam_tf.training.settings import FileFlags, check_given
 
 __all__ = ["compare"]
 
 # A method may not change these, or the comparison would be unfair.
 SHARED = (
     *("train", "valid", "columns", "delimiter", "encoding", "out", "method", "seed", "metric"),
-    *("epochs", "steps", "batch_tokens", "max_length"),
+    *("epochs", "steps", "minutes", "batch_tokens", "max_length"),
 )
+
+# The settings of `weam train` that were given. The data decides the others.
+Given = dict[str, Any]
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +43,7 @@ class _Outputs:
     noisy_texts: list[str]  # greedy, under noise as large as the decoder's inputs
     references: list[str]
     tokenize: str
+    metric: str
 
 
 def compare(
@@ -70,10 +74,10 @@ def compare(
     # Seeds go outermost, so that an unfinished comparison has every method.
     runs = {(m, seed): _settings_of(settings, m, seed) for seed in seeds for m in methods}
     outputs = _run_all(runs, tuple(test), beam_size, jobs)
-    figure = runs[methods[0], seeds[0]].metric
+    figure = outputs[methods[0], seeds[0]].metric
     results = {
         "metric": figure,
-        "scored_on": list(test or runs[methods[0], seeds[0]].valid),
+        "scored_on": list(test or FileFlags.picked_from(settings).valid),
         "beam_size": beam_size,
         "seeds": list(seeds),
         "methods": {
@@ -116,7 +120,7 @@ def table(results: dict[str, Any]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Settings:
+def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Given:
     name, _, listed = method.partition(":")
     check_choice("method", name, METHODS)
     for_others = set(MethodFlags.names()) - set(settings_of(name))
@@ -131,11 +135,14 @@ def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Settings:
         except tomllib.TOMLDecodeError:
             values[key] = text
     out = Path(shared["out"], method.replace(":", ",").replace("/", "_"), f"seed-{seed}")
-    return Settings.from_mapping({**values, "method": name, "seed": seed, "out": str(out)})
+    values.update(method=name, seed=seed, out=str(out))
+    check_given(values)
+    FileFlags.picked_from(values).check_complete()
+    return values
 
 
 def _run_all(
-    runs: dict[Any, Settings], test: tuple[str, ...], beam_size: int, jobs: int
+    runs: dict[Any, Given], test: tuple[str, ...], beam_size: int, jobs: int
 ) -> dict[Any, _Outputs]:
     threads = None if jobs == 1 else max(1, (os.cpu_count() or 1) // jobs)
     spawn = multiprocessing.get_context("spawn")
@@ -155,7 +162,7 @@ def _run_all(
                 key, child = running.pop(ready)
                 outputs[key] = _result(ready, runs[key])
                 child.join()
-                log.info(f"{len(outputs)} of {len(runs)} done: {runs[key].out}")
+                log.info(f"{len(outputs)} of {len(runs)} done: {runs[key]['out']}")
     finally:
         for _, child in running.values():
             child.terminate()  # it saves a checkpoint first
@@ -163,22 +170,24 @@ def _run_all(
     return outputs
 
 
-def _result(receiver: Any, settings: Settings) -> _Outputs:
+def _result(receiver: Any, settings: Given) -> _Outputs:
     try:
         result = receiver.recv()
     except EOFError:
-        raise ChildProcessError(f"{settings.out} stopped; see the .log file beside it.") from None
+        raise ChildProcessError(
+            f"{settings['out']} stopped; see the .log file beside it."
+        ) from None
     if isinstance(result, Exception):
         raise result
     return result
 
 
 def _child(
-    sender: Any, settings: Settings, test: tuple[str, ...], beam_size: int, threads: int | None
+    sender: Any, settings: Given, test: tuple[str, ...], beam_size: int, threads: int | None
 ) -> None:
     if threads:
         os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
-    out = Path(settings.out)
+    out = Path(settings["out"])
     out.parent.mkdir(parents=True, exist_ok=True)
     sys.stdout = sys.stderr = out.with_suffix(".log").open("a", 1, "utf-8")
     logging.getLogger("weam_tf").addHandler(logging.StreamHandler())
@@ -189,19 +198,21 @@ def _child(
         sender.send(error)
 
 
-def _train_and_generate(settings: Settings, test: tuple[str, ...], beam_size: int) -> _Outputs:
+def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> _Outputs:
     # Imported here so that only the children load TensorFlow.
     from weam_tf.experiments.probes import input_size
+    from weam_tf.training.inputs import read_files
     from weam_tf.training.run import train
-    from weam_tf.training.run_data import read_files
 
-    pairs = read_files(test or settings.valid, settings)
-    train(settings)
+    files = FileFlags.picked_from(given)
+    pairs = read_files(test or files.valid, files)
+    settings = train(given).settings
     model = weam_tf.load(settings.out)
     texts = model.generate(pairs.sources, beam_size=beam_size)
     write_text(Path(settings.out).with_suffix(".out"), "".join(f"{text}\n" for text in texts))
     noisy = model.generate(pairs.sources, beam_size=1, input_noise=input_size(model, pairs))
-    return _Outputs(texts, noisy, list(pairs.targets), suited_tokenizer(model.target.kind))
+    tokenize = suited_tokenizer(model.target.kind)
+    return _Outputs(texts, noisy, list(pairs.targets), tokenize, settings.metric)
 
 
 def _summary(runs: list[_Outputs], baselines: list[_Outputs], figure: str) -> dict[str, Any]:

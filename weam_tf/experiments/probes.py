@@ -9,6 +9,7 @@ import tensorflow as tf
 from weam_tf.data import Pairs
 from weam_tf.data.batching import BatchPlan
 from weam_tf.data.corpus import Corpus
+from weam_tf.data.spare_ids import ids_for_copying, spelt
 from weam_tf.ids import PAD
 from weam_tf.inference import TextModel
 from weam_tf.inference.graphs import Graphs
@@ -49,7 +50,8 @@ def recovery(model: TextModel, pairs: Pairs) -> dict[str, Any]:
 
     The place is random, and the word is drawn from the references' own words.
     """
-    corpus = Corpus.encode(pairs, model.source, model.target, model.max_source_length)
+    copy = bool(model.model.network.spare_ids)
+    corpus = Corpus.encode(pairs, model.source, model.target, model.max_source_length, copy=copy)
     spec = dict.fromkeys(("source", "target"), tf.TensorSpec([None, None], tf.int32))
     predict = tf.function(lambda batch: model.model(batch)["prediction"], [spec], autograph=False)
     random = np.random.default_rng(0)
@@ -82,7 +84,14 @@ def bundles(model: TextModel, source: str, reference: str) -> list[dict[str, Any
     forced = graphs.logits(tf.constant([source]), tf.constant([reference]))
     margin = getattr(model.model.method.feed, "margin", 1.0)
     weights = MarginRelaxedSoftmax(margin)(forced["logits"][0]).numpy()
-    vocabulary = model.target.vocabulary
+    ids = tf.range(weights.shape[-1])[None]
+    tokens = model.source.split([source]).to_tensor()
+    if model.model.network.spare_ids:
+        (source_ids,) = ids_for_copying(model.source, tf.RaggedTensor.from_tensor(tokens))
+        words = spelt(model.target, ids, source_ids.to_tensor(), tokens)
+    else:
+        words = model.target.tokens_of(ids)
+    vocabulary = [word.decode() for word in words[0].numpy()]
     return [
         {
             "target": vocabulary[target],

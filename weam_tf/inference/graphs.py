@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from weam_tf import random_bits
 from weam_tf.data import Tokenizer
+from weam_tf.data.spare_ids import ids_for_copying, spelt
 from weam_tf.errors import InputError
 from weam_tf.gradients.cross_entropy import cross_entropy
 from weam_tf.ids import END, MAX_LENGTH, PAD, UNKNOWN
@@ -56,18 +57,25 @@ class Graphs:
         forced = None
         if prefixes is not None:
             forced_tokens, forced, _ = read(self.target, prefixes, MAX_LENGTH)
+        if self.model.network.spare_ids and forced is None:
+            (source,) = self._ids_for_copying(source_tokens)
+        elif self.model.network.spare_ids:
+            source, forced = self._ids_for_copying(source_tokens, forced_tokens)
         attention |= options.unknown == "copy"
         found = self.search_ids(source, options, numbers, forced, noise, attention, xla)
 
-        tokens = self.target.tokens_of(found.ids)
+        if self.model.network.spare_ids:
+            tokens = spelt(self.target, found.ids, source, source_tokens)
+        else:
+            tokens = self.target.tokens_of(found.ids)
         if options.unknown == "copy":
             copied = tf.gather(source_tokens, tf.argmax(found.attention, -1), batch_dims=1)
             tokens = tf.where(found.ids == UNKNOWN, copied, tokens)
         batch, _, length = tf.unstack(tf.shape(tokens))
         if forced is not None:
             # A forced word keeps its spelling even if it is not in the vocabulary.
-            spelt = tf.pad(forced_tokens, [[0, 0], [0, length]], constant_values="")
-            tokens = tf.where(spelt[:, None, :length] == "", tokens, spelt[:, None, :length])
+            given = tf.pad(forced_tokens, [[0, 0], [0, length]], constant_values="")
+            tokens = tf.where(given[:, None, :length] == "", tokens, given[:, None, :length])
         lengths = tf.reshape(found.lengths, [-1])
         rows = tf.RaggedTensor.from_tensor(tf.reshape(tokens, (-1, length)), lengths)
         return {
@@ -142,8 +150,10 @@ class Graphs:
 
     def logits(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
         """Teacher-forced, uncalibrated `logits` of the target `ids`, which close with the end."""
-        _, source, source_cut = read(self.source, sources, self.max_source_length)
+        source_tokens, source, source_cut = read(self.source, sources, self.max_source_length)
         tokens, ids, target_cut = read(self.target, targets, MAX_LENGTH)
+        if self.model.network.spare_ids:
+            source, ids = self._ids_for_copying(source_tokens, tokens)
         lengths = tf.reduce_sum(tf.cast(ids != PAD, tf.int32), axis=1, keepdims=True)
         ids = tf.pad(ids, [[0, 0], [0, 1]])
         ids = tf.where(tf.range(tf.shape(ids)[1]) == lengths, END, ids)
@@ -163,6 +173,11 @@ class Graphs:
             "token_log_probabilities": by_token,
             "log_probability": tf.reduce_sum(by_token, axis=1),
         }
+
+    def _ids_for_copying(self, *sides: tf.Tensor) -> list[tf.Tensor]:
+        ragged = ids_for_copying(self.target, *map(tf.RaggedTensor.from_tensor, sides))
+        pairs = zip(ragged, sides, strict=True)
+        return [tf.reshape(ids.flat_values, tf.shape(tokens)) for ids, tokens in pairs]
 
     def _check(self, options: SearchOptions, attention: bool) -> None:
         if attention and not self.model.network.attends:

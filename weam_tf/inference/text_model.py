@@ -8,12 +8,13 @@ import numpy as np
 import tensorflow as tf
 
 from weam_tf.data import Pairs, Tokenizer
-from weam_tf.data.corpus import Corpus
+from weam_tf.data.corpus import Corpus, check_shared
 from weam_tf.errors import InputError
 from weam_tf.files import PathLike
 from weam_tf.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH
 from weam_tf.inference import archive, calibration, saved_model
 from weam_tf.inference.graphs import Graphs
+from weam_tf.inference.joining import read_together
 from weam_tf.inference.results import Hypothesis, Score, hypotheses_of, score_of
 from weam_tf.inference.windows import Row, map_rows
 from weam_tf.models import NetworkModel
@@ -46,7 +47,7 @@ class TextModel:
     ) -> None:
         sides = [
             ("source", source, model.network.source_vocabulary_size),
-            ("target", target, model.network.embeddings.shape[0]),
+            ("target", target, model.network.embeddings.shape[0] - model.network.spare_ids),
         ]
         for side, tokenizer, size in sides:
             if size not in (None, tokenizer.vocabulary_size):
@@ -54,6 +55,8 @@ class TextModel:
                     f"The {side} tokenizer has {tokenizer.vocabulary_size:,} ids, but the model "
                     f"has {size:,}."
                 )
+        if model.network.spare_ids:
+            check_shared(source, target)
         self.model = model
         self.source = source
         self.target = target
@@ -121,7 +124,10 @@ class TextModel:
 
     def calibrate(self, pairs: Pairs) -> float:
         """Set and return the `temperature` that best fits held-out pairs."""
+        self.temperature = calibration.best_temperature(self.losses_by_temperature(pairs))
+        return self.temperature
 
+    def losses_by_temperature(self, pairs: Pairs) -> np.ndarray:
         def graph(graphs: Graphs, _numbers: Any, _noise: Any, *texts: Any) -> Any:
             outputs = graphs.logits(*texts)
             return {"losses": calibration.losses_by_temperature(outputs["logits"], outputs["ids"])}
@@ -130,9 +136,7 @@ class TextModel:
             raise InputError("There are no pairs to calibrate on.")
         spaced = slice(None, None, -(-len(pairs) // MAX_CALIBRATION_PAIRS))
         rows = self._run("calibrate", graph, [pairs.sources[spaced], pairs.targets[spaced]], 16)
-        losses = np.sum([row["losses"] for row in rows], axis=0, dtype=float)
-        self.temperature = calibration.best_temperature(losses)
-        return self.temperature
+        return np.sum([row["losses"] for row in rows], axis=0, dtype=float)
 
     def count_lengths(self, pairs: Pairs) -> None:
         """Learn the length prior from training pairs. It also widens the default length limit."""
@@ -209,9 +213,12 @@ def _rows(columns: Sequence[Iterable[str]]) -> Iterator[Row]:
         yield row
 
 
-def load(path: PathLike) -> TextModel:
-    """Open a run's folder, or a file that `TextModel.save` wrote."""
-    graphs = archive.read(Path(path))
+def load(path: PathLike, *more: PathLike) -> TextModel:
+    """Open a run's folder, or a file that `TextModel.save` wrote.
+
+    Several, with the same tokenizers, make an ensemble, which averages their probabilities.
+    """
+    graphs = read_together([Path(path), *map(Path, more)]) if more else archive.read(Path(path))
     loaded = TextModel(graphs.model, graphs.source, graphs.target, graphs.max_source_length)
     loaded.temperature, loaded.length_prior = graphs.temperature, graphs.length_prior
     return loaded

@@ -2,6 +2,7 @@ from typing import Any
 
 import keras
 from keras import ops
+from keras.src.backend import set_keras_mask
 
 from weam_tf.errors import check_choice
 from weam_tf.gradients import numerics
@@ -23,7 +24,7 @@ class MarginLoss(keras.losses.Loss):
         label_smoothing: Share of the target's weight spread evenly over the words that count.
         ignore_class: An id, such as padding, whose positions are left out of the mean.
 
-    >>> round(float(MarginLoss(margin=1.0)([0], [[2.0, 1.5, 0.5, -1.0]])), 3)
+    >>> round(float(MarginLoss(margin=1.0)(ops.array([0]), ops.array([[2, 1.5, 0.5, -1]]))), 3)
     0.474
     """
 
@@ -61,7 +62,7 @@ class MarginLoss(keras.losses.Loss):
         if self.ignore_class is not None:
             counted = ops.not_equal(targets, self.ignore_class)
             loss = ops.where(counted, loss, 0)
-            loss._keras_mask = counted  # as Keras's own losses do
+            set_keras_mask(loss, counted)  # as Keras's own losses do
         return loss
 
     def get_config(self) -> dict[str, Any]:

@@ -27,11 +27,22 @@ class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
         self.peak = peak
         self.steps = steps
         self.warm_up = warm_up
+        self._open_steps: keras.Variable | None = None
+
+    def leave_open(self) -> None:
+        """Read the length from a variable, so that `set_steps` reaches a step already compiled."""
+        self._open_steps = keras.Variable(float(self.steps), dtype="float32", trainable=False)
+
+    def set_steps(self, steps: int) -> None:
+        assert self._open_steps is not None
+        self.steps = steps
+        self._open_steps.assign(steps)
 
     def __call__(self, step: Any) -> Any:
         step = ops.cast(step, "float32")
-        rising = (step + 1) / max(self.warm_up * self.steps, 1)
-        falling = 2 * (1 - step / self.steps)
+        steps = self.steps if self._open_steps is None else self._open_steps.value
+        rising = (step + 1) / ops.maximum(self.warm_up * steps, 1.0)
+        falling = 2 * (1 - step / steps)
         return self.peak * ops.clip(ops.minimum(rising, falling), 0, 1)
 
     def get_config(self) -> dict[str, Any]:
@@ -40,8 +51,17 @@ class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
 
 def adam(steps: int, learning_rate: float = 1e-3, **options: Any) -> keras.optimizers.Adam:
     """The paper's optimizer, on `WarmHoldDecay` over `steps` updates, clipped at global norm 1."""
-    defaults = {"epsilon": 1e-8, "global_clipnorm": 1.0}
-    return keras.optimizers.Adam(WarmHoldDecay(learning_rate, steps), **{**defaults, **options})
+    return scheduled_optimizer("adam", WarmHoldDecay(learning_rate, steps), **options)
+
+
+def scheduled_optimizer(name: str, rate: WarmHoldDecay, **options: Any) -> keras.Optimizer:
+    options = {"epsilon": 1e-8, "global_clipnorm": 1.0, **options}
+    if name == "adam":
+        return keras.optimizers.Adam(rate, **options)
+    # Muon is for the hidden matrices. It leaves embeddings, vectors and these to Adam.
+    thin = ["move_kernel", "gate_kernel", "output_kernel"]
+    decay = options.get("weight_decay")
+    return keras.optimizers.Muon(rate, adam_weight_decay=decay, exclude_layers=thin, **options)
 
 
 class RateWatch(keras.callbacks.Callback):

@@ -4,14 +4,14 @@ from typing import Any, Self
 import keras
 
 from weam_tf.errors import InputError
-from weam_tf.ids import FIRST_WORD
+from weam_tf.ids import FIRST_WORD, SPARE_IDS
 from weam_tf.layers.vae_sampler import VAESampler
 from weam_tf.models.method import MethodLike, own_copy
 from weam_tf.models.network_model import NetworkModel
 from weam_tf.named_methods import DEFAULT_METHOD
 from weam_tf.networks.decoder_step import DecoderStep
 from weam_tf.networks.lstm_network import LSTMNetwork
-from weam_tf.networks.options import NetworkOptions
+from weam_tf.networks.options import NetworkOptions, StepOptions
 from weam_tf.objectives.decoder import Decoder
 from weam_tf.options import taking
 
@@ -32,6 +32,12 @@ class Seq2Seq(NetworkModel):
         direction: Of the encoder: `"bidirectional"`, `"forward"` or `"reversed"`.
         start: The decoder's first state: the `"vae"` seed, the encoder's `"last"` state, or a
             tanh `"bridge"` from it.
+        copy: Mix a pointer over the source into the logits, which can also write words that the
+            vocabulary lacks. It needs `share_embeddings`, and batches made with `copy=True`.
+        tracking: Attention knows where it last looked, and learns how it moves on.
+        feed_forward: A feed-forward block tops the decoder.
+        embedding_dropout, word_dropout: Shares of embedded words' features, and of whole words,
+            dropped on both sides in training.
         wrapped: Whether blocks have a residual connection and normalisation.
         tie_embeddings: Take logits with the target embeddings.
         share_embeddings: Use the target embeddings for the source too; both sides then need the
@@ -60,10 +66,13 @@ class Seq2Seq(NetworkModel):
             raise InputError(f"A vocabulary needs more ids than the {FIRST_WORD} reserved ones.")
         if shape.share_embeddings and source_vocabulary_size != target_vocabulary_size:
             raise InputError("Shared embeddings need one vocabulary for both sides.")
+        if shape.copy and not shape.share_embeddings:
+            raise InputError("Copying needs one vocabulary for both sides: share_embeddings=True.")
         method = own_copy(method, policy := keras.dtype_policies.get(dtype))
         step = DecoderStep(
-            target_vocabulary_size, shape.width, shape.layers, shape.heads, shape.dropout,
-            shape.wrapped, shape.tie_embeddings, dtype=policy, name="decoder",
+            target_vocabulary_size + SPARE_IDS * shape.copy, shape.width, shape.layers, shape.heads,
+            shape.dropout, shape.wrapped, shape.tie_embeddings, dtype=policy, name="decoder",
+            **{name: getattr(shape, name) for name in StepOptions.names()},
         )  # fmt: skip
         decoder = Decoder(
             step, method.feed, method.token_loss, None, method.agreement, method.objective,
@@ -75,10 +84,10 @@ class Seq2Seq(NetworkModel):
             """The network's layers are nodes of the graph, for `summary` and `get_layer`."""
             vectors = network.embedding(source)
             start, memory, kl = network.read(source, vectors)
-            second = {}
+            more = {"source": source} if shape.copy else {}
             if decoder.objective.encodings > 1:
-                second["second_start"], second["second_memory"], _ = network.read(source, vectors)
-            return {**decoder(target, start, memory, **second), "kl": kl}
+                more["second_start"], more["second_memory"], _ = network.read(source, vectors)
+            return {**decoder(target, start, memory, **more), "kl": kl}
 
         self._assemble(outputs_of, network, decoder.objective, method, name, trainable)
         self._options = shape
@@ -98,6 +107,6 @@ class Seq2Seq(NetworkModel):
     def _network_config(self) -> dict[str, Any]:
         return {
             "source_vocabulary_size": self.network.source_vocabulary_size,
-            "target_vocabulary_size": self.network.embeddings.shape[0],
+            "target_vocabulary_size": self.network.embeddings.shape[0] - self.network.spare_ids,
             **dataclasses.asdict(self._options),
         }

@@ -59,6 +59,10 @@ def optimizer_variables(optimizer: keras.optimizers.Optimizer) -> Variables:
     return {f"optimizer/{name}": variable for name, variable in _by_name(optimizer.variables)}
 
 
+def training_state(model: keras.Model) -> Variables:
+    return {**variables_of(model), **optimizer_variables(model.optimizer)}
+
+
 def metric_variables(model: keras.Model) -> Variables:
     return {
         f"{metric.name}/{name}": variable

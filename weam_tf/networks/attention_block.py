@@ -63,14 +63,21 @@ class AttentionBlock(Block):
 
     def attend(self, tensors: Tensors, x: tf.Tensor, keep: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
         """Outputs and head-averaged weights for `x`, `(..., batch, width)`."""
+        weights = normalised(self.scores(tensors, x))
+        y = self.mean_value(tensors, weights)
+        return self.wrap(tensors, x, y, keep), tf.reduce_mean(weights, axis=-2)
+
+    def scores(self, tensors: Tensors, x: tf.Tensor) -> tf.Tensor:
+        """`(..., batch, heads, source time)`, with padding ruled out."""
         leading = tf.unstack(tf.shape(x))[:-1]
         queries = tf.reshape(x, [*leading, self.heads, self.width // self.heads])
         scores = precise(product("...bhd,bhsd->...bhs", queries, tensors["keys"]))
-        # Not tf.nn.softmax: in a loop, it makes TensorFlow's optimizer log a warning.
-        weights = tf.exp(tf.nn.log_softmax(tf.where(tensors["real"], scores, IMPOSSIBLE)))
-        read = product("...bhs,bhsd->...bhd", tf.cast(weights, x.dtype), tensors["values"])
-        y = tf.reshape(read, [*leading, self.width])
-        return self.wrap(tensors, x, y, keep), tf.reduce_mean(weights, axis=-2)
+        return tf.where(tensors["real"], scores, IMPOSSIBLE)
+
+    def mean_value(self, tensors: Tensors, weights: tf.Tensor) -> tf.Tensor:
+        values = tensors["values"]
+        read = product("...bhs,bhsd->...bhd", tf.cast(weights, values.dtype), values)
+        return tf.reshape(read, [*tf.unstack(tf.shape(read))[:-2], self.width])
 
     def call(
         self,
@@ -88,6 +95,11 @@ class AttentionBlock(Block):
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "heads": self.heads}
+
+
+def normalised(scores: tf.Tensor) -> tf.Tensor:
+    """Not tf.nn.softmax: in a loop, it makes TensorFlow's optimizer log a warning."""
+    return tf.exp(tf.nn.log_softmax(scores))
 
 
 def mask_or_all(mask: tf.Tensor | None, sequence: tf.Tensor) -> tf.Tensor:

@@ -1,3 +1,4 @@
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,12 +9,20 @@ from weam_tf.gradients.numerics import precise
 from weam_tf.gradients.products import product
 from weam_tf.networks.attention_block import AttentionBlock, mask_or_all
 from weam_tf.networks.block import Tensors
-from weam_tf.networks.lstm_block import LSTMBlock, State
+from weam_tf.networks.feed_forward_block import FeedForwardBlock
+from weam_tf.networks.input_dropout import input_dropout_for
+from weam_tf.networks.lstm_block import LSTMBlock
 from weam_tf.networks.network import StepResult, word_logits
+from weam_tf.networks.options import StepOptions
+from weam_tf.networks.pointer import Pointer
 from weam_tf.networks.token_embedding import TokenEmbedding
+from weam_tf.networks.tracking_block import TrackingBlock
+from weam_tf.options import taking
 
 # The product, over the layers, of the LSTM blocks' gains before training.
 FIRST_RESIDUAL_GAIN = 0.3
+# The tensors of a context that lead with the batch axis. The others are weights.
+BY_SENTENCE = ("keys", "values", "real", "words", "same")
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -30,6 +39,9 @@ class DecoderStep(keras.Layer):
         tie_embeddings: Take logits with the embedding table, not with a dense layer and a bias.
         memory_width, start_width: The sizes of the memory and of the first state. One that is not
             `width` is projected to it. By default they are those of the first that are given.
+        tracking, feed_forward, embedding_dropout, word_dropout: As in `Seq2Seq`.
+        copy: Mix a pointer over the source into the logits. The last 32 ids are then spare ones,
+            which only the pointer can write.
 
     Call arguments:
         inputs: `(..., batch, width)`, such as `embed(ids)`. Leading axes, say one for beams,
@@ -46,6 +58,7 @@ class DecoderStep(keras.Layer):
     (TensorShape([3, 10]), TensorShape([3, 5]))
     """
 
+    @taking(StepOptions)
     def __init__(
         self,
         vocabulary_size: int,
@@ -59,9 +72,13 @@ class DecoderStep(keras.Layer):
         start_width: int | None = None,
         **kwargs: Any,
     ) -> None:
+        options = StepOptions.picked_from(kwargs)
+        options.check_attention(heads)
+        kwargs = {name: x for name, x in kwargs.items() if name not in options.names()}
         super().__init__(**{**kwargs, "autocast": False})
         if layers < 1:
             raise ValueError(f"layers must be at least 1, not {layers}.")
+        self.options = options
         self.heads = heads
         self.tie_embeddings = tie_embeddings
         self.embedding = TokenEmbedding(
@@ -69,10 +86,9 @@ class DecoderStep(keras.Layer):
         )
         shared = {"dropout": dropout, "wrapped": wrapped, "dtype": self.dtype_policy}
         self.lstms = [LSTMBlock(width, name=f"lstm_{i}", **shared) for i in range(layers)]
+        kind = TrackingBlock if options.tracking else AttentionBlock
         self.attentions = [
-            AttentionBlock(width, heads, name=f"attention_{i}", **shared)
-            for i in range(layers)
-            if heads
+            kind(width, heads, name=f"attention_{i}", **shared) for i in range(layers) if heads
         ]
         # Built at once, because `read` needs the weights before the first call.
         shape = (None, None, width)
@@ -91,6 +107,13 @@ class DecoderStep(keras.Layer):
             table = (vocabulary_size, width)
             self.output_kernel = self.add_weight(table, "glorot_uniform", name="output_kernel")
             self.output_bias = self.add_weight(table[:1], "zeros", name="output_bias")
+        self.feed_forward = self.pointer = None
+        if options.feed_forward:
+            self.feed_forward = FeedForwardBlock(width, name="feed_forward", **shared)
+            self.feed_forward.build(shape)
+        if options.copy:
+            self.pointer = Pointer(width, dtype=self.dtype_policy, name="pointer")
+        self.input_dropout = input_dropout_for(options, self.dtype_policy)
         self.memory_bridge = self.start_bridge = None
         self.expect(memory_width, start_width)
         self.built = True
@@ -110,8 +133,11 @@ class DecoderStep(keras.Layer):
         bridge.build((None, size))
         return bridge
 
-    def read(self, memory: tf.Tensor, mask: tf.Tensor = None) -> Tensors:
-        """What every position needs: the weights, and the keys and values of `memory`."""
+    def read(self, memory: tf.Tensor, mask: tf.Tensor = None, source: tf.Tensor = None) -> Tensors:
+        """What every position needs: the weights, and the keys and values of `memory`.
+
+        To copy, it also needs the `source`, as target ids.
+        """
         self.expect(memory_width=memory.shape[-1])
         memory = _through(self.memory_bridge, tf.cast(memory, self.compute_dtype))
         mask = mask_or_all(mask, memory)
@@ -124,6 +150,12 @@ class DecoderStep(keras.Layer):
         if not self.tie_embeddings:
             context["kernel"] = tf.cast(self.output_kernel, self.compute_dtype)
             context["bias"] = tf.cast(self.output_bias, self.compute_dtype)
+        if self.feed_forward:
+            context["feed_forward"] = self.feed_forward.tensors()
+        if self.pointer:
+            if source is None:
+                raise ValueError("A step that copies needs the source's ids.")
+            context["pointer"] = self.pointer.read(source)
         return context
 
     def select(self, context: Tensors, sentences: tf.Tensor) -> Tensors:
@@ -135,28 +167,43 @@ class DecoderStep(keras.Layer):
             return tf.cond(everyone, lambda: x, lambda: tf.gather(x, sentences))
 
         def narrow(tensors: Tensors) -> Tensors:
-            names = [name for name in ("keys", "values", "real") if name in tensors]
-            return {**tensors, **{name: gather(tensors[name]) for name in names}}
+            return {name: gather(x) if name in BY_SENTENCE else x for name, x in tensors.items()}
 
-        return {**narrow(context), "attentions": list(map(narrow, context["attentions"]))}
+        pointer = {"pointer": narrow(context["pointer"])} if self.pointer else {}
+        attentions = list(map(narrow, context["attentions"]))
+        return {**narrow(context), "attentions": attentions, **pointer}
 
     def embed(self, ids: tf.Tensor) -> tf.Tensor:
         """The input vectors that stand for `ids`."""
         return self.embedding.look_up(ids)
 
-    def initial_state(self, seed: tf.Tensor) -> list[State]:
-        """Every layer's hidden state starts as `seed`, `(..., batch, width)`."""
+    def initial_state(self, seed: tf.Tensor, context: Tensors | None = None) -> list[Any]:
+        """Every layer's hidden state starts as `seed`, `(..., batch, width)`.
+
+        With `tracking` it needs the `context` too, and the state ends with the last attention.
+        """
         self.expect(start_width=seed.shape[-1])
         seed = _through(self.start_bridge, seed)
-        return [lstm.initial_state(seed) for lstm in self.lstms]
+        state = [lstm.initial_state(seed) for lstm in self.lstms]
+        if not self.options.tracking:
+            return state
+        if context is None:
+            raise ValueError("A step with tracking needs the context for its first state.")
+        return state + list(
+            map(TrackingBlock.initial_state, self.attentions, context["attentions"])
+        )
 
     def draw_keep(self, inputs: tf.Tensor, training: bool) -> list[Tensors]:
-        return [block.draw_keep(inputs, training) for block in (*self.lstms, *self.attentions)]
+        """For the LSTMs, the attentions, the feed-forward block and the inputs, in that order."""
+        keep = [block.draw_keep(inputs, training) for block in (*self.lstms, *self.attentions)]
+        top, first = self.feed_forward, self.input_dropout
+        keep.append(top.draw_keep(inputs, training) if top else {})
+        return [*keep, first.draw_keep(inputs, self.embedding.width, training) if first else {}]
 
     def call(
         self,
         inputs: tf.Tensor,
-        state: Sequence[State],
+        state: Sequence[Any],
         context: Tensors,
         keep: Sequence[Tensors] = (),
     ) -> StepResult:
@@ -165,18 +212,24 @@ class DecoderStep(keras.Layer):
         return StepResult(word_logits(self.project(outputs, context)), following, attention)
 
     def advance(
-        self, inputs: tf.Tensor, state: Sequence[State], context: Tensors, keep: Sequence[Tensors]
-    ) -> tuple[tf.Tensor, list[State], tf.Tensor]:
-        """The top block's outputs, the next state, and the top attention's weights or zeros."""
-        x, following = tf.cast(inputs, self.compute_dtype), []
+        self, inputs: tf.Tensor, state: Sequence[Any], context: Tensors, keep: Sequence[Tensors]
+    ) -> tuple[tf.Tensor, list[Any], tf.Tensor]:
+        """The outputs for `project`, the next state, and the top attention's weights or zeros."""
+        x, following = tf.cast(inputs, self.compute_dtype), list(state)
+        if self.input_dropout:
+            x = self.input_dropout.apply(x, keep[-1])
         attention = precise(0 * x[..., :1]) * tf.cast(context["real"], precise(x).dtype)
         for i, lstm in enumerate(self.lstms):
-            x, layer_state = lstm.step(context["lstms"][i], x, state[i], keep[i])
-            following.append(layer_state)
-            if self.heads:
-                tensors, attention_keep = context["attentions"][i], keep[len(self.lstms) + i]
-                x, attention = self.attentions[i].attend(tensors, x, attention_keep)
-        return x, following, attention
+            x, following[i] = lstm.step(context["lstms"][i], x, state[i], keep[i])
+            if not self.heads:
+                continue
+            block, tensors, j = self.attentions[i], context["attentions"][i], len(self.lstms) + i
+            if isinstance(block, TrackingBlock):
+                x, attention = block.step(tensors, x, state[j], keep[j])
+                following[j] = attention
+            else:
+                x, attention = block.attend(tensors, x, keep[j])
+        return self._outputs(x, attention, context, keep[-2]), following, attention
 
     def run(
         self, inputs: tf.Tensor, seed: tf.Tensor, context: Tensors, training: bool
@@ -186,15 +239,33 @@ class DecoderStep(keras.Layer):
         The same blocks run a layer at a time, which leaves one product in each loop.
         """
         self.expect(start_width=seed.shape[-1])
-        x, seed = inputs, _through(self.start_bridge, seed)
+        x, seed, attention = inputs, _through(self.start_bridge, seed), None
+        if self.input_dropout:
+            x = self.input_dropout.call(x, training)
         for i, lstm in enumerate(self.lstms):
             x, _ = lstm.run(x, None, training, seed)
             if self.heads:
-                block = self.attentions[i]
-                x, _ = block.attend(context["attentions"][i], x, block.draw_keep(x, training))
-        return x
+                block, tensors = self.attentions[i], context["attentions"][i]
+                x, attention = block.attend(tensors, x, block.draw_keep(x, training))
+        keep = self.feed_forward.draw_keep(x, training) if self.feed_forward else {}
+        return self._outputs(x, attention, context, keep)
 
-    def project(self, x: tf.Tensor, context: Tensors) -> tf.Tensor:
+    def _outputs(
+        self, x: tf.Tensor, attention: tf.Tensor, context: Tensors, keep: Tensors
+    ) -> tf.Tensor:
+        if self.feed_forward:
+            x = self.feed_forward.transform(context["feed_forward"], x, keep)
+        return tf.concat([precise(x), attention], axis=-1) if self.pointer else x
+
+    def project(self, outputs: tf.Tensor, context: Tensors) -> tf.Tensor:
+        if not self.pointer:
+            return self._word_scores(outputs, context)
+        width = self.embedding.width
+        x = tf.ensure_shape(outputs[..., :width], [*outputs.shape[:-1], width])
+        x, attention = tf.cast(x, self.compute_dtype), outputs[..., width:]
+        return self.pointer.mix(context["pointer"], self._word_scores(x, context), x, attention)
+
+    def _word_scores(self, x: tf.Tensor, context: Tensors) -> tf.Tensor:
         if self.tie_embeddings:
             return product("...d,vd->...v", x, context["embeddings"])
         return product("...d,vd->...v", x, context["kernel"]) + context["bias"]
@@ -212,6 +283,7 @@ class DecoderStep(keras.Layer):
             "tie_embeddings": self.tie_embeddings,
             "memory_width": _input_width(self.memory_bridge),
             "start_width": _input_width(self.start_bridge),
+            **dataclasses.asdict(self.options),
         }
 
 

@@ -8,6 +8,7 @@ from weam_tf.layers.vae_sampler import VAESampler
 from weam_tf.networks.block import Tensors
 from weam_tf.networks.decoder_step import DecoderStep
 from weam_tf.networks.encoder import Encoder
+from weam_tf.networks.input_dropout import input_dropout_for
 from weam_tf.networks.options import NetworkOptions
 from weam_tf.networks.step_network import StepNetwork
 from weam_tf.networks.token_embedding import TokenEmbedding
@@ -32,6 +33,7 @@ class LSTMNetwork(StepNetwork):
             else TokenEmbedding(source_vocabulary_size, width, dtype=policy, name="embedding")
         )
         self.starter = _start_layer(options.start, width, policy)
+        self.input_dropout = input_dropout_for(options, policy)
         self.latent_size = width if options.start == "vae" else 0
 
     @property
@@ -41,6 +43,8 @@ class LSTMNetwork(StepNetwork):
     def read(self, source: Any, vectors: Any, noise: Any = None, **mode: bool) -> tuple[Any, ...]:
         """The first state, the memory and the KL of embedded source ids, real or symbolic."""
         real = keras.ops.not_equal(source, PAD)
+        if self.input_dropout:
+            vectors = self.input_dropout(vectors, **mode)
         memory, final = self.encoder(vectors, mask=real, **mode)
         if self.latent_size:
             start, kl = self.starter(final, mask=keras.ops.any(real, axis=1), noise=noise, **mode)
@@ -49,7 +53,7 @@ class LSTMNetwork(StepNetwork):
 
     def encode(self, source: tf.Tensor, training: bool = False, noise: tf.Tensor = None) -> Tensors:
         start, memory, kl = self.read(source, self.embedding(source), noise, training=training)
-        return {**super().encode((start, memory, tf.not_equal(source, PAD))), "kl": kl}
+        return {**super().encode((start, memory, tf.not_equal(source, PAD), source)), "kl": kl}
 
     def own_loss(self, context: Tensors) -> tf.Tensor:
         return context["kl"]

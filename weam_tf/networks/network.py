@@ -44,6 +44,8 @@ class Network(keras.Layer):
     own_loss_weight: Any = None
     # The size of the `noise` that `encode` takes, if it takes any.
     latent_size = 0
+    # How many ids, after the tokenizer's, stand for a source's unknown words; see `data.spare_ids`.
+    spare_ids = 0
     # Whether `step` keeps to the rules of `gradients.replay`, for a faster backward pass.
     replayable = False
     # Whether `step` takes axes before the batch's, so that a sentence's beams share one context.

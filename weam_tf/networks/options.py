@@ -5,11 +5,27 @@ import dataclasses
 from weam_tf.errors import InputError
 from weam_tf.options import Options, option
 
+# These may change in a trained model, since they have no weights.
+DROPOUTS = ("dropout", "embedding_dropout", "word_dropout")
+
 
 @dataclasses.dataclass(frozen=True)
-class NetworkFlags(Options):
-    """Those that `weam train` has flags for."""
+class StepOptions(Options):
+    """What the paper's network lacks."""
 
+    copy: bool = option(False, "a pointer that copies source words, unknown ones too")
+    tracking: bool = option(False, "attention knows where it last looked")
+    feed_forward: bool = option(False, "a feed-forward block tops the decoder")
+    embedding_dropout: float = option(0.0, "of embedded words' features", at_least=0, below=1)
+    word_dropout: float = option(0.0, "of whole words, on both sides", at_least=0, below=1)
+
+    def check_attention(self, heads: int) -> None:
+        if not heads and (self.copy or self.tracking):
+            raise InputError("Copying and tracking need attention, so heads cannot be 0.")
+
+
+@dataclasses.dataclass(frozen=True)
+class PaperOptions(Options):
     width: int = option(256, "size of embeddings and states", at_least=1)
     layers: int = option(3, "of the encoder and of the decoder", at_least=1)
     dropout: float = option(0.3, "in each block", at_least=0, below=1)
@@ -19,8 +35,14 @@ class NetworkFlags(Options):
     )
     start: str = option("vae", "the decoder's first state", choices=("vae", "last", "bridge"))
 
+
+@dataclasses.dataclass(frozen=True)
+class NetworkFlags(StepOptions, PaperOptions):
+    """Those that `weam train` has flags for."""
+
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.check_attention(self.heads)
         if self.direction == "bidirectional" and self.width % 2:
             raise InputError(f"A bidirectional encoder needs an even width, not {self.width}.")
         if self.heads and self.width % self.heads:

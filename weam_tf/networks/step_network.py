@@ -4,13 +4,14 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from weam_tf.ids import SPARE_IDS
 from weam_tf.networks.block import Tensors
 from weam_tf.networks.decoder_step import DecoderStep
 from weam_tf.networks.network import Nest, Network, swap_batch_and_time
 
 
 class StepNetwork(Network):
-    """A `DecoderStep` as a network. Its source is a first state, a memory and the memory's mask."""
+    """A `DecoderStep` as a network. Its source is a first state and the arguments of `read`."""
 
     replayable = True
     broadcasts = True
@@ -20,6 +21,7 @@ class StepNetwork(Network):
         self.decoder = decoder
         self.input_scale = decoder.embedding.scale
         self.attends = bool(decoder.heads)
+        self.spare_ids = SPARE_IDS if decoder.pointer else 0
         self.built = True
 
     @property
@@ -30,14 +32,14 @@ class StepNetwork(Network):
         return self.decoder.embed(ids)
 
     def encode(self, source: Any, training: bool = False) -> Tensors:
-        start, memory, mask = source
-        return {**self.decoder.read(memory, mask), "start": start}
+        start, *to_read = source
+        return {**self.decoder.read(*to_read), "start": start}
 
     def select(self, context: Tensors, sentences: tf.Tensor) -> Tensors:
         return self.decoder.select(context, sentences)
 
     def initial_state(self, context: Tensors, length: tf.Tensor) -> Nest:
-        return self.decoder.initial_state(context["start"])
+        return self.decoder.initial_state(context["start"], context)
 
     def draw(self, targets: tf.Tensor) -> dict[str, Nest]:
         return {"keep": self.decoder.draw_keep(targets[..., None], training=True)}

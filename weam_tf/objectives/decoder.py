@@ -37,6 +37,7 @@ class Decoder(keras.Layer):
         memory_mask: `(batch, source time)`; taken from the memory's Keras mask if it has one.
         second_start, second_memory: For the second pass, if it is to have its own: encode the
             source again, and it sees other dropout there too.
+        source: For a step that copies: the source's ids in the target's vocabulary.
 
     Returns:
         A dict of `(batch, time)` tensors, all zero at padding. Only `loss` has a gradient.
@@ -88,20 +89,26 @@ class Decoder(keras.Layer):
         training: bool = False,
         second_start: tf.Tensor = None,
         second_memory: tf.Tensor = None,
+        source: tf.Tensor = None,
     ) -> Record:
         network = self._network()
-        contexts = [network.encode((start, memory, memory_mask))]
+        contexts = [network.encode((start, memory, memory_mask, source))]
         if training and (more := self.objective.encodings - 1):
             start = start if second_start is None else second_start
             memory = memory if second_memory is None else second_memory
-            contexts += [network.encode((start, memory, memory_mask))] * more
+            contexts += [network.encode((start, memory, memory_mask, source))] * more
         return self.objective.outputs(network, targets, contexts, training)
 
     def logits(
-        self, targets: tf.Tensor, start: tf.Tensor, memory: tf.Tensor, memory_mask: tf.Tensor = None
+        self,
+        targets: tf.Tensor,
+        start: tf.Tensor,
+        memory: tf.Tensor,
+        memory_mask: tf.Tensor = None,
+        source: tf.Tensor = None,
     ) -> tf.Tensor:
         """Teacher-forced logits, `(batch, time, words)`."""
-        return self._network().call((start, memory, memory_mask), targets)
+        return self._network().call((start, memory, memory_mask, source), targets)
 
     def compute_mask(self, inputs: Any, previous_mask: Any = None) -> None:
         return None

@@ -17,8 +17,8 @@ from weam_tf.errors import InputError, TrainingDiverged
 from weam_tf.files import PathLike
 from weam_tf.models.weight_names import assign
 from weam_tf.training import checkpoint_state
+from weam_tf.training.devices import is_chief
 from weam_tf.training.locks import sole_writer
-from weam_tf.training.replicas import is_chief
 from weam_tf.training.state_file import check_same, read_state, write_state
 
 FILE_NAME = "checkpoint.npz"
@@ -31,7 +31,8 @@ class Checkpoint(keras.callbacks.Callback):
 
     It needs a `NetworkModel` and the dataset from `weam_tf.data.batches`. It saves after every
     epoch, every `steps` steps, and on Ctrl-C or SIGTERM, which then stop the program. Another
-    callback's state is kept if it has `get_state()` and `set_state(state)`.
+    callback's state is kept if it has `get_state()` and `set_state(state)`. A finished run can be
+    extended, by a `fit` with more epochs and a schedule that is as much longer.
 
     Args:
         directory: Where to keep the checkpoint.
@@ -48,6 +49,7 @@ class Checkpoint(keras.callbacks.Callback):
         self.path = Path(directory) / FILE_NAME
         self.steps = steps
         self._plan: Any = None
+        self._end: tuple[int, int, dict[str, float]] | None = None
 
     @contextlib.contextmanager
     def around_fit(self, model: keras.Model, arguments: dict[str, Any]) -> Iterator[None]:
@@ -77,18 +79,31 @@ class Checkpoint(keras.callbacks.Callback):
                 stack.enter_context(sole_writer(self.path.with_name(".checkpoint.lock")))
             self._saved = read_state(self.path) if self.path.exists() else None
             if self._saved is not None:
-                today = functools.partial(checkpoint_state.described_today, model=model)
-                check_same(self.path.parent, self._saved["description"], self._description, today)
+                self._accept(self._saved, model)
                 arguments["initial_epoch"] = self._saved["epoch"]
             stack.enter_context(self._catching_signals())
             stack.callback(self._stop_skipping)
             self._train_function = None
             yield
 
+    def _accept(self, saved: dict[str, Any], model: keras.Model) -> None:
+        """Refuse another run's checkpoint. Reopen a finished one if this run is longer."""
+        before = saved["description"]
+        longer = checkpoint_state.extended(before, self._description)
+        if _is_finished(saved) and longer != before:
+            before = longer
+            saved["epoch"], saved["batch"], saved["logs"] = saved.get("end") or (
+                saved["epoch"],
+                0,
+                {},
+            )
+        today = functools.partial(checkpoint_state.described_today, model=model)
+        check_same(self.path.parent, before, self._description, today)
+
     def on_train_begin(self, logs: Any = None) -> None:
         if self._plan is None:
             raise InputError("Checkpoint works only with the fit of a Seq2Seq or NetworkModel.")
-        self._skip = 0
+        self._skip, self._end = 0, None
         saved, self._saved = self._saved, None
         if saved is None:
             return
@@ -108,6 +123,10 @@ class Checkpoint(keras.callbacks.Callback):
         done = min(batch + 1, self.params["steps"])
         if not math.isfinite(logs["loss"]):
             self._diverged("loss", done)
+        # Where an extended run would carry on.
+        self._end = (
+            (self._epoch, done, logs) if done < self.params["steps"] else (self._epoch + 1, 0, {})
+        )
         due = self._signal or done - self._last_saved >= self.steps
         # A callback that has just stopped training would not do so again after a resume.
         if due and done > self._skip and not self.model.stop_training:
@@ -151,6 +170,7 @@ class Checkpoint(keras.callbacks.Callback):
                 "epoch": epoch,
                 "batch": batch,
                 "logs": logs,
+                "end": self._end,
                 **checkpoint_state.capture(self.model, self._others),
             }
             write_state(self.path, state)
@@ -184,3 +204,12 @@ class Checkpoint(keras.callbacks.Callback):
         finally:
             for number in numbers:
                 signal.signal(number, previous[number])
+
+
+def has_finished(directory: Path) -> bool:
+    path = directory / FILE_NAME
+    return path.exists() and _is_finished(read_state(path))
+
+
+def _is_finished(saved: dict[str, Any]) -> bool:
+    return saved["epoch"] >= saved["description"]["epochs"]

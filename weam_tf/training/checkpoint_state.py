@@ -13,6 +13,9 @@ from weam_tf.training.validation import Validation
 # The memory of Keras's EarlyStopping, ModelCheckpoint and ReduceLROnPlateau.
 KERAS_CALLBACK_STATE = ("best", "best_epoch", "best_weights", "wait", "cooldown_counter")
 
+# What says how long a run is: `fit`'s argument, and those of our schedule and of Keras's.
+LENGTHS = ("epochs", "steps", "decay_steps")
+
 State = dict[str, Any]
 
 
@@ -47,10 +50,24 @@ def described_today(description: State, model: keras.Model) -> State:
     }
 
 
+def extended(before: State, now: State) -> State:
+    """The description `before`, with those lengths of `now` that are greater."""
+
+    def longer(name: str, old: Any, new: Any) -> Any:
+        if isinstance(old, dict) and isinstance(new, dict):
+            return {key: longer(key, value, new.get(key)) for key, value in old.items()}
+        return new if name in LENGTHS and isinstance(new, int) and new > old else old
+
+    return {
+        **before,
+        **{name: longer(name, before[name], now[name]) for name in ("epochs", "optimizer")},
+    }
+
+
 def capture(model: keras.Model, callbacks: Sequence[Callback]) -> State:
     return {
         "means": weight_names.values_of(running_means(model)),
-        "variables": weight_names.values_of(_variables(model)),
+        "variables": weight_names.values_of(weight_names.training_state(model)),
         "callbacks": [_state_of(callback, model) for callback in callbacks],
     }
 
@@ -59,7 +76,7 @@ def restore(saved: State, model: keras.Model, callbacks: Sequence[Callback]) -> 
     """All but the running means, which Keras resets when the epoch begins."""
     if saved["format_version"] == 1:
         _name_format_1(saved, model, callbacks)
-    weight_names.assign(_variables(model), saved["variables"])
+    weight_names.assign(weight_names.training_state(model), saved["variables"])
     for callback, state in zip(callbacks, saved["callbacks"], strict=True):
         if isinstance(callback, Stateful):
             callback.set_state(state)
@@ -74,10 +91,6 @@ def running_means(model: keras.Model) -> weight_names.Variables:
     # Under a strategy, reading one is a collective operation, which the chief cannot do alone.
     several = model.distribute_strategy.num_replicas_in_sync > 1
     return {} if several else weight_names.metric_variables(model)
-
-
-def _variables(model: keras.Model) -> weight_names.Variables:
-    return {**weight_names.variables_of(model), **weight_names.optimizer_variables(model.optimizer)}
 
 
 def _state_of(callback: Callback, model: keras.Model) -> State:

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 
 from weam_tf.files import PathLike, write_text
-from weam_tf.training.replicas import is_chief
+from weam_tf.training.devices import is_chief
 
 
 class CSVLog(keras.callbacks.Callback):
@@ -18,6 +18,8 @@ class CSVLog(keras.callbacks.Callback):
         self.rows: list[dict[str, float]] = []
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        # A run that ended part-way through an epoch takes that epoch up again if it is extended.
+        self.rows = [row for row in self.rows if row["epoch"] != epoch + 1]
         self.rows.append({"epoch": epoch + 1, **{name: float(x) for name, x in logs.items()}})
         if is_chief(self.model):
             text = io.StringIO()

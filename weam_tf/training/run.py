@@ -1,161 +1,173 @@
-"""`weam train`: from settings to a trained run, through `model.fit`."""
+"""`weam train`: from flags to a trained run, through `model.fit`."""
 
 import dataclasses
 import importlib.util
 import logging
-import math
+import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
 
-from weam_tf.data import batches
-from weam_tf.data.batching import BatchPlan
 from weam_tf.errors import InputError
-from weam_tf.inference import TextModel, load
-from weam_tf.models import Method, Seq2Seq
-from weam_tf.models.learning_rate import adam
-from weam_tf.models.strategies import check_strategy_allows
-from weam_tf.networks.options import NetworkFlags
-from weam_tf.search.length_prior import LengthPrior
-from weam_tf.training.checkpoint import Checkpoint
+from weam_tf.inference import load
+from weam_tf.training.checkpoint import Checkpoint, has_finished
+from weam_tf.training.choosing import choose
+from weam_tf.training.devices import default_strategy, is_chief, suited_precision
+from weam_tf.training.inputs import Inputs
 from weam_tf.training.logs import CSVLog
-from weam_tf.training.replicas import default_strategy, is_chief
+from weam_tf.training.pace import Pace, in_words
+from weam_tf.training.parent import Parent
 from weam_tf.training.run_data import RunData
 from weam_tf.training.run_folder import RunFolder
-from weam_tf.training.settings import DEFAULT_EPOCHS, Settings
-from weam_tf.training.stop_at import StopAt
-from weam_tf.training.validation import Validation
-from weam_tf.training.warm_up import WarmUp
+from weam_tf.training.run_setup import Setup
+from weam_tf.training.settings import Settings
 
-SHAPE_SETTINGS = tuple(name for name in NetworkFlags.names() if name != "dropout")
-VOCABULARY_SETTINGS = (
-    *("tokenizer", "target_tokenizer", "tokenizer_files"),
-    *("shared_vocab", "min_count", "vocab_size"),
-)
+# However short its minutes, a run takes this many steps.
+LEAST_STEPS = 20
 
 log = logging.getLogger(__name__)
 
 
-def train(settings: Settings, verbose: int = 2) -> float | None:
-    """Train, or carry on training, the run in `settings.out`. Returns its best validation score."""
+class Outcome(NamedTuple):
+    settings: Settings
+    score: float | None  # on the validation pairs
+
+
+def train(
+    given: Mapping[str, Any] | Settings,
+    verbose: int = 2,
+    inputs: Inputs | None = None,
+    started: float | None = None,
+) -> Outcome:
+    """Train, or carry on training, the run in `given["out"]`.
+
+    `inputs` are by default the files that `given` names. `started`, by `time.monotonic`, is when
+    its minutes began.
+    """
+    given = dataclasses.asdict(given) if isinstance(given, Settings) else given
+    given = {name: value for name, value in given.items() if value is not None}
+    started = time.monotonic() if started is None else started
+    strategy, folder = default_strategy(), RunFolder(given["out"])
+    inputs = inputs or Inputs.of_files(given)
+    if given.get("tensorboard") and not importlib.util.find_spec("tensorboard"):
+        raise InputError("--tensorboard needs the tensorboard package: pip install tensorboard.")
     try:
-        return _train(settings, default_strategy(), verbose)
+        with folder.claimed(is_chief(strategy)):
+            if folder.record.exists():
+                setup = _resumed_setup(given, inputs, folder, strategy)
+            else:
+                setup = new_setup(given, inputs, strategy, started)
+                # Written only now, so that a mistake in the files does not tie the folder to them.
+                if is_chief(strategy):
+                    folder.write_record(setup.settings, inputs.contents)
+            if is_chief(strategy) and not folder.data.exists():
+                setup.data.save(folder.data)
+            return Outcome(setup.settings, _fit_all(setup, folder, verbose))
     except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
         raise ConnectionError(
             "Lost contact with another worker. Start all of them again to carry on."
         ) from error
 
 
-def _train(settings: Settings, strategy: tf.distribute.Strategy, verbose: int) -> float | None:
-    if settings.tensorboard and not importlib.util.find_spec("tensorboard"):
-        raise InputError("--tensorboard needs the tensorboard package: pip install tensorboard.")
-    gpus = tf.config.list_logical_devices("GPU")
+def new_setup(
+    given: Mapping[str, Any], inputs: Inputs, strategy: tf.distribute.Strategy, started: float
+) -> Setup:
     replicas = strategy.num_replicas_in_sync
-    mixed = "mixed_float16" if replicas == 1 else "mixed_bfloat16"
-    precision = settings.precision or (mixed if gpus else "float32")
-    xla = replicas == 1 if settings.xla is None else settings.xla
-    check_strategy_allows(strategy, xla, settings.accumulate > 1, precision == "mixed_float16")
+    if given.get("minutes") and replicas > 1:
+        raise InputError("--minutes works on one device. On several, give --epochs or --steps.")
+    parent = Parent(given["init_from"], inputs.contents) if given.get("init_from") else None
+    pairs, valid = inputs.read()
+    settings = choose(given, pairs, parent, replicas)
+    data = RunData.prepare(settings, pairs, valid, parent.translator if parent else None)
+    del pairs  # a large corpus should not wait in memory beside the compiler
+    setup = Setup(settings, data, parent, strategy)
+    _describe(setup)
+    if replicas == 1 and (settings.minutes or settings.preset == "auto"):
+        _time(setup, started)
+    return setup
+
+
+def _resumed_setup(
+    given: Mapping[str, Any], inputs: Inputs, folder: RunFolder, strategy: tf.distribute.Strategy
+) -> Setup:
+    before, settings = folder.settings_to_resume(given, inputs.contents)
+    parent = Parent(settings.init_from, inputs.contents) if settings.init_from else None
+    if folder.data.exists():
+        data = RunData.load(folder.data, settings.copy)
+    else:
+        data = RunData.prepare(settings, *inputs.read(), parent.translator if parent else None)
+    precision = settings.precision or suited_precision(strategy.num_replicas_in_sync, None)
+    setup = Setup(dataclasses.replace(settings, precision=precision), data, parent, strategy)
+
+    longer = setup.steps > before.steps_for(len(setup.plan))
+    if longer and all(has_finished(member.path) for member in folder.members(settings.ensemble)):
+        if is_chief(strategy):
+            folder.write_record(settings, inputs.contents)
+    else:
+        folder.check_same_length(before, settings)
+    _describe(setup)
+    return setup
+
+
+def _describe(setup: Setup) -> None:
+    settings, model, data = setup.settings, setup.model, setup.data
+    replicas = model.distribute_strategy.num_replicas_in_sync
+    device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
     log.info(
-        f"Training on {'GPU' if gpus else 'CPU'}{f' x {replicas}' if replicas > 1 else ''} "
-        f"in {precision} with XLA {'on' if xla else 'off'}."
+        f"Training on {device}{f' x {replicas}' if replicas > 1 else ''} "
+        f"in {settings.precision} with XLA {'on' if model.jit_compile else 'off'}."
     )
-
-    folder, chief = RunFolder(settings.out), is_chief(strategy)
-    with folder.claimed(settings, chief):
-        parent = load(settings.init_from) if settings.init_from else None
-        if parent:
-            _check_fits(parent, settings)
-        cached = folder.data.exists()
-        data = RunData.load(folder.data) if cached else RunData.prepare(settings, parent)
-        plan = BatchPlan(data.train, settings.batch_tokens, settings.buckets, settings.seed)
-        steps = settings.steps or len(plan) * (settings.epochs or DEFAULT_EPOCHS)
-
-        keras.utils.set_random_seed(settings.seed)
-        with strategy.scope():
-            model = _model(settings, data, parent, precision)
-            model.compile(_optimizer(settings, steps), jit_compile=xla)
-            dataset = plan.dataset()
-            held_out = batches(
-                data.valid, data.source, data.target, shuffle=False, buckets=1,
-                batch_tokens=settings.batch_tokens, max_length=settings.max_length,
-            )  # fmt: skip
-        # Written only now, so that a mistake in the files does not tie the folder to them.
-        if chief and not cached:
-            folder.write_record()
-            data.save(folder.data)
-        log.info(
-            f"{settings.method}: {len(data.train):,} pairs, {data.source.vocabulary_size:,} and "
-            f"{data.target.vocabulary_size:,} ids, {model.count_params():,} weights, "
-            f"{steps:,} steps."
-        )
-
-        translator = TextModel(model, data.source, data.target, settings.max_length)
-        translator.length_prior = LengthPrior.count(
-            data.train.source.lengths, data.train.target.lengths
-        )
-        validation = Validation(
-            translator, data.valid, settings.metric, path=folder.model, patience=settings.patience
-        )
-        callbacks = [
-            WarmUp(steps),
-            StopAt(steps),
-            validation,
-            CSVLog(folder.log),
-            Checkpoint(folder.path, settings.checkpoint_steps),
-        ]
-        if settings.tensorboard and chief:
-            callbacks.append(keras.callbacks.TensorBoard(folder.path / "logs", write_graph=False))
-        model.fit(
-            dataset,
-            validation_data=held_out,
-            epochs=math.ceil(steps / len(plan)),
-            callbacks=callbacks,
-            verbose=verbose,
-        )
-    return validation.best
-
-
-def _model(settings: Settings, data: RunData, parent: TextModel | None, precision: str) -> Seq2Seq:
-    method = Method.named(
-        settings.method,
-        label_smoothing=settings.label_smoothing,
-        kl_warm_up=settings.kl_warm_up,
-        **settings.method_settings,
-    )
-    if parent:
-        return parent.model.copy(method=method, dropout=settings.dropout, dtype=precision)
-    return Seq2Seq(
-        data.source.vocabulary_size,
-        data.target.vocabulary_size,
-        method,
-        dropout=settings.dropout,
-        share_embeddings=settings.shared_vocab,
-        dtype=precision,
-        **{name: getattr(settings, name) for name in SHAPE_SETTINGS},
+    steps = "" if settings.minutes and not settings.steps else f", {setup.steps:,} steps"
+    log.info(
+        f"{settings.method}: {len(data.train):,} pairs, {data.source.vocabulary_size:,} and "
+        f"{data.target.vocabulary_size:,} ids, {model.count_params():,} weights{steps}."
     )
 
 
-def _optimizer(settings: Settings, steps: int) -> keras.optimizers.Optimizer:
-    return adam(
-        math.ceil(steps / settings.accumulate),
-        settings.learning_rate,
-        gradient_accumulation_steps=settings.accumulate if settings.accumulate > 1 else None,
-        use_ema=settings.ema is not None,
-        ema_momentum=settings.ema or 0.99,
+def _time(setup: Setup, started: float) -> None:
+    """Say how long the run will take, after fitting it to its minutes if it has any."""
+    settings = setup.settings
+    pace = Pace.of(setup.model, setup.plan, len(setup.data.valid))
+    work, spent = (settings.validations, settings.ensemble), time.monotonic() - started
+    if settings.minutes:
+        steps = pace.steps_in(60 * settings.minutes - spent, *work)
+        if steps < LEAST_STEPS:
+            log.warning(f"--minutes {settings.minutes:g} is too short: starting up takes it all.")
+        setup.set_steps(max(steps, LEAST_STEPS))
+    total = in_words(spent + pace.seconds(setup.steps, *work))
+    log.info(f"With {setup.steps:,} steps, the run will take about {total} in all.")
+
+
+def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:
+    settings = setup.settings
+    members = folder.members(settings.ensemble)
+    for number, member in enumerate(members):
+        if len(members) > 1:
+            log.info(f"Member {number + 1} of {len(members)}.")
+        if number:
+            setup.start_again((settings.seed + number) % 2**31)
+        _fit(setup, member, verbose)
+    if len(members) == 1 or not is_chief(setup.model):
+        return setup.validation.best
+    ensemble = load(*(member.path for member in members))
+    ensemble.save(folder.model)
+    return setup.validation.score_of(ensemble)
+
+
+def _fit(setup: Setup, folder: RunFolder, verbose: int) -> None:
+    setup.validation.path = folder.model
+    checkpoint = Checkpoint(folder.path, setup.settings.checkpoint_steps)
+    callbacks = [*setup.callbacks, CSVLog(folder.log), checkpoint]
+    if setup.settings.tensorboard and is_chief(setup.model):
+        callbacks.append(keras.callbacks.TensorBoard(folder.path / "logs", write_graph=False))
+    epochs = range(1, setup.epochs + 1)
+    setup.model.fit(
+        setup.batches,
+        validation_data=setup.held_out,
+        validation_freq=[n for n in epochs if n % setup.validation.every == 0 or n == epochs[-1]],
+        epochs=setup.epochs,
+        callbacks=callbacks,
+        verbose=verbose,
     )
-
-
-def _check_fits(parent: TextModel, settings: Settings) -> None:
-    """Refuse a setting that was given but that fine-tuning would have to ignore."""
-    theirs = {
-        **parent.model.get_config(),
-        "tokenizer": parent.source.kind,
-        "target_tokenizer": parent.target.kind,
-        "shared_vocab": parent.model.get_config()["share_embeddings"],
-    }
-    for field in dataclasses.fields(settings):
-        value = getattr(settings, field.name)
-        inherited = field.name in SHAPE_SETTINGS + VOCABULARY_SETTINGS
-        if inherited and value not in (field.default, theirs.get(field.name)):
-            flag = field.name.replace("_", "-")
-            raise InputError(f"--{flag} cannot be set: it comes from {settings.init_from}.")

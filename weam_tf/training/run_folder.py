@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,14 @@ from weam_tf.errors import InputError
 from weam_tf.files import write_text
 from weam_tf.inference.archive import RUN_MODEL
 from weam_tf.training.locks import sole_writer
-from weam_tf.training.run_data import file_digest
-from weam_tf.training.settings import Settings
+from weam_tf.training.settings import LENGTHS, Settings
 from weam_tf.training.state_file import check_same
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+TRAINING_DATA = "the hash of train"
 # Files count by their contents, so that they may move. The others do not change the result.
 MAY_CHANGE = (
-    *("train", "valid", "tokenizer_files", "init_from"),
+    *("train", "valid", "tokenizer_files", "init_from", "embeddings"),
     *("out", "checkpoint_steps", "tensorboard", "xla"),
 )
 
@@ -31,27 +31,54 @@ class RunFolder:
         self.model = self.path / RUN_MODEL
         self.log = self.path / "log.csv"
 
+    def members(self, count: int) -> list["RunFolder"]:
+        """Where each model of an ensemble trains."""
+        if count == 1:
+            return [self]
+        return [RunFolder(self.path / f"member-{number + 1}") for number in range(count)]
+
     @contextlib.contextmanager
-    def claimed(self, settings: Settings, chief: bool) -> Iterator[None]:
-        """Hold the folder for this run, or refuse if it is another's. Only the chief writes."""
-        self._record = {
-            "format_version": FORMAT_VERSION,
-            "settings": dataclasses.asdict(settings),
-            "contents": _contents(settings),
-        }
+    def claimed(self, chief: bool) -> Iterator[None]:
+        """Hold the folder, unless it holds something other than a run. Only the chief writes."""
         if not self.record.exists() and self.path.exists():
             if not self.path.is_dir():
                 raise InputError(f"{self.path} is a file. Choose another --out.")
             if others := sorted(p.name for p in self.path.iterdir() if p.name[0] != "."):
                 raise InputError(f"{self.path} holds {others[0]} and no run. Choose another --out.")
         with sole_writer(self.path / ".lock") if chief else contextlib.nullcontext():
-            if self.record.exists():
-                before, now = _identity(self.read_record()), _identity(self._record)
-                check_same(self.path, before, now, _with_newer_settings)
             yield
 
-    def write_record(self) -> None:
-        write_text(self.record, json.dumps(self._record, indent=2) + "\n")
+    def settings_to_resume(
+        self, given: Mapping[str, Any], contents: Mapping[str, Any]
+    ) -> tuple[Settings, Settings]:
+        """Those that the run has, and the same with `given`, which may only change its length."""
+        record = self.read_record()
+        formerly = {
+            field.name: field.metadata["formerly"] for field in dataclasses.fields(Settings)
+        }
+        before = Settings.from_mapping({**formerly, **record["settings"]})
+        values = dataclasses.asdict(before)
+        if given.get("epochs") or given.get("steps"):
+            values.update(dict.fromkeys(LENGTHS))
+        now = Settings.from_mapping({**values, **given})
+        check_same(
+            self.path,
+            {**_identity(before, LENGTHS), **record["contents"]},
+            {**_identity(now, LENGTHS), **contents},
+        )
+        return before, now
+
+    def check_same_length(self, before: Settings, now: Settings) -> None:
+        advice = "A run can only be made longer, and only once it has finished."
+        check_same(self.path, _identity(before), _identity(now), advice=advice)
+
+    def write_record(self, settings: Settings, contents: Mapping[str, Any]) -> None:
+        record = {
+            "format_version": FORMAT_VERSION,
+            "settings": dataclasses.asdict(settings),
+            "contents": contents,
+        }
+        write_text(self.record, json.dumps(record, indent=2) + "\n")
 
     def read_record(self) -> dict[str, Any]:
         try:
@@ -64,19 +91,6 @@ class RunFolder:
         return record
 
 
-def _contents(settings: Settings) -> dict[str, Any]:
-    files = {name: getattr(settings, name) for name in MAY_CHANGE[:3]}
-    if settings.init_from:
-        parent = Path(settings.init_from)
-        files["init_from"] = [str(parent / RUN_MODEL if parent.is_dir() else parent)]
-    return {f"the hash of {name}": list(map(file_digest, paths)) for name, paths in files.items()}
-
-
-def _identity(record: dict[str, Any]) -> dict[str, Any]:
-    settings = {name: x for name, x in record["settings"].items() if name not in MAY_CHANGE}
-    return {**settings, **record["contents"]}
-
-
-def _with_newer_settings(identity: dict[str, Any]) -> dict[str, Any]:
-    fields = (field for field in dataclasses.fields(Settings) if field.name not in MAY_CHANGE)
-    return {**{field.name: field.metadata["formerly"] for field in fields}, **identity}
+def _identity(settings: Settings, leave_out: tuple[str, ...] = ()) -> dict[str, Any]:
+    values = dataclasses.asdict(settings)
+    return {name: x for name, x in values.items() if name not in MAY_CHANGE + leave_out}

@@ -2,6 +2,7 @@
 
 import dataclasses
 import tomllib
+from collections.abc import Mapping
 from typing import Any
 
 from weam_tf.errors import InputError
@@ -20,29 +21,65 @@ from weam_tf.networks.options import NetworkFlags
 from weam_tf.objectives.options import LossOptions
 from weam_tf.options import Options, option
 
-TOKENIZERS = ("word", "text", "char", "sentencepiece", "wordpiece")
+SUBWORDS = ("sentencepiece", "wordpiece")
+TOKENIZERS = ("word", "text", "char", "letter", *SUBWORDS)
 DEFAULT_EPOCHS = 20
+# Each of these says how long a run is.
+LENGTHS = ("epochs", "steps", "minutes")
+# Those that the data decides under `--preset auto`. Their defaults here are the paper preset's.
+CHOSEN = (
+    *("tokenizer", "shared_vocab", "subwords", "max_length", "width", "layers", "dropout", "start"),
+    *("copy", "tracking", "feed_forward", "embedding_dropout", "method", "epochs", "batch_tokens"),
+    *("buckets", "optimizer", "learning_rate", "weight_decay", "metric", "select", "validations"),
+)
 
 
 @dataclasses.dataclass(frozen=True)
-class DataFlags(Options):
+class FileFlags(Options):
     train: tuple[str, ...] = option((), "two aligned files, or one file of pairs")
     valid: tuple[str, ...] = option((), "the same; by default some training pairs are held out")
     out: str = option("", "the run's folder")
     columns: str | None = option(None, "SOURCE,TARGET in a file of pairs: numbers or names")
     delimiter: str | None = option(None, "between columns, if not a tab (or a comma in .csv)")
     encoding: str = option("utf-8", "of the text files")
-
-    tokenizer: str = option("word", "how text is split", choices=TOKENIZERS)
-    target_tokenizer: str | None = option(None, "if the target's differs", choices=TOKENIZERS)
+    init_from: str | None = option(None, "fine-tune this run, with its shape, method and dropout")
+    embeddings: tuple[str, ...] = option(
+        (), "word2vec, GloVe or fastText text files to start from: one for both sides, or two"
+    )
     tokenizer_files: tuple[str, ...] = option(
         (), "SentencePiece models or WordPiece vocabularies: one for both sides, or two"
     )
+
+    def check_complete(self) -> None:
+        _refuse(
+            {
+                "Give --train one file of pairs, or two aligned files.": len(self.train)
+                not in (1, 2),
+                "Give --valid one file of pairs, or two aligned files.": len(self.valid) > 2,
+                "Give --out, the run's folder.": not self.out,
+                "Give --columns as SOURCE,TARGET.": self.columns and self.columns.count(",") != 1,
+            }
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class DataFlags(FileFlags):
+    preset: str = option(
+        "paper",
+        "auto (default) chooses from the data, and paper has the values that are shown",
+        choices=("auto", "paper"),
+    )
+    tokenizer: str = option("word", "how text is split", choices=TOKENIZERS)
+    target_tokenizer: str | None = option(None, "if the target's differs", choices=TOKENIZERS)
     shared_vocab: bool = option(False, "one vocabulary and embedding table for both sides")
     min_count: int = option(1, "rarer words are unknown", at_least=1)
     vocab_size: int | None = option(
         None, "most ids on a side; 8000 for subwords", at_least=4, at_most=MAX_VOCABULARY_SIZE
     )
+    subwords: int | None = option(
+        None, "the same for subwords alone, beyond their alphabet", at_least=4, at_most=100_000
+    )
+    add_words: bool = option(False, "add the data's new words to a parent's (default: yes)")
     max_length: int = option(
         DEFAULT_MAX_LENGTH, "longer pairs are skipped", at_least=1, at_most=MAX_LENGTH
     )
@@ -50,7 +87,6 @@ class DataFlags(Options):
 
 @dataclasses.dataclass(frozen=True)
 class ModelFlags(NetworkFlags):
-    init_from: str | None = option(None, "fine-tune this run, with its tokenizers and shape")
     method: str = option(DEFAULT_METHOD, "how the decoder is fed", choices=tuple(METHODS))
 
 
@@ -58,22 +94,30 @@ class ModelFlags(NetworkFlags):
 class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     """The fields of the last base come first in the help."""
 
-    epochs: int | None = option(None, f"passes (default: {DEFAULT_EPOCHS})", at_least=1)
+    epochs: int | None = option(None, f"passes; {DEFAULT_EPOCHS} in the paper preset", at_least=1)
     steps: int | None = option(None, "batches in all, in place of epochs", at_least=1)
+    minutes: float | None = option(None, "fit the steps to this time, in place of epochs", above=0)
+    ensemble: int = option(
+        1, "models to train, each with its seed, and join", at_least=1, at_most=32
+    )
     batch_tokens: int = option(1024, "target positions a batch, with padding", at_least=1)
     buckets: int | None = option(
-        None, "most batch shapes (default: fitted)", at_least=1, at_most=64
+        None, "most batch shapes; fitted in the paper preset", at_least=1, at_most=64
     )
+    optimizer: str = option("adam", "of the weights", choices=("adam", "muon"))
     learning_rate: float = option(1e-3, "at its peak", above=0)
+    weight_decay: float = option(0.0, "for each update, times the learning rate", at_least=0)
     accumulate: int = option(1, "batches whose gradients make one update", at_least=1)
     ema: float | None = option(None, "average the weights with this momentum", above=0, below=1)
     metric: str = option("bleu", "picks the best model", choices=tuple(METRIC_OF))
+    select: str = option("score", "what picks the epoch", choices=("score", "score-and-loss"))
+    validations: int | None = option(None, "most in a run; else after each epoch", at_least=1)
     patience: int | None = option(None, "stop after this many epochs with no gain", at_least=1)
     seed: int = option(0, "of weights, batches and dropout", at_least=0, below=2**31)
 
     precision: str | None = option(
         None,
-        "(default: mixed_float16 on one GPU, mixed_bfloat16 on several, else float32)",
+        "(default: suits the device)",
         choices=("float32", "mixed_float16", "mixed_bfloat16"),
     )
     xla: bool | None = option(None, "compile the step (default: on, for one device)")
@@ -83,26 +127,25 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     def __post_init__(self) -> None:
         super().__post_init__()
         mistakes = {
-            "Give --train one file of pairs, or two aligned files.": len(self.train) not in (1, 2),
-            "Give --valid one file of pairs, or two aligned files.": len(self.valid) > 2,
-            "Give --out, the run's folder.": not self.out,
             "Give --epochs or --steps, not both.": self.epochs and self.steps,
-            "Give --columns as SOURCE,TARGET.": self.columns and self.columns.count(",") != 1,
-            "--shared-vocab needs one tokenizer for both sides.": self.shared_vocab
+            "Give --embeddings one file or two.": len(self.embeddings) > 2,
+            "--copy needs --shared-vocab.": self.copy and not self.shared_vocab,
+            "--shared-vocab and --copy need one tokenizer for both sides.": self.shared_vocab
             and (len(set(self.tokenizer_names)) > 1 or len(self.tokenizer_files) > 1),
             "--tokenizer-files takes one or two files, for sentencepiece or wordpiece.": (
                 self.tokenizer_files
-                and (len(self.tokenizer_files) > 2 or set(self.tokenizer_names) - {*TOKENIZERS[3:]})
+                and (len(self.tokenizer_files) > 2 or set(self.tokenizer_names) - {*SUBWORDS})
             ),
         }
         for name in self.method_settings:
             takers = ", ".join(method for method in METHODS if name in settings_of(method))
             message = f"--{name.replace('_', '-')} applies to {takers}, not to {self.method}."
             mistakes[message] = name not in settings_of(self.method)
-        for message, made in mistakes.items():
-            if made:
-                raise InputError(message)
+        _refuse(mistakes)
         checked_settings(self.method, self.method_settings)
+
+    def steps_for(self, steps_an_epoch: int) -> int:
+        return self.steps or steps_an_epoch * (self.epochs or DEFAULT_EPOCHS)
 
     @property
     def method_settings(self) -> dict[str, Any]:
@@ -113,6 +156,40 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     @property
     def tokenizer_names(self) -> tuple[str, str]:
         return self.tokenizer, self.target_tokenizer or self.tokenizer
+
+
+def implied_by(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that the `given` ones lean on, so that the data must not choose others."""
+    implied: dict[str, Any] = {}
+    if any(given.get(name) is not None for name in MethodFlags.names()):
+        implied["method"] = DEFAULT_METHOD
+    if given.get("kl_warm_up") or given.get("method") == "vae-rnnsearch":
+        implied["start"] = "vae"
+    if given.get("patience"):
+        implied["validations"] = None
+    if "learning_rate" in given:
+        implied.update(optimizer="adam", weight_decay=0.0)
+    if given.get("copy"):
+        implied["shared_vocab"] = True
+    return implied
+
+
+def check_given(given: Mapping[str, Any]) -> None:
+    """Refuse the mistakes that show without the data, before anything slow is done."""
+    if given.get("minutes") and (given.get("epochs") or given.get("steps")):
+        raise InputError("Give --minutes in place of --epochs or --steps.")
+    values = {**implied_by(given), **given}
+    if "tokenizer" not in given and (given.get("shared_vocab") or given.get("copy")):
+        values["tokenizer"] = given.get("target_tokenizer") or Settings.tokenizer
+    if given.get("init_from") and "method" not in given:
+        values = {name: x for name, x in values.items() if name not in MethodFlags.names()}
+    Settings.from_mapping(values)
+
+
+def _refuse(mistakes: Mapping[str, Any]) -> None:
+    for message, made in mistakes.items():
+        if made:
+            raise InputError(message)
 
 
 def read_config(path: PathLike) -> dict[str, Any]:

@@ -45,13 +45,14 @@ def check_same(
     what: Path,
     before: dict[str, Any],
     now: dict[str, Any],
-    brought_up_to_date: Callable[[dict[str, Any]], dict[str, Any]],
+    brought_up_to_date: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+    advice: str = "Use the same settings and data, or another folder.",
 ) -> None:
     """Refuse to carry on `what` under another description, naming the differences.
 
     `brought_up_to_date` gives `before` the keys that it lacks, with the values that were used.
     """
-    old, new = _leaves(before), _leaves(json.loads(json.dumps(now)))
+    old, new = _leaves(json.loads(json.dumps(before))), _leaves(json.loads(json.dumps(now)))
     if old != new:
         old = _leaves(json.loads(json.dumps(brought_up_to_date(before))))
     changes = [
@@ -60,10 +61,7 @@ def check_same(
         if old.get(name) != new.get(name)
     ]
     if changes:
-        raise InputError(
-            f"{what} holds a different run: {'; '.join(changes[:3])}. "
-            f"Use the same settings and data, or another folder."
-        )
+        raise InputError(f"{what} holds a different run: {'; '.join(changes[:3])}. {advice}")
 
 
 def _leaves(description: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,3 +1,4 @@
+import unicodedata
 from typing import Any
 
 import keras
@@ -8,8 +9,11 @@ from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
 from weam_tf.files import PathLike
 from weam_tf.inference import TextModel
+from weam_tf.inference.calibration import best_temperature
 from weam_tf.models.weight_names import Values, assign, values_of, weights_of
-from weam_tf.training.replicas import is_chief
+from weam_tf.training.devices import is_chief
+
+MOST_REFERENCES = 32
 
 
 class Validation(keras.callbacks.Callback):
@@ -17,7 +21,8 @@ class Validation(keras.callbacks.Callback):
 
     The score is logged as `val_<metric>`. When training ends, `translator` has the best weights
     and a temperature calibrated on the pairs. With an optimizer's `use_ema`, the averaged weights
-    are the ones scored and kept.
+    are the ones scored and kept. A source that is listed with several targets is scored once,
+    against all of them.
 
     Args:
         translator: The `TextModel` of the model in training.
@@ -26,12 +31,17 @@ class Validation(keras.callbacks.Callback):
         path: A `.keras` file to write each new best model to.
         patience: Stop after this many epochs without a new best.
         tokenize: As in `weam_tf.evaluate`. The default follows the target's tokenizer.
+        every: Validate only after every so many epochs, and after the last.
+        with_loss: The best model is the one with the least product of its error and its calibrated
+            cross-entropy. On a few hundred pairs, that is steadier than the score alone.
     """
 
     # Before other callbacks, which may watch or log the score.
     order = -1
     best: float | None
     wait: int
+    _cost: float | None
+    _temperature: float
 
     def __init__(
         self,
@@ -42,6 +52,8 @@ class Validation(keras.callbacks.Callback):
         path: PathLike | None = None,
         patience: int | None = None,
         tokenize: str | None = None,
+        every: int = 1,
+        with_loss: bool = False,
     ) -> None:
         super().__init__()
         check_choice("metric", metric, METRIC_OF)
@@ -49,6 +61,11 @@ class Validation(keras.callbacks.Callback):
             raise InputError("There are no validation pairs.")
         if path is not None and not str(path).endswith(".keras"):
             raise InputError(f"The file's name must end in .keras, and {path} does not.")
+        if every < 1:
+            raise InputError(f"every must be at least 1, not {every}.")
+        self.every = every
+        self.with_loss = with_loss
+        self._sources, self._references = grouped_by_source(pairs)
         self.translator = translator
         self.pairs = pairs
         self.metric = metric
@@ -66,22 +83,35 @@ class Validation(keras.callbacks.Callback):
     def on_train_begin(self, logs: Any = None) -> None:
         self.set_state({"best": None, "wait": 0, "temperature": 1.0, "weights": {}})
 
+    def score_of(self, translator: TextModel, warn: bool = False) -> float:
+        outputs = translator.generate(self._sources, beam_size=1)
+        metrics = [METRIC_OF[self.metric]]
+        scores = evaluate(outputs, self._references, metrics, tokenize=self.tokenize, warn=warn)
+        return scores[self.metric]
+
+    def _error(self, score: float) -> float:
+        return score if self.metric in LOWER_IS_BETTER else 100 - score
+
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        last = epoch + 1 == self.params["epochs"] or self.model.stop_training
+        if (epoch + 1) % self.every and not last:
+            return
         weights = self._weights_to_score()
         assign(weights_of(self._twin.model), weights)
         self._twin.length_prior = self.translator.length_prior
-        outputs = self._twin.generate(self.pairs.sources, beam_size=1)
-        metrics, references = [METRIC_OF[self.metric]], self.pairs.targets
-        scores = evaluate(outputs, references, metrics, tokenize=self.tokenize, warn=epoch == 0)
-        score = logs[f"val_{self.metric}"] = scores[self.metric]
+        score = logs[f"val_{self.metric}"] = self.score_of(self._twin, warn=self.best is None)
 
-        sign = -1 if self.metric in LOWER_IS_BETTER else 1
-        improved = self.best is None or sign * score > sign * self.best
-        self.wait = 0 if improved else self.wait + 1
+        cost, losses = self._error(score), None
+        if self.with_loss:
+            losses = self._twin.losses_by_temperature(self.pairs)
+            cost = (cost + 1) * float(losses.min())  # at no error, the loss still decides
+        improved = self._cost is None or cost < self._cost
+        self.wait = 0 if improved else self.wait + self.every
         # A tie goes to the later model: a score stuck at 0 or 100 says nothing against it.
-        if improved or score == self.best:
-            self.best, self._weights = score, weights
-            self._temperature = self._twin.calibrate(self.pairs)
+        if improved or cost == self._cost:
+            self.best, self._cost, self._weights = score, cost, weights
+            losses = self._twin.losses_by_temperature(self.pairs) if losses is None else losses
+            self._temperature = self._twin.temperature = best_temperature(losses)
             if self.path is not None and is_chief(self.model):
                 self._twin.save(self.path)
         if self.patience is not None and self.wait >= self.patience:
@@ -102,6 +132,7 @@ class Validation(keras.callbacks.Callback):
     def get_state(self) -> dict[str, Any]:
         return {
             "best": self.best,
+            "cost": self._cost,
             "wait": self.wait,
             "temperature": self._temperature,
             "weights": self._weights,
@@ -109,6 +140,19 @@ class Validation(keras.callbacks.Callback):
 
     def set_state(self, state: dict[str, Any]) -> None:
         self.best = state["best"]
+        self._cost = state.get("cost", None if self.best is None else self._error(self.best))
         self.wait = state["wait"]
         self._temperature = state["temperature"]
         self._weights = state["weights"]
+
+
+def grouped_by_source(pairs: Pairs) -> tuple[list[str], list[list[str]]]:
+    """Each source once, and lists of references. A source with fewer has some of them twice."""
+    targets: dict[str, dict[str, None]] = {}
+    for source, target in pairs:
+        cleaned = " ".join(unicodedata.normalize("NFC", source).split())
+        targets.setdefault(cleaned, {})[target] = None
+    # A blank among several references would excuse any short output.
+    groups = [[text for text in group if text.strip()] or [""] for group in targets.values()]
+    most = min(max(map(len, groups)), MOST_REFERENCES)
+    return list(targets), [[group[i % len(group)] for group in groups] for i in range(most)]

@@ -1,0 +1,68 @@
+"""Ids for the words that a vocabulary lacks, so that a copying model can write them.
+
+The `SPARE_IDS` ids after the vocabulary's own mean something only within one pair: each stands for
+one unknown word of its source, on both sides.
+"""
+
+import numpy as np
+import tensorflow as tf
+
+from weam_tf.data.tokenizer import UNKNOWN_WORD, Tokenizer
+from weam_tf.ids import FIRST_WORD, PAD, SPARE_IDS, UNKNOWN
+
+LEAST_HIDING_RATE = 0.03
+
+
+def ids_for_copying(tokenizer: Tokenizer, *sides: tf.RaggedTensor) -> list[tf.RaggedTensor]:
+    """The ids of the source's tokens, and then of any others. An empty token is padding."""
+    tokens = tf.concat([side.flat_values for side in sides], axis=0)
+    rows = tf.concat([side.value_rowids() for side in sides], axis=0)
+    sizes = [tf.size(side.flat_values) for side in sides]
+    ids = tf.where(tokens == "", PAD, tokenizer.ids_of(tokens))
+
+    # Unknown words are numbered as they first appear, so a source's come first and by row.
+    places = tf.where((ids == UNKNOWN) & (tokens != UNKNOWN_WORD))
+    rows, tokens = tf.gather_nd(rows, places), tf.gather_nd(tokens, places)
+    _, numbers = tf.unique(tf.strings.join([tf.strings.as_string(rows), tokens], " "))
+    in_source = places[:, 0] < tf.cast(sizes[0], tf.int64)
+    copyable = numbers <= tf.reduce_max(tf.where(in_source, numbers, -1))
+    batch = tf.cast(sides[0].nrows(), tf.int32)
+    spare = numbers - tf.gather(tf.math.unsorted_segment_min(numbers, rows, batch), rows)
+    spare = tf.where(copyable & (spare < SPARE_IDS), tokenizer.vocabulary_size + spare, UNKNOWN)
+    by_side = tf.split(tf.tensor_scatter_nd_update(ids, places, spare), tf.stack(sizes))
+    return [side.with_flat_values(ids) for side, ids in zip(sides, by_side, strict=True)]
+
+
+def spelt(
+    tokenizer: Tokenizer, ids: tf.Tensor, source_ids: tf.Tensor, source_tokens: tf.Tensor
+) -> tf.Tensor:
+    """The tokens of `ids`, `(batch, ...)`. A spare id is spelt as its padded source spells it."""
+    size = tokenizer.vocabulary_size
+    holds = source_ids[:, None] == size + tf.range(SPARE_IDS)[:, None]
+    words = tf.gather(source_tokens, tf.argmax(tf.cast(holds, tf.int32), axis=-1), batch_dims=1)
+    words = tf.where(tf.reduce_any(holds, axis=-1), words, UNKNOWN_WORD)
+    copied = tf.gather(words, tf.maximum(ids - size, 0), batch_dims=1)
+    return tf.where(ids < size, tokenizer.tokens_of(tf.minimum(ids, size - 1)), copied)
+
+
+def hiding_rates(source_ids: np.ndarray, vocabulary_size: int) -> np.ndarray:
+    """How often training treats each word as unknown. Rare words are most like the unknown ones."""
+    counts = np.bincount(source_ids, minlength=vocabulary_size + SPARE_IDS)
+    rates = np.maximum(1 / (1 + counts), LEAST_HIDING_RATE)
+    rates[:FIRST_WORD], rates[vocabulary_size:] = 0, 1
+    return rates
+
+
+def hide_words(
+    source: np.ndarray, target: np.ndarray, rates: np.ndarray, random: np.random.Generator
+) -> None:
+    """Give some words of each row a spare id, and deal those ids anew so that all are learned."""
+    first_spare = len(rates) - SPARE_IDS
+    for source_row, target_row in zip(source, target, strict=True):
+        words = np.unique(source_row)[::-1]  # those that already have a spare id come first
+        hidden = words[random.random(len(words)) < rates[words]][:SPARE_IDS]
+        if len(hidden):
+            spares = first_spare + random.permutation(SPARE_IDS)
+            for row in (source_row, target_row):
+                places, which = np.nonzero(row[:, None] == hidden)
+                row[places] = spares[which]

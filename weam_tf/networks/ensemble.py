@@ -1,0 +1,81 @@
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from weam_tf.networks.network import Nest, Network
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class Ensemble(Network):
+    """The mean of several networks' probabilities, each at its own temperature.
+
+    An input is the members' inputs side by side.
+
+    Args:
+        members: The models whose networks these are, each as JSON. They share their vocabularies.
+    """
+
+    def __init__(
+        self, members: Sequence[str], temperatures: Sequence[float], **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.descriptions, self.temperatures = tuple(members), tuple(temperatures)
+        self.members = [_network_of(description) for description in members]
+        self.source_vocabulary_size = self.members[0].source_vocabulary_size
+        self.spare_ids = self.members[0].spare_ids
+        self.attends = all(member.attends for member in self.members)
+        self.broadcasts = all(member.broadcasts for member in self.members)
+
+    @property
+    def embeddings(self) -> tf.Tensor:
+        return tf.concat([member.embeddings * member.input_scale for member in self.members], 1)
+
+    def embed(self, ids: tf.Tensor) -> tf.Tensor:
+        return tf.concat([member.embed(ids) for member in self.members], axis=-1)
+
+    def encode(self, source: tf.Tensor, training: bool = False) -> list[Nest]:
+        return [member.encode(source, training) for member in self.members]
+
+    def select(self, context: list[Nest], sentences: tf.Tensor) -> list[Nest]:
+        return [m.select(own, sentences) for m, own in zip(self.members, context, strict=True)]
+
+    def initial_state(self, context: list[Nest], length: tf.Tensor) -> list[Nest]:
+        return [m.initial_state(own, length) for m, own in zip(self.members, context, strict=True)]
+
+    def step(
+        self, inputs: tf.Tensor, state: list[Nest], context: list[Nest], training: bool = False
+    ) -> tuple[tf.Tensor, list[Nest], tf.Tensor | None]:
+        parts = zip(self.members, self._shares(inputs), state, context, strict=True)
+        results = [member.step(x, before, own, training) for member, x, before, own in parts]
+        outputs, following, attention = zip(*results, strict=True)
+        logits = [
+            m.logits(x, own) for m, x, own in zip(self.members, outputs, context, strict=True)
+        ]
+        mean = tf.add_n(attention) / len(attention) if self.attends else None
+        return self._mean(logits), list(following), mean
+
+    def logits_along(
+        self, inputs: tf.Tensor, context: list[Nest], training: bool = False
+    ) -> tf.Tensor:
+        parts = zip(self.members, self._shares(inputs), context, strict=True)
+        return self._mean([member.logits_along(x, own, training) for member, x, own in parts])
+
+    def _shares(self, inputs: tf.Tensor) -> list[tf.Tensor]:
+        return tf.split(inputs, [member.embeddings.shape[1] for member in self.members], axis=-1)
+
+    def _mean(self, logits: Sequence[tf.Tensor]) -> tf.Tensor:
+        pairs = zip(logits, self.temperatures, strict=True)
+        each = tf.stack([tf.nn.log_softmax(z / temperature) for z, temperature in pairs])
+        return tf.reduce_logsumexp(each, axis=0) - math.log(len(logits))
+
+    def get_config(self) -> dict[str, Any]:
+        own = {"members": list(self.descriptions), "temperatures": list(self.temperatures)}
+        return {**super().get_config(), **own}
+
+
+def _network_of(description: str) -> Network:
+    return keras.saving.deserialize_keras_object(json.loads(description)).network

@@ -1,0 +1,57 @@
+"""A new run's settings: from its flags, else from its parent, else from its data."""
+
+import dataclasses
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from weam_tf.data import Pairs
+from weam_tf.training.corpus_statistics import Statistics
+from weam_tf.training.devices import suited_precision
+from weam_tf.training.parent import Parent
+from weam_tf.training.rules import suited_settings
+from weam_tf.training.settings import LENGTHS, Settings, implied_by
+
+# A trained model needs less, and forgets less.
+FINE_TUNING_EPOCHS = 20
+
+log = logging.getLogger(__name__)
+
+
+def choose(
+    given: Mapping[str, Any], pairs: Pairs, parent: Parent | None, replicas: int
+) -> Settings:
+    automatic = given.get("preset", "auto") == "auto"
+    inherited = parent.settings(given, automatic) if parent else {}
+    chosen: dict[str, Any] = {}
+    if automatic:
+        chosen = suited_settings(Statistics.of(pairs), given)
+        if parent:
+            chosen["epochs"] = min(chosen["epochs"], FINE_TUNING_EPOCHS)
+            chosen.update(learning_rate=Settings.learning_rate, optimizer="adam", subwords=None)
+        if any(given.get(name) for name in LENGTHS):
+            del chosen["epochs"]
+    values = {**chosen, **implied_by(given), **inherited, **given}
+    values["preset"] = "auto" if automatic else "paper"
+    if not values.get("precision"):
+        width = values.get("width", Settings.width)
+        values["precision"] = suited_precision(replicas, width if automatic else None)
+    settings = Settings.from_mapping(values)
+    if parent:
+        log.info(f"From {parent.path}: {as_flags(settings, inherited.keys() - given.keys())}")
+    if automatic:
+        own = chosen.keys() - inherited.keys() - given.keys()
+        log.info(f"Chosen from the data: {as_flags(settings, own)}")
+    return settings
+
+
+def as_flags(settings: Settings, names: Any) -> str:
+    """Those settings as one would type them."""
+    flags = []
+    for name, value in dataclasses.asdict(settings).items():
+        flag = name.replace("_", "-")
+        if name in names and isinstance(value, bool):
+            flags.append(f"--{flag}" if value else f"--no-{flag}")
+        elif name in names and value not in (None, ()):
+            flags.append(f"--{flag} {value}")
+    return " ".join(flags)

@@ -1,0 +1,91 @@
+"""Where a run's pairs come from, and the hashes by which it knows them again."""
+
+import dataclasses
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from weam_tf.data import Pairs, read_pairs
+from weam_tf.errors import InputError
+from weam_tf.inference.archive import RUN_MODEL
+from weam_tf.training.settings import FileFlags
+
+log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Inputs:
+    contents: dict[str, list[str]]
+    # The training pairs, and the validation pairs if there are any. A resumed run needs neither.
+    read: Callable[[], tuple[Pairs, Pairs | None]]
+
+    @classmethod
+    def of_files(cls, given: Mapping[str, Any]) -> Self:
+        files = FileFlags.picked_from(given)
+
+        def read() -> tuple[Pairs, Pairs | None]:
+            train = _filled(read_files(files.train, files), "usable", files.train[0])
+            source, target = next(iter(train))
+            log.info(f"Read {len(train):,} pairs. The first is {source[:60]!r} -> {target[:60]!r}.")
+            if not files.valid:
+                return train, None
+            return train, _filled(read_files(files.valid, files), "validation", files.valid[0])
+
+        return cls(_contents(files), read)
+
+    @classmethod
+    def of_pairs(cls, train: Pairs, valid: Pairs | None, given: Mapping[str, Any]) -> Self:
+        if not all(isinstance(pairs, Pairs) for pairs in (train, valid or train)):
+            raise InputError("Expected weam_tf.data.Pairs, such as read_pairs returns.")
+        contents = _contents(FileFlags.picked_from(given))
+        contents["the hash of train"] = [_pairs_digest(_filled(train, "usable", "the corpus"))]
+        if valid is not None:
+            contents["the hash of valid"] = [_pairs_digest(_filled(valid, "validation", "valid"))]
+        return cls(contents, lambda: (train, valid))
+
+
+def read_files(paths: tuple[str, ...], files: FileFlags) -> Pairs:
+    layout: dict[str, Any] = {}
+    # With aligned training files, the layout may be that of the validation file, and the reverse.
+    if len(paths) == 1 or 1 not in (len(files.train), len(files.valid)):
+        layout["delimiter"] = files.delimiter
+        if files.columns:
+            names = map(str.strip, files.columns.split(","))
+            layout["columns"] = [int(name) if name.isdecimal() else name for name in names]
+    return read_pairs(*paths, encoding=files.encoding, **layout)
+
+
+def _filled(pairs: Pairs, kind: str, name: str) -> Pairs:
+    if not len(pairs):
+        raise InputError(f"There is no {kind} pair: {name} is empty.")
+    return pairs
+
+
+def _contents(files: FileFlags) -> dict[str, list[str]]:
+    named = {name: getattr(files, name) for name in ("train", "valid", "tokenizer_files")}
+    if files.init_from:
+        parent = Path(files.init_from)
+        named["init_from"] = [str(parent / RUN_MODEL if parent.is_dir() else parent)]
+    if files.embeddings:
+        named["embeddings"] = files.embeddings
+    return {f"the hash of {name}": list(map(_file_digest, paths)) for name, paths in named.items()}
+
+
+def _file_digest(path: str) -> str:
+    if Path(path).exists() and not Path(path).is_file():
+        raise InputError(f"{path} is not a regular file, which a run needs so that it can resume.")
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _pairs_digest(pairs: Pairs) -> str:
+    digest = hashlib.sha256()
+    for pair in pairs:
+        digest.update(json.dumps(pair).encode())
+    return digest.hexdigest()[:16]
