@@ -44,7 +44,7 @@ def _repeat(path: Path, folder: Path, count: int) -> Path:
 def _first_step(arguments: list[str], scratch: Path) -> tuple[float, float]:
     """The first step has ended when its checkpoint begins to be written."""
     command = [sys.executable, "-m", "weam_tf", "train", *arguments, "--checkpoint-steps", "1"]
-    command += ["--method", "m-weam"]
+    command += ["--preset", "paper", "--method", "m-weam"]
     started = time.perf_counter()
     process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
     while not list(scratch.glob("run/*checkpoint.npz")):

@@ -45,8 +45,9 @@ def wait_for_progress(folder, process):
 def assert_same_end(first, second):
     states = [read_state(folder / "checkpoint.npz") for folder in (first, second)]
     assert states[0]["epoch"] == states[1]["epoch"] == 3
-    for a, b in zip(states[0]["variables"], states[1]["variables"], strict=True):
-        np.testing.assert_array_equal(a, b)
+    assert states[0]["variables"].keys() == states[1]["variables"].keys()
+    for name, value in states[0]["variables"].items():
+        np.testing.assert_array_equal(value, states[1]["variables"][name], name)
 
 
 def test_sigkill_at_random_moments_changes_nothing(tmp_path):
@@ -79,7 +80,9 @@ def test_input_past_the_limits_fits_under_a_memory_cap(tmp_path):
 
     for path in arguments[2:4]:
         path.write_text("".join(f"w{i}\n" for i in range(1_000_000)))
-    error = weam(*arguments, "--out", tmp_path / "other", status=2, **capped).stderr
+    error = weam(
+        *arguments, "--out", tmp_path / "other", "--tokenizer", "word", status=2, **capped
+    ).stderr
     assert "over the limit of 250,000" in error
 
 

@@ -51,17 +51,11 @@ class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
 
 def adam(steps: int, learning_rate: float = 1e-3, **options: Any) -> keras.optimizers.Adam:
     """The paper's optimizer, on `WarmHoldDecay` over `steps` updates, clipped at global norm 1."""
-    return scheduled_optimizer("adam", WarmHoldDecay(learning_rate, steps), **options)
+    return adam_on(WarmHoldDecay(learning_rate, steps), **options)
 
 
-def scheduled_optimizer(name: str, rate: WarmHoldDecay, **options: Any) -> keras.Optimizer:
-    options = {"epsilon": 1e-8, "global_clipnorm": 1.0, **options}
-    if name == "adam":
-        return keras.optimizers.Adam(rate, **options)
-    # Muon is for the hidden matrices. It leaves embeddings, vectors and these to Adam.
-    thin = ["move_kernel", "gate_kernel", "output_kernel"]
-    decay = options.get("weight_decay")
-    return keras.optimizers.Muon(rate, adam_weight_decay=decay, exclude_layers=thin, **options)
+def adam_on(schedule: WarmHoldDecay, **options: Any) -> keras.optimizers.Adam:
+    return keras.optimizers.Adam(schedule, **{"epsilon": 1e-8, "global_clipnorm": 1.0, **options})
 
 
 class RateWatch(keras.callbacks.Callback):

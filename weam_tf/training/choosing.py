@@ -28,7 +28,7 @@ def choose(
         chosen = suited_settings(Statistics.of(pairs), given)
         if parent:
             chosen["epochs"] = min(chosen["epochs"], FINE_TUNING_EPOCHS)
-            chosen.update(learning_rate=Settings.learning_rate, optimizer="adam", subwords=None)
+            chosen.update(learning_rate=Settings.learning_rate, subwords=None)
         if any(given.get(name) for name in LENGTHS):
             del chosen["epochs"]
     values = {**chosen, **implied_by(given), **inherited, **given}

@@ -58,14 +58,17 @@ def suited_settings(corpus: Statistics, given: Mapping[str, Any]) -> dict[str, A
     by_characters = natural[1] in ("char", "letter")
     overlap = corpus.character_overlap if by_characters else corpus.word_overlap
     copies = natural[0] == natural[1] and overlap >= OVERLAP_FOR_COPYING
+    copies_words = copies and not by_characters
+    # A model that mostly copies its words has less to learn.
+    epochs = size.epochs * math.sqrt(size.pairs / corpus.pairs) / (2 if copies_words else 1)
     attends = given.get("heads") != 0
     return {
         **_vocabularies(natural, copies and attends, size.subwords, given),
         **{name: getattr(size, name) for name in Size._fields[3:]},
         **ALWAYS,
         "tracking": attends,
-        "epochs": min(math.ceil(size.epochs * math.sqrt(size.pairs / corpus.pairs)), MOST_EPOCHS),
-        "metric": _metric(corpus, spelling, copies and not by_characters),
+        "epochs": min(math.ceil(epochs), MOST_EPOCHS),
+        "metric": _metric(corpus, spelling, copies_words),
     }
 
 

@@ -13,7 +13,7 @@ from weam_tf.data.batching import BatchPlan
 from weam_tf.data.word_vectors import WordVectors
 from weam_tf.inference import TextModel
 from weam_tf.models import Method, Seq2Seq, weight_names
-from weam_tf.models.learning_rate import WarmHoldDecay, scheduled_optimizer
+from weam_tf.models.learning_rate import WarmHoldDecay, adam_on
 from weam_tf.models.strategies import check_strategy_allows
 from weam_tf.networks.options import DROPOUTS, NetworkFlags
 from weam_tf.search.length_prior import LengthPrior
@@ -141,10 +141,8 @@ class Setup:
 
     def _optimizer(self) -> keras.optimizers.Optimizer:
         settings = self.settings
-        return scheduled_optimizer(
-            settings.optimizer,
+        return adam_on(
             self._schedule,
-            weight_decay=settings.weight_decay or None,
             gradient_accumulation_steps=settings.accumulate if settings.accumulate > 1 else None,
             use_ema=settings.ema is not None,
             ema_momentum=settings.ema or 0.99,

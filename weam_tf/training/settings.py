@@ -30,7 +30,7 @@ LENGTHS = ("epochs", "steps", "minutes")
 CHOSEN = (
     *("tokenizer", "shared_vocab", "subwords", "max_length", "width", "layers", "dropout", "start"),
     *("copy", "tracking", "feed_forward", "embedding_dropout", "method", "epochs", "batch_tokens"),
-    *("buckets", "optimizer", "learning_rate", "weight_decay", "metric", "select", "validations"),
+    *("buckets", "learning_rate", "metric", "select", "validations"),
 )
 
 
@@ -104,9 +104,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     buckets: int | None = option(
         None, "most batch shapes; fitted in the paper preset", at_least=1, at_most=64
     )
-    optimizer: str = option("adam", "of the weights", choices=("adam", "muon"))
     learning_rate: float = option(1e-3, "at its peak", above=0)
-    weight_decay: float = option(0.0, "for each update, times the learning rate", at_least=0)
     accumulate: int = option(1, "batches whose gradients make one update", at_least=1)
     ema: float | None = option(None, "average the weights with this momentum", above=0, below=1)
     metric: str = option("bleu", "picks the best model", choices=tuple(METRIC_OF))
@@ -167,8 +165,6 @@ def implied_by(given: Mapping[str, Any]) -> dict[str, Any]:
         implied["start"] = "vae"
     if given.get("patience"):
         implied["validations"] = None
-    if "learning_rate" in given:
-        implied.update(optimizer="adam", weight_decay=0.0)
     if given.get("copy"):
         implied["shared_vocab"] = True
     return implied
