@@ -183,7 +183,7 @@ class Graphs:
         if attention and not self.model.network.attends:
             raise InputError("This model has no attention to return or to copy by.")
         if options.sample_latent and not self.model.network.latent_size:
-            raise InputError("This model has no VAE seed to sample.")
+            raise InputError("This model has no VAE seed to sample. Train one with --start vae.")
         if options.length_rule == "prior" and self.length_prior is None:
             raise InputError("This model has no length prior. Call count_lengths(pairs) first.")
 

@@ -25,7 +25,7 @@ class Size(NamedTuple):
 # fmt: off
 SPELLING = (
     #    pairs  epochs subwords width layers dropouts  batch buckets rate
-    Size(800,       80,   1000,  128,   1,  0.3, 0.2,   384,   2,   4e-3),
+    Size(800,       60,   1000,  128,   1,  0.3, 0.3,   384,   2,   4e-3),
     Size(8_000,     40,   1000,  128,   2,  0.2, 0.1,   768,   3,   4e-3),
     Size(100_000,    8,   1000,  128,   2,  0.1, 0.0,  1024,   3,   4e-3),
 )
