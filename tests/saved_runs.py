@@ -38,7 +38,10 @@ SETTINGS = {
     },
     "shared": {"shared_vocab": True, "method": "r-weam", "layers": 2, "start": "bridge"},
     "ema": {"ema": 0.5, "accumulate": 2, "method": "teacher-forcing", "precision": "mixed_float16"},
-    "plain": {"method": "m-weam"},
+    "copying": {
+        **dict.fromkeys(["shared_vocab", "copy", "tracking", "feed_forward"], True),
+        **{"method": "m-weam", "embedding_dropout": 0.1, "select": "score-and-loss"},
+    },
 }
 
 
