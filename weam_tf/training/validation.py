@@ -65,7 +65,7 @@ class Validation(keras.callbacks.Callback):
             raise InputError(f"every must be at least 1, not {every}.")
         self.every = every
         self.with_loss = with_loss
-        self._sources, self._references = grouped_by_source(pairs)
+        self._groups_sources = True
         self.translator = translator
         self.pairs = pairs
         self.metric = metric
@@ -81,12 +81,15 @@ class Validation(keras.callbacks.Callback):
         )
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self.set_state({"best": None, "wait": 0, "temperature": 1.0, "weights": {}})
+        self.best, self._cost, self.wait, self._temperature = None, None, 0, 1.0
+        self._weights: Values = {}
 
     def score_of(self, translator: TextModel, warn: bool = False) -> float:
-        outputs = translator.generate(self._sources, beam_size=1)
+        each_alone = self.pairs.sources, [self.pairs.targets]
+        sources, references = grouped_by_source(self.pairs) if self._groups_sources else each_alone
+        outputs = translator.generate(sources, beam_size=1)
         metrics = [METRIC_OF[self.metric]]
-        scores = evaluate(outputs, self._references, metrics, tokenize=self.tokenize, warn=warn)
+        scores = evaluate(outputs, references, metrics, tokenize=self.tokenize, warn=warn)
         return scores[self.metric]
 
     def _error(self, score: float) -> float:
@@ -133,6 +136,7 @@ class Validation(keras.callbacks.Callback):
         return {
             "best": self.best,
             "cost": self._cost,
+            "groups_sources": self._groups_sources,
             "wait": self.wait,
             "temperature": self._temperature,
             "weights": self._weights,
@@ -141,6 +145,8 @@ class Validation(keras.callbacks.Callback):
     def set_state(self, state: dict[str, Any]) -> None:
         self.best = state["best"]
         self._cost = state.get("cost", None if self.best is None else self._error(self.best))
+        # Format 1 scored each pair alone, and later scores must compare with its best.
+        self._groups_sources = state.get("groups_sources", False)
         self.wait = state["wait"]
         self._temperature = state["temperature"]
         self._weights = state["weights"]
