@@ -4,8 +4,9 @@
 #     WEAM_DATA=DIR bash benchmarks/no_flags.sh TASK [FLAG...]
 #
 # TASK is low/LANGUAGE or medium/LANGUAGE of g2p-2021, compression, multi30k or iwslt14.
+# With SPLIT=valid it scores the validation pairs, which is how to compare settings.
 set -euo pipefail
-task=$1
+task=$1 scored=${SPLIT:-test}
 shift
 out=${OUT:-runs/no-flags}/$task$(printf %s "$@")
 mkdir -p "$out.data"
@@ -26,6 +27,6 @@ esac
 
 weam train --train "$data"/train.{$source,$target} --valid "$data"/valid.{$source,$target} --out "$out" "$@"
 echo "$task took $SECONDS seconds."
-weam generate "$out" <"$data/test.$source" >"$out.data/test.out"
-weam evaluate --hypotheses "$out.data/test.out" --references "$data/test.$target" \
+weam generate "$out" <"$data/$scored.$source" >"$out.data/$scored.out"
+weam evaluate --hypotheses "$out.data/$scored.out" --references "$data/$scored.$target" \
     --metrics $metrics --tokenize none

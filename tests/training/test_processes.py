@@ -25,7 +25,7 @@ def training(folder, out):
     return [
         *("train", "--train", *write_pairs(folder, number_pairs(400)), "--out", folder / out),
         *("--method", "m-weam", "--width", 16, "--layers", 1, "--epochs", 3, "--buckets", 1),
-        *("--batch-tokens", 50, "--checkpoint-steps", 1),
+        *("--batch-tokens", 50, "--checkpoint-steps", 1, "--metric", "bleu"),
     ]
 
 
