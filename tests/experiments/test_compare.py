@@ -19,7 +19,7 @@ def test_a_stopped_comparison_resumes_and_its_table_is_that_of_its_runs(saved, t
         *("compare", "--train", *write_pairs(tmp_path, number_pairs(100)), "--out", out),
         *("--valid", *write_pairs(tmp_path, test, "valid"), "--methods", *methods, "--seeds", 1, 2),
         *("--init-from", saved, "--steps", 10, "--margin", 2, "--metric", "exact_match"),
-        *("--no-xla", "--jobs", 2, "--checkpoint-steps", 1),
+        *("--no-xla", "--jobs", 2, "--checkpoint-steps", 1, "--preset", "paper"),
     ]
     with subprocess.Popen(command(*arguments), stderr=subprocess.DEVNULL) as process:
         while not list(out.glob("*/*/checkpoint.npz")) and process.poll() is None:

@@ -3,6 +3,7 @@ import html.parser
 import io
 import json
 import re
+import types
 import xml.etree.ElementTree
 
 import numpy as np
@@ -83,6 +84,8 @@ def test_bundles_are_the_words_within_the_margin():
 def test_recovery_counts_only_what_the_wrong_word_changes():
     class Echo:
         """Right unless the word two places back was replaced."""
+
+        network = types.SimpleNamespace(spare_ids=0)
 
         def __call__(self, batch):
             ids = batch["target"]
