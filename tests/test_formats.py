@@ -56,7 +56,7 @@ def test_a_saved_model_gives_its_old_output(name, expected):
         np.testing.assert_array_equal(a, b)
 
 
-@pytest.mark.parametrize("name", quick("format-1-tuned", "format-1-ema", "format-2", of=FORMATS))
+@pytest.mark.parametrize("name", quick("format-1-ema", "format-2", of=FORMATS))
 def test_a_stopped_run_resumes_to_its_old_end(name, expected, caplog):
     assert_resumes_to_its_old_end(name, expected, caplog)
 
@@ -94,7 +94,7 @@ def a_later_release(monkeypatch):
     return settings
 
 
-@pytest.mark.parametrize("name", quick("format-1", "format-1-script", of=FORMATS))
+@pytest.mark.parametrize("name", quick("format-1-script", of=FORMATS))
 def test_they_outlive_new_settings_variables_and_layers(name, expected, a_later_release, caplog):
     assert_gives_its_old_output(expected)
 

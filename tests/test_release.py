@@ -47,7 +47,7 @@ def release(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("method", quick("m-weam", "m-weam-tuned", of=short_runs.METHODS))
+@pytest.mark.parametrize("method", quick("m-weam", of=short_runs.METHODS))
 def test_a_seeded_short_run_gives_its_losses(method):
     recorded = json.loads((ROOT / "tests/fixtures/losses.json").read_text())
     assert short_runs.losses(method) == pytest.approx(recorded[method], abs=1e-4)

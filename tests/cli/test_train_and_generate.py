@@ -24,6 +24,7 @@ def training(tmp_path_factory):
     return folder / "run", list(map(str, arguments)), weam(*arguments)
 
 
+@pytest.mark.slow
 def test_training_logs_to_stderr_and_nothing_else_does(training):
     folder, _, done = training
     lines = done.stderr.splitlines()
@@ -35,12 +36,14 @@ def test_training_logs_to_stderr_and_nothing_else_does(training):
     assert list(folder.glob("logs/train/events.*"))
 
 
+@pytest.mark.slow
 def test_generate_answers_every_line_and_says_nothing_else(training):
     stdin = "\ufeff" + "\r\n".join([*TEST.sources, "", "eins\u2028zwei"])
     done = weam("generate", training[0], "--beam", 1, stdin=stdin.encode(), env={"LC_ALL": "C"})
     assert done.stdout.split("\n") == [*TEST.targets, "", "one two", ""] and done.stderr == ""
 
 
+@pytest.mark.slow
 def test_another_run_is_refused_and_the_same_one_has_finished(training, capfd):
     folder, arguments, _ = training
     before = {path: path.read_bytes() for path in folder.glob("*.*")}
@@ -52,6 +55,7 @@ def test_another_run_is_refused_and_the_same_one_has_finished(training, capfd):
     assert before == {path: path.read_bytes() for path in folder.glob("*.*")}
 
 
+@pytest.mark.slow
 def test_fine_tuning_under_another_method_from_one_file_of_pairs(training, tmp_path, capfd):
     path = tmp_path / "pairs.csv"
     path.write_text("en,de\n" + "".join(f"{t},{s}\n" for s, t in number_pairs(200, seed=2)))
@@ -68,6 +72,7 @@ def test_fine_tuning_under_another_method_from_one_file_of_pairs(training, tmp_p
     assert tuned.generate(TEST.sources) == list(TEST.targets)
 
 
+@pytest.mark.slow
 def test_n_best_and_scores_agree(saved, tmp_path):
     (line,) = weam(
         "generate", saved, "--n-best", 2, "--attention", stdin=b"eins"

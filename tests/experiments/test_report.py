@@ -34,6 +34,7 @@ def report(saved, tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 def test_the_numbers_tell_a_trained_model_from_an_untrained_one(report):
     page, numbers = report
     good, poor = numbers["runs"]
@@ -47,6 +48,7 @@ def test_the_numbers_tell_a_trained_model_from_an_untrained_one(report):
     assert f"{good['scores']['bleu']:.1f}" in page
 
 
+@pytest.mark.slow
 def test_the_page_stands_alone_and_sentences_stay_text(report):
     page, numbers = report
     tags, texts = [], []

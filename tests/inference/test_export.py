@@ -101,6 +101,7 @@ def test_each_tokenizer_is_inside_and_mixed_precision_exports_as_float32(kind, t
     assert answer["text"] == weam_tf.load(tmp_path).generate(texts, beam_size=2)
 
 
+@pytest.mark.slow
 def test_versions_count_up_and_a_failed_export_leaves_nothing(trained, tmp_path, monkeypatch):
     (tmp_path / "7").mkdir()
     path = trained.export(tmp_path, sample=True, temperature=5.0)

@@ -130,6 +130,7 @@ def test_mistakes_are_named(trained):
             plain.generate(["eins"], **options)
 
 
+@pytest.mark.slow
 def test_a_saved_model_loads_under_the_c_locale(saved):
     script = (
         "import sys, weam_tf; model = weam_tf.load(sys.argv[1]);"

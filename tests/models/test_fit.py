@@ -21,9 +21,7 @@ from weam_tf.callbacks import WarmUp
 from weam_tf.named_methods import DEFAULT_METHOD
 
 
-@pytest.mark.parametrize(
-    "method", quick(*METHODS, DEFAULT_METHOD, of=[*METHODS, DEFAULT_METHOD, *RIVALS])
-)
+@pytest.mark.parametrize("method", quick(DEFAULT_METHOD, of=[*METHODS, DEFAULT_METHOD, *RIVALS]))
 def test_each_method_learns_a_small_task(method):
     pairs, test = number_pairs(1000), number_pairs(100, seed=1)
     translator = tiny_translator(method, pairs, width=32, dropout=0.0, start="bridge")
@@ -99,6 +97,7 @@ def test_logs_weigh_tokens_not_batches():
     assert logs == pytest.approx({**expected, "kl": outputs["kl"].sum() / 3}, rel=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "approximates"), [("m-weam", True), ("top-k", False)])
 def test_only_a_cap_that_approximates_logs_the_mass_that_it_drops(name, approximates):
     model = tiny_model(weam_tf.Method.named(name, max_bundle=1))
@@ -107,6 +106,7 @@ def test_only_a_cap_that_approximates_logs_the_mass_that_it_drops(name, approxim
     assert 0 < logs["dropped_mass"] < 1 if approximates else "dropped_mass" not in logs
 
 
+@pytest.mark.slow
 def test_schedules_reach_the_compiled_step_without_a_retrace_and_leave_validation_alone():
     method = weam_tf.Method.named("m-weam", start_margin=40.0, margin=0.0, kl_warm_up=0.5)
     model, batch, traces = tiny_model(method), tiny_batch(), []

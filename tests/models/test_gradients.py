@@ -83,6 +83,7 @@ def assert_same_step(first, second):
         assert_allclose(a, b, atol=2e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", quick("teacher-forcing", "m-weam", of=NAMES))
 def test_the_fast_loop_equals_plain_automatic_differentiation(name, monkeypatch):
     model = half_way_model(name, layers=2)
@@ -93,6 +94,7 @@ def test_the_fast_loop_equals_plain_automatic_differentiation(name, monkeypatch)
     assert_same_step(fast, step())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", quick("teacher-forcing", "m-weam", of=NAMES))
 def test_xla_and_the_plain_graph_agree_with_dropout_on(name):
     model = half_way_model(name, start="bridge")
@@ -103,6 +105,7 @@ def test_xla_and_the_plain_graph_agree_with_dropout_on(name):
     assert_same_step(step(True), step(False))
 
 
+@pytest.mark.slow
 def test_a_users_feed_trains_under_xla_and_reloads(tmp_path):
     model = tiny_model(GatedFeed())
     before = model.method.feed.gate.kernel.numpy()

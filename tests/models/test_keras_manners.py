@@ -129,6 +129,7 @@ def test_padded_ids_give_predict_a_row_for_each_pair_in_order(trained):
         padded_ids(Pairs(["a", "a " * 2001], ["b", "b"]), trained.source, trained.target)
 
 
+@pytest.mark.slow
 def test_a_model_saved_with_its_optimizer_carries_on_and_one_without_says_to_compile(tmp_path):
     translator = tiny_translator(dropout=0.0, start="bridge")
     model, ids = translator.model, padded_ids(number_pairs(8), translator.source, translator.target)
@@ -232,6 +233,7 @@ def test_quantize_and_class_weight_are_refused():
         model.fit(BATCH["source"], BATCH["target"], class_weight={3: 2.0})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["teacher-forcing", "m-weam"])
 def test_a_decoder_takes_a_memory_and_a_start_of_another_width(method, tmp_path):
     source, target = (keras.Input((None,), dtype="int32") for _ in "12")

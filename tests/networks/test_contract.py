@@ -36,7 +36,7 @@ def translator_of(network, method, **options):
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
-@pytest.mark.parametrize("network", NETWORKS)
+@pytest.mark.parametrize("network", quick(*OWN, of=NETWORKS))
 def test_every_objective_on_every_network(network, objective):
     """With dropout on, so a replayed step must draw what it drew the first time."""
     model, batch = model_of(network, OBJECTIVES[objective](), dtype="float64"), tiny_batch()
@@ -123,7 +123,8 @@ def test_attention_comes_only_from_a_network_that_declares_it():
         translator_of("running", "weam").generate(["eins"], attention=True)
 
 
-@pytest.mark.parametrize("network", quick("running", of=OWN))
+@pytest.mark.slow
+@pytest.mark.parametrize("network", OWN)
 def test_validation_checkpoints_and_files(network, tmp_path):
     pairs = number_pairs(60)
 
@@ -167,6 +168,7 @@ def test_a_mixed_precision_network_trains_and_exports(network, xla, tmp_path):
     assert answer["text"] == weam_tf.load(tmp_path).generate(texts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", ["lstm", "stepping"])
 def test_a_users_objective_is_logged_and_saved(network, tmp_path):
     model = model_of(network, ConfidencePenalty(0.25))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import weam_tf
-from tests.helpers import quick, softmax, tiny_model
+from tests.helpers import softmax, tiny_model
 from tests.inference.test_export import as_a_stranger, assert_stock_serving_can_run
 from tests.short_runs import METHODS
 from weam_tf.callbacks import WarmUp
@@ -104,7 +104,8 @@ def test_it_writes_and_scores_words_that_the_vocabulary_lacks(trained_copier):
     assert forced[0].log_probability == pytest.approx(scores[0], abs=1e-4)
 
 
-@pytest.mark.parametrize("xla", quick(False, of=[False, True]))
+@pytest.mark.slow
+@pytest.mark.parametrize("xla", [False, True])
 def test_its_file_and_its_export_copy_too(trained_copier, xla, tmp_path):
     trained_copier.save(tmp_path / "model.keras")
     path = weam_tf.load(tmp_path).export(tmp_path, xla=xla)

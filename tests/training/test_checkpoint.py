@@ -96,6 +96,7 @@ def test_an_interrupted_fit_ends_as_an_uninterrupted_one(tmp_path, options, capl
     assert "already finished" in caplog.text
 
 
+@pytest.mark.slow
 def test_the_best_model_and_the_patience_count_survive(tmp_path, monkeypatch):
     scores = iter([5, 1, 2])
     monkeypatch.setattr(
@@ -178,6 +179,7 @@ def test_a_dataset_that_cannot_be_resumed_is_refused(stopped):
         recipe.model.fit(recipe.batches.take(2), callbacks=[WarmUp(), Checkpoint(folder)])
 
 
+@pytest.mark.slow
 def test_a_mapped_dataset_resumes_exactly_and_a_random_map_is_named(tmp_path):
     def mapped(function, **options):
         recipe = Recipe(**options)

@@ -41,6 +41,7 @@ def test_no_settings_give_a_model_that_has_learned():
     assert weam_tf.evaluate(outputs, test.targets, "exact_match")["exact_match"] >= 95
 
 
+@pytest.mark.slow
 def test_a_run_keeps_its_choices_and_can_be_extended_once_finished(tmp_path, caplog):
     train(tmp_path, steps=7)
     assert "Chosen from the data: --tokenizer word" in caplog.text and "take about" in caplog.text

@@ -23,6 +23,7 @@ def table_of(translator):
     return translator.model.decoder.step.embedding.table.numpy()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("metric", "sign"), [("rougeL", 1), ("token_error_rate", -1)])
 def test_the_best_model_is_kept_and_patience_stops_aloud(metric, sign, monkeypatch, tmp_path):
     scores = iter([1, 3, 2, 2, 9])
@@ -37,6 +38,7 @@ def test_the_best_model_is_kept_and_patience_stops_aloud(metric, sign, monkeypat
         assert kept.temperature == translator.temperature != 1
 
 
+@pytest.mark.slow
 def test_averaged_weights_are_scored_and_kept_but_do_not_disturb_training(monkeypatch):
     scores = iter([1, 2, 3, 0])
     monkeypatch.setattr(validation, "evaluate", lambda *_, **__: {"bleu": next(scores)})
