@@ -24,12 +24,17 @@ def option(
     below: float | None = None,
     flag: str | None = None,
     formerly: Any = dataclasses.MISSING,
+    listed: bool = False,
 ) -> Any:
-    """Declare a setting. `formerly` is what runs that predate it did, if that is not `default`."""
+    """Declare a setting. `formerly` is what runs that predate it did, if that is not `default`.
+
+    A `listed` one is text with commas, whose flag also takes the parts one by one.
+    """
     bounds = {"at least": at_least, "above": above, "at most": at_most, "below": below}
     bounds = {word: bound for word, bound in bounds.items() if bound is not None}
     metadata: dict[str, Any] = {"help": help, "choices": choices, "bounds": bounds, "flag": flag}
     metadata["formerly"] = default if formerly is dataclasses.MISSING else formerly
+    metadata["listed"] = listed
     return dataclasses.field(default=default, metadata=metadata)
 
 

@@ -8,6 +8,13 @@ from typing import Any
 from weam_tf.options import describe, value_type
 
 
+class Joined(argparse.Action):
+    """Takes `a b` for `a,b`."""
+
+    def __call__(self, _parser: Any, namespace: Any, values: Any, _flag: Any = None) -> None:
+        setattr(namespace, self.dest, ",".join(values))
+
+
 def add_flags(
     parser: argparse.ArgumentParser,
     options: Any,
@@ -25,6 +32,8 @@ def add_flags(
             float: {"type": float, "metavar": "X"},
             str: {"metavar": "NAME"},
         }
+        if field.metadata["listed"]:
+            parsing[str].update(nargs="+", action=Joined)
         flag = "--" + (field.metadata["flag"] or field.name).replace("_", "-")
         parser.add_argument(
             flag, dest=field.name, default=argparse.SUPPRESS, help=text, **parsing[kind]

@@ -8,8 +8,9 @@ from typing import Any
 import weam_tf
 from weam_tf.cli.console import counting
 from weam_tf.cli.flags import add_flags, given
-from weam_tf.lines import iter_lines, read_lines
+from weam_tf.lines import encodings_for, iter_lines
 from weam_tf.search.options import SearchOptions
+from weam_tf.segments import read_texts, texts_of
 
 
 def _define_runs(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +21,9 @@ def _define_runs(parser: argparse.ArgumentParser) -> None:
 def _define_reading(parser: argparse.ArgumentParser) -> None:
     _define_runs(parser)
     parser.add_argument("--batch-size", type=int, default=64, metavar="N", help="(default: 64)")
-    parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="of the input")
+    parser.add_argument(
+        "--encoding", default="utf-8", metavar="NAME[,NAME]", help="of the input, or of each file"
+    )
 
 
 def _search_options(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -45,9 +48,10 @@ def run_generate(arguments: argparse.Namespace) -> None:
     options = _search_options(arguments)
     interactive = arguments.interactive or sys.stdin.isatty()
     as_json = arguments.json or arguments.attention or options.get("n_best", 1) > 1
+    encodings = encodings_for(2 if arguments.prefixes else 1, arguments.encoding)
     results = weam_tf.load(*arguments.runs).stream(
-        iter_lines(sys.stdin.buffer, "The input", arguments.encoding),
-        prefixes=arguments.prefixes and read_lines(arguments.prefixes, arguments.encoding),
+        texts_of(iter_lines(sys.stdin.buffer, "The input", encodings[0]), "The input"),
+        prefixes=arguments.prefixes and read_texts(arguments.prefixes, encodings[1]),
         attention=arguments.attention,
         batch_size=arguments.batch_size,
         window=1 if interactive else None,

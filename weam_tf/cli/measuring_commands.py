@@ -6,10 +6,14 @@ import signal
 import sys
 
 import weam_tf
+from weam_tf.cli.flags import Joined
 from weam_tf.cli.train_command import define_train, setting_values
 from weam_tf.errors import InputError
 from weam_tf.evaluation.names import DEFAULT_METRICS, FIGURES, TOKENIZERS
-from weam_tf.lines import check_aligned, read_lines
+from weam_tf.lines import aligned_length, encodings_for
+from weam_tf.segments import read_texts
+
+ENCODING_HELP = "one for all files, or one for each"
 
 
 def define_evaluate(parser: argparse.ArgumentParser) -> None:
@@ -22,15 +26,18 @@ def define_evaluate(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--tokenize", default="13a", choices=TOKENIZERS, help="for BLEU")
     parser.add_argument("--stem", action="store_true", help="stem English words for ROUGE")
-    parser.add_argument("--encoding", default="utf-8", metavar="NAME")
+    parser.add_argument(
+        "--encoding", default="utf-8", metavar="NAME", nargs="+", action=Joined, help=ENCODING_HELP
+    )
     parser.add_argument("--json", action="store_true", help="print one object")
 
 
 def run_evaluate(arguments: argparse.Namespace) -> None:
     """Score a file of outputs against one or more files of references."""
     paths = [arguments.hypotheses, *arguments.references]
-    files = [list(read_lines(path, arguments.encoding)) for path in paths]
-    check_aligned(dict(zip(paths, map(len, files), strict=True)))
+    files = list(map(list, map(read_texts, paths, encodings_for(len(paths), arguments.encoding))))
+    length = aligned_length(dict(zip(paths, files, strict=True)))
+    files = [texts[:length] for texts in files]
     metrics = [name.strip() for name in arguments.metrics.split(",")]
     scores = weam_tf.evaluate(
         files[0], files[1:], metrics, tokenize=arguments.tokenize, stem=arguments.stem
@@ -51,7 +58,7 @@ def define_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", default="report.html", metavar="FILE.html")
     parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
     parser.add_argument("--tokenize", choices=TOKENIZERS, help="(default: suits the first run)")
-    parser.add_argument("--encoding", default="utf-8", metavar="NAME")
+    parser.add_argument("--encoding", default="utf-8", metavar="NAME[,NAME]", help=ENCODING_HELP)
 
 
 def run_report(arguments: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from weam_tf.data.pairs import Pairs
 from weam_tf.errors import InputError
 from weam_tf.files import PathLike
-from weam_tf.lines import check_aligned, iter_lines, read_lines
+from weam_tf.lines import aligned_length, iter_lines, read_lines
 
 LANGUAGES = ("de", "en")
 TRAINING_FILE = "train.tags.de-en.{}"
@@ -36,8 +36,8 @@ def read_iwslt14(path: PathLike) -> tuple[Pairs, Pairs, Pairs]:
 
     def pairs(name: str, texts_of: Callable[[Iterable[str]], Iterable[str]]) -> Iterator[list[str]]:
         texts = {name.format(side): list(texts_of(files[name.format(side)])) for side in LANGUAGES}
-        check_aligned({name: len(side) for name, side in texts.items()})
-        for pair in zip(*texts.values(), strict=True):
+        aligned_length(texts)
+        for pair in zip(*texts.values(), strict=False):
             yield list(map(_tokenized, pair, LANGUAGES))
 
     train, valid = Pairs([], []), Pairs([], [])

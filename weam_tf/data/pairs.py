@@ -7,10 +7,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
 
-from weam_tf.data.tables import read_table
+from weam_tf.data.formats import read_file_of_pairs
 from weam_tf.errors import InputError
 from weam_tf.files import PathLike
-from weam_tf.lines import check_aligned, read_lines
+from weam_tf.lines import aligned_length, encodings_for
+from weam_tf.segments import read_texts
 
 
 class Texts(Sequence[str]):
@@ -27,6 +28,9 @@ class Texts(Sequence[str]):
             raise InputError(f"Text {len(self) + 1} is {type(text).__name__}, not a string.")
         self._bytes += text.encode()
         self._ends.append(len(self._bytes))
+
+    def truncate(self, length: int) -> None:
+        del self._ends[length + 1 :], self._bytes[self._ends[-1] :]
 
     def __len__(self) -> int:
         return len(self._ends) - 1
@@ -100,25 +104,27 @@ def read_pairs(
     delimiter: str | None = None,
     encoding: str = "utf-8",
 ) -> Pairs:
-    """Read two aligned files, or one file of pairs. Any of them may be gzip.
-
-    One file is CSV if it ends in `.csv`, JSON Lines if in `.jsonl`, `.ndjson` or `.json`, and
-    otherwise tab-separated.
+    """Read two aligned files, or one file of pairs. docs/data.md lists the formats.
 
     Args:
-        columns: The source's and the target's column: numbers from 1, names in a header row, or
-            JSON keys. The default is the first two columns, or the keys `source` and `target`.
+        columns: The source's and the target's column: numbers from 1, names in a header row, JSON
+            keys or TMX languages. The default is those named `source` and `target`, or else the
+            first two.
         delimiter: What separates the columns, if it is not the format's usual character.
-        encoding: Of the text.
+        encoding: Of the text. Two files may have one each: `"cp1252,utf-8"`.
     """
     if target_path is None:
         pairs = Pairs([], [])
-        for source, target in read_table(path, columns, delimiter, encoding):
+        for source, target in read_file_of_pairs(
+            path, columns, delimiter, *encodings_for(1, encoding)
+        ):
             pairs.sources.append(source)
             pairs.targets.append(target)
         return pairs
     if columns or delimiter:
         raise InputError("Columns and a delimiter describe one file of pairs, not two files.")
-    sources, targets = Texts(read_lines(path, encoding)), Texts(read_lines(target_path, encoding))
-    check_aligned({str(path): len(sources), str(target_path): len(targets)})
+    sources, targets = map(Texts, map(read_texts, (path, target_path), encodings_for(2, encoding)))
+    length = aligned_length({str(path): sources, str(target_path): targets})
+    sources.truncate(length)
+    targets.truncate(length)
     return Pairs(sources, targets)

@@ -55,7 +55,15 @@ def read_files(paths: tuple[str, ...], files: FileFlags) -> Pairs:
         if files.columns:
             names = map(str.strip, files.columns.split(","))
             layout["columns"] = [int(name) if name.isdecimal() else name for name in names]
-    return read_pairs(*paths, encoding=files.encoding, **layout)
+    return read_pairs(*paths, encoding=_encoding_of(paths, files), **layout)
+
+
+def _encoding_of(paths: tuple[str, ...], files: FileFlags) -> str:
+    """The names are those of the training files, and perhaps then of the validation files."""
+    names, training = files.encoding.split(","), len(files.train)
+    if len(names) != training + len(files.valid):
+        return files.encoding
+    return ",".join(names[training:] if paths == files.valid else names[:training])
 
 
 def _filled(pairs: Pairs, kind: str, name: str) -> Pairs:

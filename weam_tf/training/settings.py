@@ -39,9 +39,9 @@ class FileFlags(Options):
     train: tuple[str, ...] = option((), "two aligned files, or one file of pairs")
     valid: tuple[str, ...] = option((), "the same; by default some training pairs are held out")
     out: str = option("", "the run's folder")
-    columns: str | None = option(None, "SOURCE,TARGET in a file of pairs: numbers or names")
+    columns: str | None = option(None, "SOURCE,TARGET in one file: numbers, names or languages")
     delimiter: str | None = option(None, "between columns, if not a tab (or a comma in .csv)")
-    encoding: str = option("utf-8", "of the text files")
+    encoding: str = option("utf-8", "one for all text files, or one for each", listed=True)
     init_from: str | None = option(None, "fine-tune this run, with its shape, method and dropout")
     embeddings: tuple[str, ...] = option(
         (), "word2vec, GloVe or fastText text files to start from: one for both sides, or two"
