@@ -30,8 +30,9 @@ def arguments(description: str | None, out: str, epochs: int) -> argparse.Namesp
 
 
 def require(folder: Path | None, names: list[str]) -> list[Path]:
-    """The files in the folder, or an exit that says what to put there."""
+    """The files in the folder, which may be gzip, or an exit that says what to put there."""
     paths = [Path(folder or "DIR", name) for name in names]
+    paths = [path if path.exists() else Path(f"{path}.gz") for path in paths]
     if folder is None or not all(path.is_file() for path in paths):
         sys.exit(f"Give --data DIR, where DIR holds {', '.join(names)}. See --help.")
     return paths

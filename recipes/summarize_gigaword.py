@@ -3,7 +3,8 @@
     python recipes/summarize_gigaword.py --data DIR [--method NAME]
 
 The LDC licenses Gigaword, so you must bring it, as prepared by Rush et al. (2015): tokenised and
-lower-cased, with # for digits. DIR is its org_data folder, with {train,dev,test}.{src,tgt}.txt.
+lower-cased, with # for digits. DIR is its sumdata folder, or an org_data folder with
+{train,dev,test}.{src,tgt}.txt.
 """
 
 import itertools
@@ -21,10 +22,15 @@ PAPER = {
     "m-weam": [33.87, 15.78, 31.52],
 }
 VALIDATION_PAIRS = 2000  # of 190,000, which would take too long after every epoch
+SUMDATA = [
+    *("train/train.article.txt", "train/train.title.txt"),
+    *("train/valid.article.filter.txt", "train/valid.title.filter.txt"),
+    *("Giga/input.txt", "Giga/task1_ref0.txt"),
+]
 
 args = paper.arguments(__doc__, "runs/gigaword", epochs=5)
 names = [f"{split}.{side}.txt" for split in ("train", "dev", "test") for side in ("src", "tgt")]
-files = paper.require(args.data, names)
+files = paper.require(args.data, SUMDATA if args.data and (args.data / "Giga").is_dir() else names)
 train, dev, test = map(weam_tf.data.read_pairs, files[::2], files[1::2])
 spaced = slice(None, None, -(-len(dev) // VALIDATION_PAIRS))
 valid = Pairs(dev.sources[spaced], dev.targets[spaced])

@@ -3,24 +3,32 @@
     python recipes/translate_iwslt14.py [--data DIR] [--method NAME]
 
 DIR holds the release (de-en.tgz, or its files), or the lower-cased and tokenised
-{train,valid,test}.{de,en}. Without --data, the release is downloaded.
+{train,valid,test}.{de,en}, with or without fairseq's BPE.
+Without --data, the release is downloaded.
 """
 
 import keras
 import paper
 
 import weam_tf
-from weam_tf.data import WordTokenizer, read_iwslt14, read_pairs
+from weam_tf.data import Pairs, WordTokenizer, read_iwslt14, read_pairs
 
 URL = "https://dl.fbaipublicfiles.com/fairseq/data/iwslt14/de-en.tgz"
 PAPER = {"teacher-forcing": [28.97], "weam": [27.84], "r-weam": [28.13], "m-weam": [29.17]}
+
+
+def whole_words(pairs: Pairs) -> Pairs:
+    """fairseq's preparation leaves BPE pieces, and the paper's model and BLEU are of words."""
+    sides = (pairs.sources, pairs.targets)
+    return Pairs(*((text.replace("@@ ", "") for text in side) for side in sides))
+
 
 args = paper.arguments(__doc__, "runs/iwslt14", epochs=30)
 if args.data is None:
     train, valid, test = read_iwslt14(keras.utils.get_file(origin=URL, cache_subdir="iwslt14"))
 elif (args.data / "train.de").exists():
     train, valid, test = (
-        read_pairs(*paper.require(args.data, [f"{split}.de", f"{split}.en"]))
+        whole_words(read_pairs(*paper.require(args.data, [f"{split}.de", f"{split}.en"])))
         for split in ("train", "valid", "test")
     )
 else:

@@ -1,8 +1,10 @@
+import gzip
 import re
 import sys
 
 import pytest
 
+import weam_tf
 from tests.helpers import ROOT, number_pairs, run
 from tests.inference.test_export import as_a_stranger, assert_stock_serving_can_run
 
@@ -74,6 +76,31 @@ def test_the_papers_recipes_learn_and_print_both_figures(name, files, papers_fig
     *_, theirs, ours = output.splitlines()
     assert theirs.split()[2:4] == ["m-weam", papers_figure]
     assert float(ours.split()[3]) > 60
+
+
+def one_quick_epoch(name, folder):
+    small = ["--width", "8", "--layers", "1", "--epochs", "1", "--method", "teacher-forcing"]
+    script = ROOT / f"recipes/{name}.py"
+    run([sys.executable, script, "--data", folder, *small, "--out", "out"], cwd=folder)
+    return weam_tf.load(folder / "out")
+
+
+def test_gigaword_as_it_is_usually_unpacked(tmp_path):
+    (tmp_path / "train").mkdir(), (tmp_path / "Giga").mkdir()
+    for name, word in {"train.article": b"markets", "train.title": b"stocks"}.items():
+        (tmp_path / f"train/{name}.txt.gz").write_bytes(gzip.compress((word + b" up\n") * 9))
+    others = ["train/valid.article.filter", "train/valid.title.filter"]
+    for name in [*others, "Giga/input", "Giga/task1_ref0"]:
+        (tmp_path / f"{name}.txt").write_text("UNK up\n")
+    words = one_quick_epoch("summarize_gigaword", tmp_path).target.vocabulary[3:]
+    assert words == ["up", "markets", "stocks"]
+
+
+def test_iwslt14_in_pieces_is_read_as_words(tmp_path):
+    for split in ("train", "valid", "test"):
+        for language, text in {"de": "ein hünd@@ chen\n", "en": "a pu@@ pp@@ y\n"}.items():
+            (tmp_path / f"{split}.{language}").write_text(text * 9, encoding="utf-8")
+    assert one_quick_epoch("translate_iwslt14", tmp_path).target.vocabulary[3:] == ["a", "puppy"]
 
 
 def test_a_recipe_without_its_corpus_says_what_to_put_where(tmp_path):

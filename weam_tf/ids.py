@@ -7,6 +7,7 @@ FIRST_WORD = 3
 # A copying model has this many ids after its vocabulary's, for a source's unknown words.
 SPARE_IDS = 32
 
+UNKNOWN_WORD = "<unk>"
 # On the side of a token where the text had no space.
 JOINER = "\uffed"
 

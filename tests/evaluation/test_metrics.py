@@ -2,13 +2,16 @@ import functools
 import json
 import random
 import sys
+import unicodedata
 
 import pytest
+import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 
 from tests.helpers import run, weam
 from weam_tf import InputError, evaluate
 from weam_tf.evaluation import paired_bootstrap
+from weam_tf.evaluation.metrics import rows_to_score
 from weam_tf.evaluation.overlap import edit_distance, repeated_share
 
 WORDS = ["The", "dogs", "dog", "runs", "running,", "quickly.", "it's", "3.5", "<unk>", "a-b"]
@@ -57,15 +60,66 @@ def test_an_unknown_word_does_not_match_the_word_it_stands_for(trained):
 @pytest.mark.parametrize("stem", [False, True])
 def test_rouge_equals_rouge_score_on_english(stem):
     scorer = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=stem)
-    theirs = list(map(scorer.score, sentences(1), sentences(0)))
+    outputs, references = ([x.replace("<unk>", "bark") for x in sentences(n)] for n in (0, 1))
+    theirs = list(map(scorer.score, references, outputs))
     expected = {name: 100 * sum(each[name].fmeasure for each in theirs) / 40 for name in theirs[0]}
-    assert evaluate(sentences(0), sentences(1), "rouge", stem=stem) == pytest.approx(expected)
+    assert evaluate(outputs, references, "rouge", stem=stem) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("text", ["我们走吧，好吗？", "Собака бежит по улице.", "कुत्ता दौड़ता है"])
 def test_rouge_reads_any_script(text):
     assert set(evaluate([text], [text], "rouge").values()) == {100}
     assert 0 < evaluate([text[: len(text) // 2]], [text], "rouge")["rouge1"] < 100
+
+
+@pytest.mark.parametrize("missing", ["", " \u200b", None])
+def test_a_blank_is_no_reference(missing):
+    outputs = ["we went home early", ""]
+    full = ["we went home early after the long match", "yes"]
+    metrics = ["bleu", "chrf", "rouge", "exact_match", "token_error_rate"]
+    alone = evaluate(outputs, full, metrics)
+    assert alone["bleu"] == pytest.approx(sacrebleu.corpus_bleu(outputs, [full]).score)
+    assert alone["bleu"] < 30 and alone["exact_match"] == 0
+    assert evaluate(outputs, [[missing, full[1]], [full[0], missing]], metrics) == alone
+    for figure in ("bleu", "rouge1", "token_error_rate"):
+        expected = paired_bootstrap(outputs, full, full, figure)
+        assert paired_bootstrap(outputs, full, [[missing] * 2, full], figure) == expected
+
+
+def test_an_output_with_no_reference_is_reported(caplog):
+    assert evaluate(["a", "b"], [None, "b"], "exact_match") == {"exact_match": 50}
+    assert "1 of 2 outputs have no reference" in caplog.text
+    with pytest.raises(InputError, match="Text 1 is float"):
+        evaluate(["a"], [float("nan")])
+
+
+def test_a_perfect_output_is_perfect_against_decomposed_references(caplog):
+    outputs = ["tôi đã đến trường sớm", "오늘 날씨 가 좋다"]
+    references = [unicodedata.normalize("NFD", text) for text in outputs]
+    scores = evaluate(outputs, references, ["bleu", "chrf", "rouge", "exact_match"])
+    assert list(scores.values()) == pytest.approx([100] * 6) and "NFC" in caplog.text
+
+
+@pytest.mark.parametrize("marker", ["UNK", "<unk>", "[UNK]", "unk"])
+def test_an_unknown_word_matches_nothing(marker):
+    metrics = ["rouge", "rougeLsum", "exact_match", "token_error_rate"]
+    scores = evaluate(["<unk> shares fall"], [f"{marker} shares fall"], metrics)
+    assert scores == pytest.approx(evaluate(["x shares fall"], ["y shares fall"], metrics))
+
+
+def test_rouge_lsum_equals_rouge_score_however_sentences_are_parted():
+    output, reference = ["It rained all day.", "We won!"], ["We won the game.", "It rained."]
+    theirs = RougeScorer(["rougeL", "rougeLsum"]).score("\n".join(reference), "\n".join(output))
+    assert theirs["rougeLsum"].fmeasure > theirs["rougeL"].fmeasure
+    for parting in ("\n", " <n> ", " "):
+        ours = evaluate([parting.join(output)], [parting.join(reference)], "rougeLsum")
+        assert ours == pytest.approx({"rougeLsum": 100 * theirs["rougeLsum"].fmeasure})
+
+
+def test_a_test_sets_variants_are_all_right_answers_but_bleu_counts_every_line():
+    pairs = [("bow", "B AW"), ("cat", "K AE T"), ("bow", "B OW")]
+    assert rows_to_score(pairs, "exact_match") == ([0, 1], [["B AW", "K AE T"], ["B OW", None]])
+    assert rows_to_score(pairs, "bleu") == ([0, 1, 2], [["B AW", "K AE T", "B OW"]])
 
 
 def test_distinct_exact_match_error_rate_and_repeats_by_hand():
@@ -94,6 +148,12 @@ def test_edit_distance_against_its_definition():
     ("text", "tokenize", "advice"),
     [
         ("我们明天一起去北京吧", "13a", "--tokenize zh"),
+        ("พรุ่งนี้เราจะไปโรงเรียนด้วยกัน", "13a", "--tokenize char"),
+        ("ថ្ងៃស្អែកយើងទៅសាលារៀន", "zh", "--tokenize char"),
+        ("我们明天一起去北京看长城吧", "none", "--tokenize char"),
+        ("我们 明天 一起 去 北京 吧", "none", None),
+        ("a small pu@@ ppy runs", "none", "BPE"),
+        ("a small <unk> runs", "none", "untouched references"),
         ("K AE T", "13a", "--metrics chrf"),
         ("我们明天一起去北京吧", "zh", None),
         ("a dog runs in 東京 today", "13a", None),

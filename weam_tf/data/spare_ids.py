@@ -7,8 +7,8 @@ one unknown word of its source, on both sides.
 import numpy as np
 import tensorflow as tf
 
-from weam_tf.data.tokenizer import UNKNOWN_WORD, Tokenizer
-from weam_tf.ids import FIRST_WORD, PAD, SPARE_IDS, UNKNOWN
+from weam_tf.data.tokenizer import Tokenizer
+from weam_tf.ids import FIRST_WORD, PAD, SPARE_IDS, UNKNOWN, UNKNOWN_WORD
 
 LEAST_HIDING_RATE = 0.03
 

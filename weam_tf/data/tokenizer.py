@@ -8,9 +8,8 @@ import tensorflow as tf
 import tensorflow_text
 
 from weam_tf.errors import InputError
-from weam_tf.ids import FIRST_WORD, MAX_VOCABULARY_SIZE, UNKNOWN
+from weam_tf.ids import FIRST_WORD, MAX_VOCABULARY_SIZE, UNKNOWN, UNKNOWN_WORD
 
-UNKNOWN_WORD = "<unk>"
 # Stands for `<unk>` while a text is split, so that it stays whole. It is a private-use character.
 UNKNOWN_MARK = "\ue000"
 CHUNK_CHARACTERS = 2_000_000

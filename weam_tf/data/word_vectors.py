@@ -12,7 +12,7 @@ from weam_tf.data.tokenizer import Tokenizer
 from weam_tf.errors import InputError
 from weam_tf.files import PathLike
 from weam_tf.ids import FIRST_WORD, JOINER
-from weam_tf.lines import read_lines
+from weam_tf.lines import plain_name, read_lines
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class WordVectors:
 
 def read_vectors(path: PathLike, wanted: Container[str]) -> dict[str, np.ndarray]:
     """The first vector of each wanted word. A line is a word and its numbers, between spaces."""
-    if str(path).removesuffix(".gz").endswith(".bin"):
+    if plain_name(path).suffix == ".bin":
         raise InputError(f"{path} is binary. Use the text file: .vec or .txt.")
     found: dict[str, np.ndarray] = {}
     size = 0

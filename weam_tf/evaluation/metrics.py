@@ -1,18 +1,23 @@
 """Corpus-level metrics, each from 0 to 100."""
 
-import logging
 from collections.abc import Sequence
 
-import regex
 import sacrebleu
 
-from weam_tf.errors import InputError, check_choice
-from weam_tf.evaluation import overlap
-from weam_tf.evaluation.names import DEFAULT_METRICS, FIGURES, TOKENIZERS
+from weam_tf.errors import check_choice
+from weam_tf.evaluation import advice, overlap
+from weam_tf.evaluation.names import DEFAULT_METRICS, FIGURES, METRIC_OF, TOKENIZERS
+from weam_tf.evaluation.references import (
+    References,
+    ReferenceSets,
+    by_output,
+    cleaned,
+    composed,
+    given_sets,
+    grouped_by_source,
+)
 
-References = Sequence[str] | Sequence[Sequence[str]]
-
-log = logging.getLogger(__name__)
+Tokens = list[str]
 
 
 class Scores(dict[str, float]):
@@ -32,36 +37,44 @@ def evaluate(
 ) -> Scores:
     """Score outputs against one list of references, or against several such lists.
 
+    A blank or `None` is no reference. Accents are composed first.
+
     Args:
-        metrics: Any of `bleu`, `chrf`, `rouge` (rouge1, rouge2, rougeL), `distinct` (distinct1,
-            distinct2), `exact_match` and `token_error_rate`.
+        metrics: Any of `bleu`, `chrf`, `rouge` (rouge1, rouge2, rougeL), `rougeLsum`,
+            `distinct` (distinct1, distinct2), `exact_match` and `token_error_rate`.
         tokenize: sacrebleu's tokenizer, for BLEU; `none` suits tokenised text. `char` and `zh` also
             split the tokens of distinct-n and the error rate, which otherwise end at spaces.
         stem: Reduce English words to their stems, for ROUGE.
-        warn: Log a warning when BLEU's settings do not suit the text.
+        warn: Log a warning when the text or BLEU's settings make a score misleading.
 
     >>> evaluate(["a b c d"], ["a b c d"], ["bleu", "exact_match"])
     {'bleu': 100.0, 'exact_match': 100.0}
     """
-    hypotheses, sets = list(hypotheses), reference_sets(hypotheses, references)
+    given = given_sets(hypotheses, references)
     check_choice("tokenizer", tokenize, TOKENIZERS)
+    metrics = [metrics] if isinstance(metrics, str) else list(metrics)
+    for metric in metrics:
+        check_choice("metric", metric, FIGURES)
+    if warn:
+        advice.on_references(given)
+    if warn and {"bleu", "chrf"} & set(metrics):
+        advice.on_sacrebleu(hypotheses, given)
+
+    outputs, sets = list(map(composed, hypotheses)), cleaned(given)
     scores = Scores()
     scores.signatures = {}
-    for metric in [metrics] if isinstance(metrics, str) else metrics:
-        check_choice("metric", metric, FIGURES)
+    for metric in metrics:
         if metric in ("bleu", "chrf"):
             scorer = sacrebleu_metric(metric, tokenize)
-            result = scorer.corpus_score(hypotheses, sets)
+            result = scorer.corpus_score(outputs, sets)  # type: ignore[arg-type]
             scores[metric] = min(result.score, 100.0)
             scores.signatures[metric] = str(scorer.get_signature())
             if metric == "bleu" and warn:
-                _warn_of_unsuitable_bleu(result, sets[0], tokenize)
-        elif metric == "rouge":
-            scores.update(overlap.rouge(hypotheses, sets, stem))
+                advice.on_bleu(scorer, result, sets[0], tokenize)
+        elif metric.startswith("rouge"):
+            scores.update(overlap.rouge(outputs, by_output(sets), FIGURES[metric], stem))
         else:
-            outputs = tokens_of(hypotheses, tokenize)
-            wanted = list(zip(*(tokens_of(each, tokenize) for each in sets), strict=True))
-            scores.update(overlap.BY_TOKENS[metric](outputs, wanted))
+            scores.update(overlap.BY_TOKENS[metric](*tokens_to_compare(outputs, sets, tokenize)))
     return scores
 
 
@@ -70,35 +83,26 @@ def sacrebleu_metric(name: str, tokenize: str) -> sacrebleu.metrics.base.Metric:
     return sacrebleu.BLEU(tokenize=tokenize, force=True) if name == "bleu" else sacrebleu.CHRF()
 
 
-def reference_sets(hypotheses: Sequence[str], references: References) -> list[list[str]]:
-    """The references as a list of lists, each aligned with the hypotheses."""
-    if isinstance(hypotheses, str) or isinstance(references, str):
-        raise InputError("Expected lists of texts, not one string.")
-    if not len(hypotheses):
-        raise InputError("There are no hypotheses to score.")
-    several = len(references) > 0 and not isinstance(references[0], str)
-    sets: list[list[str]] = list(map(list, references if several else [references]))  # type: ignore[arg-type]
-    for each in sets:
-        if len(each) != len(hypotheses):
-            raise InputError(f"There are {len(hypotheses)} hypotheses but {len(each)} references.")
-    return sets
-
-
-def tokens_of(texts: Sequence[str], tokenize: str) -> list[list[str]]:
+def tokens_of(texts: Sequence[str], tokenize: str) -> list[Tokens]:
     split = sacrebleu.BLEU(tokenize=tokenize if tokenize in ("char", "zh") else "none").tokenizer
-    return [split(overlap.composed(text)).split() for text in texts]
+    return [split(composed(text)).split() for text in texts]
 
 
-def _warn_of_unsuitable_bleu(bleu: object, references: list[str], tokenize: str) -> None:
-    sample = " ".join(references[:1000])
-    unspaced = sum(map(len, regex.findall(r"[\p{Han}\p{Hiragana}\p{Katakana}]{2,}", sample)))
-    if tokenize in ("13a", "intl") and unspaced > len(sample) / 4:
-        log.warning(
-            f"The text is Chinese or Japanese, which the {tokenize} tokenizer does not split. "
-            f"Use --tokenize zh or --tokenize char."
-        )
-    elif not bleu.totals[-1]:  # type: ignore[attr-defined]
-        log.warning(
-            "No output has 4 tokens, so BLEU is 0. Use --metrics chrf,exact_match or "
-            "--tokenize char."
-        )
+def tokens_to_compare(
+    outputs: Sequence[str], sets: ReferenceSets, tokenize: str
+) -> tuple[list[Tokens], list[list[Tokens]]]:
+    """Those of each output, and of each of its references."""
+    texts, references = overlap.with_unknowns_apart(outputs, by_output(sets))
+    flat = iter(tokens_of([text for each in references for text in each], tokenize))
+    return tokens_of(texts, tokenize), [[next(flat) for _ in each] for each in references]
+
+
+def rows_to_score(pairs: Sequence[tuple[str, str]], figure: str) -> tuple[list[int], ReferenceSets]:
+    """The rows of a test set that count, and their references.
+
+    A lexicon lists a word once for each right answer. A test set of sentences repeats a few by
+    chance, and its published scores count every line.
+    """
+    if METRIC_OF[figure] in ("exact_match", "token_error_rate"):
+        return grouped_by_source(pairs)
+    return list(range(len(pairs))), [[target for _, target in pairs]]

@@ -4,6 +4,7 @@ FIGURES = {
     "bleu": ("bleu",),
     "chrf": ("chrf",),
     "rouge": ("rouge1", "rouge2", "rougeL"),
+    "rougeLsum": ("rougeLsum",),
     "distinct": ("distinct1", "distinct2"),
     "exact_match": ("exact_match",),
     "token_error_rate": ("token_error_rate",),

@@ -2,21 +2,35 @@
 
 import itertools
 import statistics
-import unicodedata
 from collections.abc import Sequence
 
 import regex
 
-from weam_tf.evaluation.names import FIGURES
+from weam_tf.evaluation.references import composed
 
 Tokens = Sequence[str]
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_ROUGE_TOKEN = regex.compile(rf"[{_UNSPACED}]\pM*|(?:(?![{_UNSPACED}])[\pL\pM\pN])+")
+UNSPACED = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Tai_Le}"
+    r"\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Javanese}\p{Balinese}\p{Yi}"
+)
+# Private-use characters, for the unknown word in an output and in a reference.
+_UNKNOWNS = "\ue000\ue001"
+_ROUGE_TOKEN = regex.compile(
+    rf"[{_UNKNOWNS}]|(?!\pP)[{UNSPACED}]\pM*|(?:(?![{UNSPACED}])[\pL\pM\pN])+"
+)
+_UNKNOWN_MARKER = regex.compile(r"<unk>|<UNK>|\[UNK\]|\bUNK\b")
+_SENTENCE_END = regex.compile(r"(?<=\p{Sentence_Terminal})\s|(?<=[。！？])")
 
 
-def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+def with_unknowns_apart(
+    outputs: Sequence[str], references: Sequence[Sequence[str]]
+) -> tuple[list[str], list[list[str]]]:
+    """The texts, with each unknown-word marker as one token that the other side lacks."""
+    return (
+        [_UNKNOWN_MARKER.sub(_UNKNOWNS[0], text) for text in outputs],
+        [[_UNKNOWN_MARKER.sub(_UNKNOWNS[1], text) for text in each] for each in references],
+    )
 
 
 class _AnyScriptTokenizer:
@@ -33,21 +47,31 @@ class _AnyScriptTokenizer:
 
 
 def rouge(
-    hypotheses: Sequence[str], reference_sets: Sequence[Sequence[str]], stem: bool
+    outputs: Sequence[str], references: Sequence[Sequence[str]], figures: Sequence[str], stem: bool
 ) -> dict[str, float]:
-    """Mean F1 over the examples, each against its best reference."""
-    scores = rouge_by_sentence(hypotheses, reference_sets, stem)
-    return {name: 100 * statistics.fmean(each[name] for each in scores) for name in scores[0]}
+    """Mean F1 over the outputs, each against the best of its references."""
+    scores = rouge_by_output(outputs, references, figures, stem)
+    return {name: 100 * statistics.fmean(each[name] for each in scores) for name in figures}
 
 
-def rouge_by_sentence(
-    hypotheses: Sequence[str], reference_sets: Sequence[Sequence[str]], stem: bool
+def rouge_by_output(
+    outputs: Sequence[str], references: Sequence[Sequence[str]], figures: Sequence[str], stem: bool
 ) -> list[dict[str, float]]:
     from rouge_score.rouge_scorer import RougeScorer  # slow to import
 
-    scorer = RougeScorer(FIGURES["rouge"], tokenizer=_AnyScriptTokenizer(stem))
-    scores = map(scorer.score_multi, zip(*reference_sets, strict=True), hypotheses)
+    scorer = RougeScorer(figures, tokenizer=_AnyScriptTokenizer(stem))
+    outputs, references = with_unknowns_apart(outputs, references)
+    if "rougeLsum" in figures:
+        outputs = list(map(_a_sentence_a_line, outputs))
+        references = [list(map(_a_sentence_a_line, each)) for each in references]
+    scores = map(scorer.score_multi, references, outputs)
     return [{name: score.fmeasure for name, score in each.items()} for each in scores]
+
+
+def _a_sentence_a_line(text: str) -> str:
+    if "\n" in text or "<n>" in text:
+        return text.replace("<n>", "\n")
+    return _SENTENCE_END.sub("\n", text)
 
 
 def distinct(outputs: Sequence[Tokens], _: object) -> dict[str, float]:

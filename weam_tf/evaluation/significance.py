@@ -8,8 +8,9 @@ from sacrebleu.significance import PairedTest
 
 from weam_tf.errors import InputError, check_choice
 from weam_tf.evaluation import overlap
-from weam_tf.evaluation.metrics import References, reference_sets, sacrebleu_metric, tokens_of
+from weam_tf.evaluation.metrics import sacrebleu_metric, tokens_to_compare
 from weam_tf.evaluation.names import METRIC_OF
+from weam_tf.evaluation.references import References, ReferenceSets, by_output, cleaned, composed, given_sets
 
 RESAMPLES = 1000
 
@@ -28,15 +29,16 @@ def paired_bootstrap(
     check_choice("metric", figure, METRIC_OF)
     if METRIC_OF[figure] == "distinct":
         raise InputError("Resampling repeats sentences, so it cannot test distinct-n.")
-    sets = reference_sets(baseline, references)
-    reference_sets(other, references)
+    sets = cleaned(given_sets(baseline, references))
+    given_sets(other, references)
+    baseline, other = list(map(composed, baseline)), list(map(composed, other))
     # The test counts resamples that differ by more than the systems do, which a tie would pass.
-    if list(baseline) == list(other):
+    if baseline == other:
         return 1.0
     if figure in ("bleu", "chrf"):
-        systems: Any = [("baseline", list(baseline)), ("other", list(other))]
+        systems: Any = [("baseline", baseline), ("other", other)]
         metrics = {figure: sacrebleu_metric(figure, tokenize)}
-        results: Any = PairedTest(systems, metrics, sets, "bs", RESAMPLES)()[1]
+        results: Any = PairedTest(systems, metrics, sets, "bs", RESAMPLES)()[1]  # type: ignore[arg-type]
         first, second = list(results.values())[1]
         return 1.0 if first.score == second.score else float(second.p_value)
 
@@ -55,10 +57,10 @@ def paired_bootstrap(
 
 
 def _by_sentence(
-    outputs: Sequence[str], sets: list[list[str]], figure: str, tokenize: str
+    outputs: Sequence[str], sets: ReferenceSets, figure: str, tokenize: str
 ) -> list[tuple[float, float]]:
-    if METRIC_OF[figure] == "rouge":
-        return [(scores[figure], 1) for scores in overlap.rouge_by_sentence(outputs, sets, False)]
-    wanted = zip(*(tokens_of(each, tokenize) for each in sets), strict=True)
-    nearest = map(overlap.nearest_reference, tokens_of(outputs, tokenize), wanted)
+    if figure.startswith("rouge"):
+        scores = overlap.rouge_by_output(outputs, by_output(sets), [figure], stem=False)
+        return [(each[figure], 1) for each in scores]
+    nearest = map(overlap.nearest_reference, *tokens_to_compare(outputs, sets, tokenize))
     return [(not edits, 1) if figure == "exact_match" else (edits, n) for edits, n in nearest]

@@ -5,8 +5,10 @@ import json
 import logging
 import multiprocessing.connection
 import os
+import signal
 import statistics
 import sys
+import threading
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,9 +17,10 @@ from typing import Any
 import weam_tf
 from weam_tf.errors import InputError, TrainingDiverged, check_choice
 from weam_tf.evaluation import evaluate, paired_bootstrap
-from weam_tf.evaluation.metrics import tokens_of
+from weam_tf.evaluation.metrics import rows_to_score, tokens_of
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
+from weam_tf.evaluation.references import ReferenceSets
 from weam_tf.files import write_text
 from weam_tf.named_methods import METHODS, MethodFlags, settings_of
 from weam_tf.search.options import SearchOptions
@@ -41,7 +44,7 @@ log = logging.getLogger(__name__)
 class _Outputs:
     texts: list[str]
     noisy_texts: list[str]  # greedy, under noise as large as the decoder's inputs
-    references: list[str]
+    references: ReferenceSets
     tokenize: str
     metric: str
 
@@ -185,6 +188,7 @@ def _result(receiver: Any, settings: Given) -> _Outputs:
 def _child(
     sender: Any, settings: Given, test: tuple[str, ...], beam_size: int, threads: int | None
 ) -> None:
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
     if threads:
         os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
     out = Path(settings["out"])
@@ -196,6 +200,13 @@ def _child(
         sender.send(_train_and_generate(settings, test, beam_size))
     except (InputError, TrainingDiverged, OSError) as error:
         sender.send(error)
+
+
+def _stop_with_parent() -> None:
+    """A parent that is killed outright cannot tell its runs to stop."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> _Outputs:
@@ -212,7 +223,9 @@ def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> 
     write_text(Path(settings.out).with_suffix(".out"), "".join(f"{text}\n" for text in texts))
     noisy = model.generate(pairs.sources, beam_size=1, input_noise=input_size(model, pairs))
     tokenize = suited_tokenizer(model.target.kind)
-    return _Outputs(texts, noisy, list(pairs.targets), tokenize, settings.metric)
+    rows, references = rows_to_score(list(pairs), settings.metric)
+    texts, noisy = ([each[row] for row in rows] for each in (texts, noisy))
+    return _Outputs(texts, noisy, references, tokenize, settings.metric)
 
 
 def _summary(runs: list[_Outputs], baselines: list[_Outputs], figure: str) -> dict[str, Any]:

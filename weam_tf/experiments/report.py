@@ -12,7 +12,7 @@ import numpy as np
 from weam_tf.data import Pairs
 from weam_tf.errors import InputError
 from weam_tf.evaluation import evaluate, paired_bootstrap
-from weam_tf.evaluation.metrics import tokens_of
+from weam_tf.evaluation.metrics import rows_to_score, tokens_of
 from weam_tf.evaluation.names import FIGURES, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.experiments import probes
@@ -54,6 +54,9 @@ def measure(
         log.info(f"Measuring {name}.")
         outputs = model.generate(test.sources, beam_size=beam_size)
         scores = evaluate(outputs, references, list(FIGURES), tokenize=tokenize)
+        rows, answers = rows_to_score(list(test), "exact_match")
+        once, by_word = [outputs[row] for row in rows], ["exact_match", "token_error_rate"]
+        scores.update(evaluate(once, answers, by_word, tokenize=tokenize, warn=False))
         tokens, wanted = tokens_of(outputs, tokenize), tokens_of(references, tokenize)
         measured.append(
             {

@@ -41,7 +41,7 @@ def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:
 def read(path: Path) -> Graphs:
     if path.is_dir():
         path /= RUN_MODEL
-    description = _description(path)
+    description = description_of(path)
     if description["format_version"] > FORMAT_VERSION:
         raise InputError(f"{path} is in a newer format. Upgrade weam_tf to load it.")
     try:
@@ -80,7 +80,7 @@ def _model(path: Path, description: dict) -> NetworkModel:
         return model
 
 
-def _description(path: Path) -> dict:
+def description_of(path: Path) -> dict:
     try:
         with zipfile.ZipFile(path) as archive:
             if archive.testzip():

@@ -1,4 +1,5 @@
-import unicodedata
+import logging
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -7,13 +8,14 @@ from weam_tf.data import Pairs
 from weam_tf.errors import InputError, check_choice
 from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
+from weam_tf.evaluation.references import grouped_by_source
 from weam_tf.files import PathLike
-from weam_tf.inference import TextModel
+from weam_tf.inference import TextModel, archive
 from weam_tf.inference.calibration import best_temperature
 from weam_tf.models.weight_names import Values, assign, values_of, weights_of
 from weam_tf.training.devices import is_chief
 
-MOST_REFERENCES = 32
+log = logging.getLogger(__name__)
 
 
 class Validation(keras.callbacks.Callback):
@@ -85,9 +87,9 @@ class Validation(keras.callbacks.Callback):
         self._weights: Values = {}
 
     def score_of(self, translator: TextModel, warn: bool = False) -> float:
-        each_alone = self.pairs.sources, [self.pairs.targets]
-        sources, references = grouped_by_source(self.pairs) if self._groups_sources else each_alone
-        outputs = translator.generate(sources, beam_size=1)
+        each_alone = range(len(self.pairs)), [self.pairs.targets]
+        rows, references = grouped_by_source(self.pairs) if self._groups_sources else each_alone
+        outputs = translator.generate((self.pairs.sources[row] for row in rows), beam_size=1)
         metrics = [METRIC_OF[self.metric]]
         scores = evaluate(outputs, references, metrics, tokenize=self.tokenize, warn=warn)
         return scores[self.metric]
@@ -124,6 +126,19 @@ class Validation(keras.callbacks.Callback):
         if self._weights:
             assign(weights_of(self.model), self._weights)
             self.translator.temperature = self._temperature
+            if self.path is not None and is_chief(self.model):
+                self._rewrite_if_lost(Path(self.path))
+
+    def _rewrite_if_lost(self, path: Path) -> None:
+        """A resumed run knows its best weights, whatever has become of their file."""
+        try:
+            archive.description_of(path)
+        except InputError as error:
+            log.warning(f"{error} Writing it again from the checkpoint.")
+            assign(weights_of(self._twin.model), self._weights)
+            self._twin.temperature = self._temperature
+            self._twin.length_prior = self.translator.length_prior
+            self._twin.save(path)
 
     def _weights_to_score(self) -> Values:
         current = self.model.get_weights()
@@ -150,15 +165,3 @@ class Validation(keras.callbacks.Callback):
         self.wait = state["wait"]
         self._temperature = state["temperature"]
         self._weights = state["weights"]
-
-
-def grouped_by_source(pairs: Pairs) -> tuple[list[str], list[list[str]]]:
-    """Each source once, and lists of references. A source with fewer has some of them twice."""
-    targets: dict[str, dict[str, None]] = {}
-    for source, target in pairs:
-        cleaned = " ".join(unicodedata.normalize("NFC", source).split())
-        targets.setdefault(cleaned, {})[target] = None
-    # A blank among several references would excuse any short output.
-    groups = [[text for text in group if text.strip()] or [""] for group in targets.values()]
-    most = min(max(map(len, groups)), MOST_REFERENCES)
-    return list(targets), [[group[i % len(group)] for group in groups] for i in range(most)]
