@@ -24,7 +24,13 @@ lint: .venv/installed
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal -m 'not slow'
 
-test-all: lint .venv/installed-bench
+# The TensorFlow of the oldest TF Serving that docs/serving.md names.
+.peers/oldest/installed:
+	$(PYTHON) -m venv .peers/oldest
+	.peers/oldest/bin/pip install --quiet 'tensorflow==2.20.*' 'tensorflow-text==2.20.*'
+	touch $@
+
+test-all: lint .venv/installed-bench .peers/oldest/installed
 	$(BIN)/pytest -n 2 --dist worksteal
 
 bench: .venv/installed-bench

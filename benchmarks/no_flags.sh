@@ -25,8 +25,8 @@ iwslt14) data=$WEAM_DATA/iwslt14-de-en source=de target=en metrics=bleu ;;
 *) echo "Unknown task $task." >&2 && exit 2 ;;
 esac
 
-weam train --train "$data"/train.{$source,$target} --valid "$data"/valid.{$source,$target} --out "$out" "$@"
-echo "$task took $SECONDS seconds."
+TIMEFORMAT="$task took %0R seconds, and %0U of the processor's."
+time weam train --train "$data"/train.{$source,$target} --valid "$data"/valid.{$source,$target} --out "$out" "$@"
 weam generate "$out" <"$data/$scored.$source" >"$out.data/$scored.out"
 weam evaluate --hypotheses "$out.data/$scored.out" --references "$data/$scored.$target" \
     --metrics $metrics --tokenize none

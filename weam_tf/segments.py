@@ -10,7 +10,9 @@ from weam_tf.errors import InputError
 from weam_tf.files import PathLike
 from weam_tf.lines import is_blank, plain_name, read_lines
 
-_OPENING = re.compile(r"\s*<(\?xml\s[^>]*>\s*$|(\?xml\s[^>]*>\s*<)?(mteval|(src|ref|tst)set)\b)", re.I)
+_OPENING = re.compile(
+    r"\s*<(\?xml\s[^>]*>\s*$|(\?xml\s[^>]*>\s*<)?(mteval|(src|ref|tst)set)\b)", re.I
+)
 _SEGMENT = re.compile(r"<seg\b[^>]*?(?:/>|>(.*?)</seg\s*>)", re.I)
 _ENTITIES = {"&quot;": '"', "&apos;": "'"}
 

@@ -131,7 +131,9 @@ def test_json_lines(tmp_path):
     records = [json.dumps({"id": 1, "pair": {"de": de, "en": en}}) for de, en in ROWS]
     path = write(tmp_path / "a.jsonl", "\r\n\r\n".join(records))
     assert list(read_pairs(path, columns=("pair.de", "pair.en"))) == ROWS
-    with pytest.raises(InputError, match=r"line 1.*no key 'source'.*\['id', 'pair.de', 'pair.en'\]"):
+    with pytest.raises(
+        InputError, match=r"line 1.*no key 'source'.*\['id', 'pair.de', 'pair.en'\]"
+    ):
         read_pairs(path)
     with pytest.raises(InputError, match="line 2"):
         read_pairs(write(path, '{"source": "a", "target": 1.50}\n{"source": '))

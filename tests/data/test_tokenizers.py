@@ -45,6 +45,10 @@ def test_dirt_changes_no_id(tokenizer):
     assert ids[0] == ids[1] and ids[2:] == [[], []]
 
 
+def test_a_line_with_nothing_visible_is_blank(tokenizer):
+    assert tokenizer.encode(["\u200b", " \u200e\u00ad\u2060", "\u3164"]).to_list() == [[]] * 3
+
+
 def test_the_unknown_word(tokenizer):
     assert tokenizer.encode(["<unk>"]).to_list()[0][-1] == 2
     assert texts_of(tokenizer.decode(tokenizer.encode(["A Ж man"]))) == ["A <unk> man"]
@@ -99,7 +103,7 @@ def test_a_sentencepiece_file_with_byte_fallback(tmp_path):
 
 
 def test_a_bert_vocabulary_file(tmp_path):
-    (tmp_path / "vocab.txt").write_bytes(b"[PAD]\r\n[UNK]\r\nA\r\ndog\r\n##s\r\n##.\r\n")
+    (tmp_path / "vocab.txt").write_bytes(b"[PAD]\r\n[UNK]\r\nA\r\ndog\r\n##s\r\n.\r\n")
     tokenizer = WordPieceTokenizer.from_file(tmp_path / "vocab.txt")
-    assert texts_of(tokenizer.split(["A dogs."])[0]) == ["A", "dog", "##s", "##."]
-    assert texts_of(tokenizer.decode(tokenizer.encode(["A dogs."]))) == ["A dogs."]
+    assert texts_of(tokenizer.split(["A dogs."])[0]) == ["A", "dog", "##s", "."]
+    assert texts_of(tokenizer.decode(tokenizer.encode(["A dogs."]))) == ["A dogs ."]

@@ -20,8 +20,8 @@ from weam_tf.data import tokenizer_kinds
 TEXTS = ["eins zwei", "", " vier\u00a0fu\u0308nf\r", "drei " * 5000, "<s> </s>"]
 
 
-def as_a_stranger(path, requests):
-    script = [sys.executable, "-P", Path(__file__).with_name("stranger.py"), path]
+def as_a_stranger(path, requests, python=sys.executable):
+    script = [python, "-P", Path(__file__).with_name("stranger.py"), path]
     answers = json.loads(run(script, json.dumps(requests).encode(), cwd=path).stdout)
     assert answers["session"].keys() == requests.keys()
     for name, outputs in answers["session"].items():

@@ -30,6 +30,13 @@ def test_a_huge_line_is_cut_aloud(trained, caplog):
     assert caplog.messages == ["Line 2 was cut to the limit of 100 source tokens."]
 
 
+def test_input_that_is_mostly_unknown_is_reported(trained, caplog):
+    trained.generate(["eins un", "zwei"])
+    assert not caplog.text
+    trained.generate(["eins un", "deux"])
+    assert "does not know 2 of the input's 3 tokens" in caplog.text
+
+
 def test_a_stream_reads_only_a_window_ahead(trained):
     texts = iter(["eins"] * 100)
     next(trained.stream(texts, window=10))

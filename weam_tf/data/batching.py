@@ -15,6 +15,7 @@ from weam_tf.data.pairs import Pairs
 from weam_tf.data.planned import planned
 from weam_tf.data.spare_ids import hide_words, hiding_rates
 from weam_tf.data.tokenizer import Tokenizer
+from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.errors import InputError
 from weam_tf.ids import DEFAULT_MAX_LENGTH
 
@@ -56,6 +57,7 @@ def batches(
            [4, 5, 1]], dtype=int32)
     """
     corpus = Corpus.encode(pairs, source, target, max_length, sample_weight, copy)
+    report_unknown(corpus, "pairs", trains=shuffle)
     return BatchPlan(corpus, batch_tokens, buckets, seed if shuffle else None).dataset()
 
 

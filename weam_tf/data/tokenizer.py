@@ -9,10 +9,14 @@ import tensorflow_text
 
 from weam_tf.errors import InputError
 from weam_tf.ids import FIRST_WORD, MAX_VOCABULARY_SIZE, UNKNOWN, UNKNOWN_WORD
+from weam_tf.lines import INVISIBLE
 
 # Stands for `<unk>` while a text is split, so that it stays whole. It is a private-use character.
 UNKNOWN_MARK = "\ue000"
 CHUNK_CHARACTERS = 2_000_000
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+# A letter or digit of a script that has spaces between its words.
+IN_WORD = rf"[^\pP\pS\pZ\pC{UNSPACED}]"
 
 T = TypeVar("T")
 
@@ -26,6 +30,8 @@ class Tokenizer:
     """
 
     kind: ClassVar[str] = "custom"
+    # With subwords: a pattern for the tokens that carry on the word before them.
+    _continuing: str | None = None
 
     def __init__(self, words: Iterable[str]) -> None:
         words = [word for word in dict.fromkeys(words) if word != UNKNOWN_WORD]
@@ -95,8 +101,11 @@ class Tokenizer:
         """The text of each row of tokens."""
         return tf.strings.reduce_join(tokens, axis=-1, separator=" ")
 
-    @classmethod
-    def _split(cls, cleaned: tf.Tensor) -> tf.RaggedTensor:
+    def continues_word(self, tokens: tf.Tensor) -> tf.Tensor | None:
+        """For each token; or None, if words are not made of pieces."""
+        return tf.strings.regex_full_match(tokens, self._continuing) if self._continuing else None
+
+    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
         return tf.strings.split(cleaned)
 
     def resources(self) -> list[Any]:
@@ -131,13 +140,14 @@ def alphabet_of(texts: Iterable[str]) -> list[str]:
 
 
 def clean(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
-    """Composed accents, and single plain spaces between words."""
+    """Composed accents, and single plain spaces between words. Nothing visible gives nothing."""
     if isinstance(texts, str):
         raise InputError("Expected a list of texts, not one string.")
     texts = tf.convert_to_tensor(texts if tf.is_tensor(texts) else list(texts), tf.string)
     texts = tensorflow_text.normalize_utf8(texts, "NFC")
     # Lone plain spaces are left alone, since nearly all are and rewriting them is slow.
     texts = tf.strings.regex_replace(texts, r"[^ \PZ]|[\p{Cc}\x{FEFF}]", " ")
+    texts = tf.where(tf.strings.regex_full_match(texts, f"{INVISIBLE}*"), "", texts)
     return tf.strings.strip(tf.strings.regex_replace(texts, "  +", " "))
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import keras
 
-from weam_tf.data.subword_tokenizers import SentencePieceTokenizer, WordPieceTokenizer
+from weam_tf.data.sentencepiece_tokenizer import SentencePieceTokenizer
 from weam_tf.data.tokenizer import Tokenizer
 from weam_tf.data.word_tokenizers import (
     CharTokenizer,
@@ -12,6 +12,7 @@ from weam_tf.data.word_tokenizers import (
     TextTokenizer,
     WordTokenizer,
 )
+from weam_tf.data.wordpiece_tokenizer import WordPieceTokenizer
 from weam_tf.errors import InputError
 
 _CLASSES = (

@@ -1,10 +1,16 @@
 """Tokenizers whose vocabulary is counted from the text."""
 
+import re
+from collections.abc import Iterable
+from typing import Any, Self
+
 import tensorflow as tf
 import tensorflow_text
 
-from weam_tf.data.tokenizer import UNKNOWN_MARK, UNKNOWN_WORD, Tokenizer, replace_each, unmark
-from weam_tf.ids import JOINER
+from weam_tf.data.tokenizer import UNKNOWN_MARK, Tokenizer, replace_each, unmark
+from weam_tf.ids import JOINER, UNKNOWN_WORD
+
+HANGUL_SYLLABLE = "[\uac00-\ud7a3]"
 
 
 class WordTokenizer(Tokenizer):
@@ -19,34 +25,65 @@ class WordTokenizer(Tokenizer):
 
 
 class CharTokenizer(Tokenizer):
-    """One token for each character, the space included."""
+    """One token for each character, the space included.
+
+    Args:
+        words: The characters.
+        jamo: Take Hangul syllables apart into their letters, and put them together in outputs. By
+            default it does, unless `words` holds syllables.
+
+    >>> CharTokenizer.from_texts(["한", "나"]).encode(["난"]).numpy()
+    array([[4, 3, 6]], dtype=int32)
+    """
 
     kind = "char"
 
-    @classmethod
-    def _split(cls, cleaned: tf.Tensor) -> tf.RaggedTensor:
+    def __init__(self, words: Iterable[str], jamo: bool | None = None) -> None:
+        super().__init__(words := list(words))
+        self._jamo = not re.search(HANGUL_SYLLABLE, "".join(words)) if jamo is None else jamo
+
+    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
         marked = tf.strings.regex_replace(cleaned, UNKNOWN_WORD, UNKNOWN_MARK)
-        return unmark(tf.strings.unicode_split(marked, "UTF-8"))
+        return unmark(tf.strings.unicode_split(self._taken_apart(marked), "UTF-8"))
+
+    def _taken_apart(self, texts: tf.Tensor) -> tf.Tensor:
+        if not self._jamo:
+            return texts
+        # Cleaning removed all control characters, so one is free to set the syllables apart.
+        runs = tf.strings.split(
+            tf.strings.regex_replace(texts, f"{HANGUL_SYLLABLE}+", "\x01\\0\x01"), "\x01"
+        )
+        hangul = tf.strings.regex_full_match(runs.flat_values, f"{HANGUL_SYLLABLE}+")
+        letters = tensorflow_text.normalize_utf8(runs.flat_values, "NFD")
+        runs = runs.with_flat_values(tf.where(hangul, letters, runs.flat_values))
+        return tf.strings.reduce_join(runs, axis=-1)
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
-        return tf.strings.reduce_join(tokens, axis=-1)
+        texts = tf.strings.reduce_join(tokens, axis=-1)
+        return tensorflow_text.normalize_utf8(texts, "NFC") if self._jamo else texts
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "jamo": self._jamo}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**{"jamo": False, **config})  # as in format 1
 
 
 class LetterTokenizer(CharTokenizer):
-    """Characters, with accents and the letters of a Hangul syllable as tokens of their own.
+    """Characters, with accents as tokens of their own too.
 
-    >>> LetterTokenizer.from_texts(["한", "나"]).encode(["난"]).row_lengths().numpy()
-    array([3])
+    >>> LetterTokenizer.from_texts(["é", "a"]).encode(["á"]).row_lengths().numpy()
+    array([2])
     """
 
     kind = "letter"
 
-    @classmethod
-    def _split(cls, cleaned: tf.Tensor) -> tf.RaggedTensor:
-        return super()._split(tensorflow_text.normalize_utf8(cleaned, "NFD"))
+    def _taken_apart(self, texts: tf.Tensor) -> tf.Tensor:
+        return tensorflow_text.normalize_utf8(texts, "NFD")
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
-        return tensorflow_text.normalize_utf8(super().join(tokens), "NFC")
+        return tensorflow_text.normalize_utf8(tf.strings.reduce_join(tokens, axis=-1), "NFC")
 
 
 class TextTokenizer(Tokenizer):
@@ -62,8 +99,7 @@ class TextTokenizer(Tokenizer):
 
     kind = "text"
 
-    @classmethod
-    def _split(cls, cleaned: tf.Tensor) -> tf.RaggedTensor:
+    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
         alone = rf"[^\pL\pM\pN {UNKNOWN_MARK}]|[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]"
         marked = replace_each(
             cleaned,

@@ -10,7 +10,14 @@ from weam_tf.errors import InputError, check_choice
 from weam_tf.evaluation import overlap
 from weam_tf.evaluation.metrics import sacrebleu_metric, tokens_to_compare
 from weam_tf.evaluation.names import METRIC_OF
-from weam_tf.evaluation.references import References, ReferenceSets, by_output, cleaned, composed, given_sets
+from weam_tf.evaluation.references import (
+    References,
+    ReferenceSets,
+    by_output,
+    cleaned,
+    composed,
+    given_sets,
+)
 
 RESAMPLES = 1000
 

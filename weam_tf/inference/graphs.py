@@ -15,6 +15,7 @@ from weam_tf.data.spare_ids import ids_for_copying, spelt
 from weam_tf.errors import InputError
 from weam_tf.gradients.cross_entropy import cross_entropy
 from weam_tf.ids import END, MAX_LENGTH, PAD, UNKNOWN
+from weam_tf.inference import whole_words
 from weam_tf.models import NetworkModel
 from weam_tf.networks.searching import search_step
 from weam_tf.search.length_prior import LengthPrior
@@ -49,27 +50,34 @@ class Graphs:
         attention: bool = False,
         xla: bool = False,
     ) -> Tensors:
-        """`Hypotheses` as a dict, with `text`, `tokens`, `source_tokens` and `truncated`.
+        """`Hypotheses` as a dict, with `text`, `tokens`, `source_tokens`, `unknown`, `truncated`.
 
         `numbers` are the sentences' places in the whole input, which key their random draws.
         """
         source_tokens, source, truncated = read(self.source, texts, self.max_source_length)
-        forced = None
+        unknown = tf.math.count_nonzero(source == UNKNOWN, axis=1)
+        forced = banned = None
         if prefixes is not None:
             forced_tokens, forced, _ = read(self.target, prefixes, MAX_LENGTH)
+            spare = self.model.network.spare_ids
+            banned = whole_words.banned_after_prefixes(self.target, forced_tokens, spare)
         if self.model.network.spare_ids and forced is None:
             (source,) = self._ids_for_copying(source_tokens)
         elif self.model.network.spare_ids:
             source, forced = self._ids_for_copying(source_tokens, forced_tokens)
         attention |= options.unknown == "copy"
-        found = self.search_ids(source, options, numbers, forced, noise, attention, xla)
+        # All of the beam is ranked, since some of it may turn out to be the same text.
+        sifts = options.n_best > 1 and not options.sample
+        wider = dataclasses.replace(options, n_best=options.slots) if sifts else options
+        found = self.search_ids(source, wider, numbers, forced, noise, attention, xla, banned)
 
         if self.model.network.spare_ids:
             tokens = spelt(self.target, found.ids, source, source_tokens)
         else:
             tokens = self.target.tokens_of(found.ids)
         if options.unknown == "copy":
-            copied = tf.gather(source_tokens, tf.argmax(found.attention, -1), batch_dims=1)
+            words = whole_words.to_copy(self.source, self.target, source_tokens)
+            copied = tf.gather(words, tf.argmax(found.attention, -1), batch_dims=1)
             tokens = tf.where(found.ids == UNKNOWN, copied, tokens)
         batch, _, length = tf.unstack(tf.shape(tokens))
         if forced is not None:
@@ -78,9 +86,13 @@ class Graphs:
             tokens = tf.where(given[:, None, :length] == "", tokens, given[:, None, :length])
         lengths = tf.reshape(found.lengths, [-1])
         rows = tf.RaggedTensor.from_tensor(tf.reshape(tokens, (-1, length)), lengths)
+        text = tf.reshape(self.target.join(rows), (batch, wider.n_best))
+        if sifts:
+            found, text, tokens = whole_words.distinct(found, text, tokens, options.n_best)
         return {
             **found._asdict(),
-            "text": tf.reshape(self.target.join(rows), (batch, options.n_best)),
+            "text": text,
+            "unknown": unknown,
             "tokens": tokens,
             "source_tokens": source_tokens,
             "truncated": truncated,
@@ -95,6 +107,7 @@ class Graphs:
         noise: tf.Tensor = None,
         attention: bool = False,
         xla: bool = False,
+        banned_after_prefix: tf.Tensor = None,
     ) -> Hypotheses:
         """Search from padded source ids. `noise` is the deviation added to decoder inputs."""
         self._check(options, attention)
@@ -105,6 +118,7 @@ class Graphs:
             random_bits.derive(options.seed, numbers),
             prefixes,
             self._prior(lengths) if options.length_rule == "prior" else None,
+            banned_after_prefix,
         )
         longest = tf.maximum(tf.reduce_max(request.limits), 1)
         if not xla:

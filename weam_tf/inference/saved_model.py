@@ -1,7 +1,6 @@
 """A SavedModel for stock TF Serving. docs/serving.md lists its signatures."""
 
 import dataclasses
-import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from weam_tf.ids import PAD, UNKNOWN
+from weam_tf.ids import FIRST_WORD, PAD, UNKNOWN
 from weam_tf.inference.graphs import Graphs, Tensors
+from weam_tf.inference.serving_warm_up import write_warm_up
 from weam_tf.search.options import SearchOptions
 
 
@@ -22,19 +22,34 @@ def write(directory: Path, graphs: Graphs, options: SearchOptions, xla: bool) ->
     signatures = _signatures(graphs, options, xla)
 
     # A server polls the folder for numbers, so a version appears whole, by renaming.
+    is_new = not directory.exists()
     directory.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=directory))
     try:
-        tf.saved_model.save(
-            root,
-            str(scratch / "model"),
-            signatures,
-            tf.saved_model.SaveOptions(experimental_custom_gradients=False),
-        )
-        versions = [int(path.name) for path in directory.iterdir() if path.name.isdecimal()]
-        return (scratch / "model").rename(directory / str(max(versions, default=0) + 1))
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=directory) as scratch:
+            partial = Path(scratch, "model")
+            save_options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+            tf.saved_model.save(root, str(partial), signatures, save_options)
+            write_warm_up(partial, _examples(graphs))
+            versions = [int(path.name) for path in directory.iterdir() if path.name.isdecimal()]
+            return partial.rename(directory / str(max(versions, default=0) + 1))
+    except tf.errors.OpError as error:
+        reason = error.message.rpartition("; ")[2].partition(" [")[0].strip()
+        raise OSError(f"Cannot write the export in {directory}: {reason}.") from error
     finally:
-        shutil.rmtree(scratch)
+        if is_new and not any(directory.iterdir()):
+            directory.rmdir()
+
+
+def _examples(graphs: Graphs) -> dict[str, Tensors]:
+    """A request for each signature."""
+    ids = tf.constant([[UNKNOWN, FIRST_WORD]])
+    source, target = graphs.source.decode(ids), graphs.target.decode(ids)
+    return {
+        "serving_default": {"text": source},
+        "n_best": {"text": source},
+        "score": {"source": source, "target": target},
+        "token_ids": {"ids": ids},
+    }
 
 
 def _signatures(graphs: Graphs, options: SearchOptions, xla: bool) -> dict[str, Any]:
@@ -69,6 +84,10 @@ def _signatures(graphs: Graphs, options: SearchOptions, xla: bool) -> dict[str, 
         return {n: scored[n] for n in ("log_probability", "token_log_probabilities", "truncated")}
 
     def token_ids(ids: tf.Tensor) -> Tensors:
+        # A server that pads requests uses their first id, so the first 0 after a word ends a row.
+        words_before = tf.cumsum(tf.cast(ids != PAD, tf.int32), axis=1)
+        ended = tf.cumsum(tf.cast((ids == PAD) & (words_before > 0), tf.int32), axis=1) > 0
+        ids = tf.where(ended, PAD, ids)
         truncated = tf.reduce_any(ids[:, graphs.max_source_length :] != PAD, axis=1)
         ids = tf.pad(ids, [[0, 0], [0, 1]])[:, : graphs.max_source_length]
         ids = tf.where((ids >= 0) & (ids < graphs.source.vocabulary_size), ids, UNKNOWN)

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from weam_tf.data import Pairs, Tokenizer
 from weam_tf.data.corpus import Corpus, check_shared
+from weam_tf.data.unknown_rate import ABSURD
 from weam_tf.errors import InputError
 from weam_tf.files import PathLike
 from weam_tf.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH
@@ -110,7 +111,7 @@ class TextModel:
         columns = [texts] if prefixes is None else [texts, prefixes]
         key = (search_options, attention, noisy)
         rows = self._run(key, graph, columns, batch_size, window, input_noise or 0.0)
-        return (hypotheses_of(row, attention) for row in rows)
+        return (hypotheses_of(row, attention) for row in _warn_of_unknown(rows))
 
     def score(
         self, sources: Iterable[str], targets: Iterable[str], batch_size: int = BATCH_SIZE
@@ -203,6 +204,19 @@ class TextModel:
             if row.get("truncated"):
                 log.warning(f"Line {number} was cut to the limit of {limit}.")
             yield row
+
+
+def _warn_of_unknown(rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    unknown = tokens = 0
+    for row in rows:
+        unknown += row["unknown"]
+        tokens += sum(map(bool, row["source_tokens"]))
+        yield row
+    if unknown > ABSURD * tokens:
+        log.warning(
+            f"The model does not know {unknown:,} of the input's {tokens:,} tokens. Is it in the "
+            f"language, case and tokenisation of the training data?"
+        )
 
 
 def _rows(columns: Sequence[Iterable[str]]) -> Iterator[Row]:

@@ -29,6 +29,13 @@ def constrain(
     return allowed
 
 
+def after_prefix(
+    allowed: tf.Tensor, time: tf.Tensor, prefixes: tf.Tensor, banned: tf.Tensor
+) -> tf.Tensor:
+    just_ended = tf.math.count_nonzero(prefixes, axis=1, keepdims=True, dtype=tf.int32) == time
+    return tf.where(just_ended & banned, BANNED, allowed)
+
+
 def _repeating_words(ids: tf.Tensor, time: tf.Tensor, n: int) -> tf.Tensor:
     """Each earlier word that followed the last n - 1 words, and padding in the other places."""
     positions = tf.range(tf.shape(ids)[-1])

@@ -7,7 +7,7 @@ import tensorflow as tf
 from weam_tf import random_bits
 from weam_tf.ids import END, PAD
 from weam_tf.search.choices import best_continuations, sampled_continuations
-from weam_tf.search.constraints import constrain
+from weam_tf.search.constraints import after_prefix, constrain
 from weam_tf.search.options import SearchOptions
 from weam_tf.search.ranking import rank
 from weam_tf.search.records import BANNED, Beams, Hypotheses, Request, Step, possible
@@ -96,6 +96,9 @@ def _advance(
     logits, state, attention = step(last, batch.state, sentences, time)
     prefixes = None if request.prefixes is None else tf.gather(request.prefixes, sentences)
     allowed = constrain(tf.nn.log_softmax(logits), beams.ids, time, prefixes, options)
+    if request.banned_after_prefix is not None:
+        banned = tf.gather(request.banned_after_prefix, sentences)
+        allowed = after_prefix(allowed, time, prefixes, banned)
     if options.sample:
         keys = random_bits.derive(tf.gather(request.keys, sentences), time)
         parents, words, totals = sampled_continuations(allowed, beams, closed, keys, options)

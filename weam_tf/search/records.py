@@ -21,6 +21,7 @@ class Request(NamedTuple):
     keys: tf.Tensor = None  # random keys, for sampling
     prefixes: tf.Tensor = None  # (batch, time) forced first ids, padded
     length_prior: tf.Tensor = None  # (batch, lengths) log-probability of each output length
+    banned_after_prefix: tf.Tensor = None  # (batch, words), for the first free position
 
 
 class Beams(NamedTuple):

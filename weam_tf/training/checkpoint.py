@@ -22,6 +22,8 @@ from weam_tf.training.locks import sole_writer
 from weam_tf.training.state_file import check_same, read_state, write_state
 
 FILE_NAME = "checkpoint.npz"
+# An empty file, from a NaN until the next checkpoint. While it is there the rate may change.
+DIVERGED = "diverged"
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +34,8 @@ class Checkpoint(keras.callbacks.Callback):
     It needs a `NetworkModel` and the dataset from `weam_tf.data.batches`. It saves after every
     epoch, every `steps` steps, and on Ctrl-C or SIGTERM, which then stop the program. Another
     callback's state is kept if it has `get_state()` and `set_state(state)`. A finished run can be
-    extended, by a `fit` with more epochs and a schedule that is as much longer.
+    extended, by a `fit` with more epochs and a schedule that is as much longer. After a NaN, it
+    carries on with another learning rate.
 
     Args:
         directory: Where to keep the checkpoint.
@@ -97,6 +100,10 @@ class Checkpoint(keras.callbacks.Callback):
                 0,
                 {},
             )
+        if self.path.with_name(DIVERGED).exists():
+            slower = checkpoint_state.with_rate_of(self._description, before)
+            if slower != before:
+                before, saved["keeps_rate"] = slower, False
         today = functools.partial(checkpoint_state.described_today, model=model)
         check_same(self.path.parent, before, self._description, today)
 
@@ -174,15 +181,18 @@ class Checkpoint(keras.callbacks.Callback):
                 **checkpoint_state.capture(self.model, self._others),
             }
             write_state(self.path, state)
+            self.path.with_name(DIVERGED).unlink(missing_ok=True)
         if self._signal:
             log.info(f"Stopped. Run the same command again to carry on from {self.path}.")
             raise KeyboardInterrupt if self._signal == signal.SIGINT else SystemExit(143)
 
     def _diverged(self, what: str, step: int) -> None:
-        kept = f" The last good checkpoint is {self.path}." if self.path.exists() else ""
+        if is_chief(self.model):
+            self.path.with_name(DIVERGED).touch()
+        kept = f" It carries on from the last good checkpoint, {self.path}." * self.path.exists()
         raise TrainingDiverged(
             f"The {what} became NaN or infinite by step {step} of epoch {self._epoch + 1}. "
-            f"Try a lower learning rate.{kept}"
+            f"Run it again with a lower learning rate.{kept}"
         )
 
     @contextlib.contextmanager
@@ -209,6 +219,11 @@ class Checkpoint(keras.callbacks.Callback):
 def has_finished(directory: Path) -> bool:
     path = directory / FILE_NAME
     return path.exists() and _is_finished(read_state(path))
+
+
+def saved_precision(directory: Path) -> str | None:
+    path = directory / FILE_NAME
+    return checkpoint_state.precision_of(read_state(path)["description"]) if path.exists() else None
 
 
 def _is_finished(saved: dict[str, Any]) -> bool:

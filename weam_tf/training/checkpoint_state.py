@@ -1,6 +1,6 @@
 """What a checkpoint holds: which run it is, its variables by name, and its callbacks' memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -15,6 +15,8 @@ KERAS_CALLBACK_STATE = ("best", "best_epoch", "best_weights", "wait", "cooldown_
 
 # What says how long a run is: `fit`'s argument, and those of our schedule and of Keras's.
 LENGTHS = ("epochs", "steps", "decay_steps")
+# And what sets the learning rate.
+RATES = ("learning_rate", "peak", "initial_learning_rate", "warmup_target")
 
 State = dict[str, Any]
 
@@ -52,16 +54,29 @@ def described_today(description: State, model: keras.Model) -> State:
 
 def extended(before: State, now: State) -> State:
     """The description `before`, with those lengths of `now` that are greater."""
+    return _taking(
+        before, now, lambda name, old, new: name in LENGTHS and isinstance(new, int) and new > old
+    )
 
-    def longer(name: str, old: Any, new: Any) -> Any:
+
+def with_rate_of(now: State, before: State) -> State:
+    return _taking(before, now, lambda name, _, new: name in RATES and isinstance(new, float))
+
+
+def _taking(before: State, now: State, takes: Callable[[str, Any, Any], bool]) -> State:
+    def merged(name: str, old: Any, new: Any) -> Any:
         if isinstance(old, dict) and isinstance(new, dict):
-            return {key: longer(key, value, new.get(key)) for key, value in old.items()}
-        return new if name in LENGTHS and isinstance(new, int) and new > old else old
+            return {key: merged(key, value, new.get(key)) for key, value in old.items()}
+        return new if takes(name, old, new) else old
 
     return {
         **before,
-        **{name: longer(name, before[name], now[name]) for name in ("epochs", "optimizer")},
+        **{name: merged(name, before[name], now[name]) for name in ("epochs", "optimizer")},
     }
+
+
+def precision_of(description: State) -> str:
+    return keras.dtype_policies.get(description["model"]["dtype"]).name
 
 
 def capture(model: keras.Model, callbacks: Sequence[Callback]) -> State:
@@ -76,7 +91,10 @@ def restore(saved: State, model: keras.Model, callbacks: Sequence[Callback]) -> 
     """All but the running means, which Keras resets when the epoch begins."""
     if saved["format_version"] == 1:
         _name_format_1(saved, model, callbacks)
-    weight_names.assign(weight_names.training_state(model), saved["variables"])
+    variables = saved["variables"]
+    if not saved.get("keeps_rate", True):
+        variables = {name: x for name, x in variables.items() if not name.endswith("learning_rate")}
+    weight_names.assign(weight_names.training_state(model), variables)
     for callback, state in zip(callbacks, saved["callbacks"], strict=True):
         if isinstance(callback, Stateful):
             callback.set_state(state)

@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from weam_tf.errors import InputError
 from weam_tf.inference import load
-from weam_tf.training.checkpoint import Checkpoint, has_finished
+from weam_tf.training.checkpoint import Checkpoint, has_finished, saved_precision
 from weam_tf.training.choosing import choose
 from weam_tf.training.devices import default_strategy, is_chief, suited_precision
 from weam_tf.training.inputs import Inputs
@@ -98,7 +98,12 @@ def _resumed_setup(
         data = RunData.load(folder.data, settings.copy)
     else:
         data = RunData.prepare(settings, *inputs.read(), parent.translator if parent else None)
-    precision = settings.precision or suited_precision(strategy.num_replicas_in_sync, None)
+    # Format 1 did not record a precision that the device chose.
+    precision = (
+        settings.precision
+        or saved_precision(folder.path)
+        or suited_precision(strategy.num_replicas_in_sync, None)
+    )
     setup = Setup(dataclasses.replace(settings, precision=precision), data, parent, strategy)
 
     longer = setup.steps > before.steps_for(len(setup.plan))
@@ -107,6 +112,8 @@ def _resumed_setup(
             folder.write_record(settings, inputs.contents)
     else:
         folder.check_same_length(before, settings)
+    if settings.learning_rate != before.learning_rate and is_chief(strategy):
+        folder.change_rate(settings, inputs.contents)
     _describe(setup)
     return setup
 

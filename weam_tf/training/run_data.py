@@ -10,6 +10,7 @@ from weam_tf.data import Pairs, Tokenizer, tokenizer_kinds
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.pairs import Texts
 from weam_tf.data.tokenizer import alphabet_of
+from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.inference import TextModel
 from weam_tf.training.settings import SUBWORDS, Settings
 from weam_tf.training.state_file import read_state, write_state
@@ -37,6 +38,7 @@ class RunData:
             log.info(f"Held out {len(valid):,} of them for validation.")
         source, target = _inherited(train, settings, parent) if parent else _new(train, settings)
         corpus = Corpus.encode(train, source, target, settings.max_length, copy=settings.copy)
+        report_unknown(corpus, "training pairs", trains=True, always=True)
         return cls(source, target, corpus, valid)
 
     def save(self, path: Path) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from weam_tf.errors import InputError
 from weam_tf.files import write_text
 from weam_tf.inference.archive import RUN_MODEL
+from weam_tf.training.checkpoint import DIVERGED
 from weam_tf.training.locks import sole_writer
 from weam_tf.training.settings import LENGTHS, Settings
 from weam_tf.training.state_file import check_same
@@ -30,6 +31,7 @@ class RunFolder:
         self.data = self.path / "data.npz"
         self.model = self.path / RUN_MODEL
         self.log = self.path / "log.csv"
+        self.diverged = self.path / DIVERGED
 
     def members(self, count: int) -> list["RunFolder"]:
         """Where each model of an ensemble trains."""
@@ -51,7 +53,10 @@ class RunFolder:
     def settings_to_resume(
         self, given: Mapping[str, Any], contents: Mapping[str, Any]
     ) -> tuple[Settings, Settings]:
-        """Those that the run has, and the same with `given`, which may only change its length."""
+        """Those that the run has, and the same with `given`.
+
+        That may only change its length, and its learning rate after a NaN.
+        """
         record = self.read_record()
         formerly = {
             field.name: field.metadata["formerly"] for field in dataclasses.fields(Settings)
@@ -61,16 +66,26 @@ class RunFolder:
         if given.get("epochs") or given.get("steps"):
             values.update(dict.fromkeys(LENGTHS))
         now = Settings.from_mapping({**values, **given})
+        diverged = any(member.diverged.exists() for member in self.members(before.ensemble))
+        free = (*LENGTHS, "learning_rate") if diverged else LENGTHS
         check_same(
             self.path,
-            {**_identity(before, LENGTHS), **record["contents"]},
-            {**_identity(now, LENGTHS), **contents},
+            {**_identity(before, free), **record["contents"]},
+            {**_identity(now, free), **contents},
         )
         return before, now
 
     def check_same_length(self, before: Settings, now: Settings) -> None:
         advice = "A run can only be made longer, and only once it has finished."
-        check_same(self.path, _identity(before), _identity(now), advice=advice)
+        lengths = ({name: getattr(each, name) for name in LENGTHS} for each in (before, now))
+        check_same(self.path, next(lengths), next(lengths), advice=advice)
+
+    def change_rate(self, settings: Settings, contents: Mapping[str, Any]) -> None:
+        # The members that finished before the NaN must accept the new rate too.
+        for member in self.members(settings.ensemble):
+            if member.path.exists():
+                member.diverged.touch()
+        self.write_record(settings, contents)
 
     def write_record(self, settings: Settings, contents: Mapping[str, Any]) -> None:
         record = {
@@ -91,6 +106,6 @@ class RunFolder:
         return record
 
 
-def _identity(settings: Settings, leave_out: tuple[str, ...] = ()) -> dict[str, Any]:
+def _identity(settings: Settings, leave_out: tuple[str, ...]) -> dict[str, Any]:
     values = dataclasses.asdict(settings)
     return {name: x for name, x in values.items() if name not in MAY_CHANGE + leave_out}

@@ -8,8 +8,9 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.data import batches
 from weam_tf.data.batching import BatchPlan
+from weam_tf.data.corpus import Corpus
+from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.data.word_vectors import WordVectors
 from weam_tf.inference import TextModel
 from weam_tf.models import Method, Seq2Seq, weight_names
@@ -47,6 +48,10 @@ class Setup:
         self.settings, self.data = settings, data
         self._parent, self._strategy = parent, strategy
         self._plan_batches(settings.seed)
+        valid = Corpus.encode(
+            data.valid, data.source, data.target, settings.max_length, copy=settings.copy
+        )
+        report_unknown(valid, "validation pairs", trains=False, always=True)
         xla = strategy.num_replicas_in_sync == 1 if settings.xla is None else settings.xla
         scales = settings.precision == "mixed_float16"
         check_strategy_allows(strategy, xla, settings.accumulate > 1, scales)
@@ -59,10 +64,7 @@ class Setup:
                 self._schedule.leave_open()
             self.model.compile(self._optimizer(), jit_compile=xla)
             self.model.make_train_function()
-            self.held_out = batches(
-                data.valid, data.source, data.target, shuffle=False, buckets=1, copy=settings.copy,
-                batch_tokens=settings.batch_tokens, max_length=settings.max_length,
-            )  # fmt: skip
+            self.held_out = BatchPlan(valid, settings.batch_tokens, 1, None).dataset()
         optimizer = weight_names.optimizer_variables(self.model.optimizer)
         self._new_optimizer = weight_names.values_of(optimizer) if settings.ensemble > 1 else {}
         self.translator = TextModel(self.model, data.source, data.target, settings.max_length)

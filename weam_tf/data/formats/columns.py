@@ -49,9 +49,7 @@ def column_pairs(
     return _picked(path, itertools.chain(sample[skipped:], rows), places, delimiter)
 
 
-def _find_header(
-    rows: list[list[str]], names: Sequence[int | str]
-) -> tuple[int, list[int]] | None:
+def _find_header(rows: list[list[str]], names: Sequence[int | str]) -> tuple[int, list[int]] | None:
     """How many rows reach through the header, which may follow a title, and the names' places."""
     wanted = [heading(str(name)) for name in names]
     for number, fields in enumerate(rows[:HEADER_SEARCH_ROWS], start=1):

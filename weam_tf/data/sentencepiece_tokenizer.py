@@ -1,32 +1,22 @@
-"""Subword tokenizers, through keras-nlp, which is slow to import and so imported on first use."""
+"""SentencePiece, through keras-nlp, which is slow to import and so imported on first use."""
 
 import base64
 import io
-import math
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import tensorflow as tf
 
-from weam_tf.data.pairs import Texts
-from weam_tf.data.tokenizer import (
-    UNKNOWN_MARK,
-    UNKNOWN_WORD,
-    Tokenizer,
-    alphabet_of,
-    chunks,
-    clean,
-    replace_each,
-    unmark,
-)
+from weam_tf.data.subwords import Sample, default_size
+from weam_tf.data.tokenizer import IN_WORD, UNKNOWN_MARK, Tokenizer, alphabet_of, clean, unmark
 from weam_tf.errors import InputError
 from weam_tf.files import PathLike
-from weam_tf.ids import FIRST_WORD, JOINER
-from weam_tf.lines import read_lines
+from weam_tf.ids import FIRST_WORD, UNKNOWN_WORD
 
-DEFAULT_SIZE = 8000
-MAX_TRAINING_SENTENCES = 200_000
+# The trainer drops a longer sentence in silence, and one that holds its own mark for the unknown.
+MAX_SENTENCE_BYTES, RESERVED = 4192, "\u2585"
 
 
 class SentencePieceTokenizer(Tokenizer):
@@ -37,6 +27,7 @@ class SentencePieceTokenizer(Tokenizer):
     """
 
     kind = "sentencepiece"
+    _continuing = f"{IN_WORD}.*"
 
     def __init__(self, model: bytes) -> None:
         import keras_nlp
@@ -57,14 +48,16 @@ class SentencePieceTokenizer(Tokenizer):
         """Train a unigram model of at most `vocabulary_size` ids. `min_count` has no effect."""
         import sentencepiece
 
-        model = io.BytesIO()
+        model, sample = io.BytesIO(), Sample.of(texts)
+        alphabet = alphabet_of(text.replace(UNKNOWN_WORD, " ") for text in sample.corpus)
+        size = vocabulary_size or default_size(len(alphabet))
         try:
             # Not keras-nlp's trainer: its fixed options turn rare letters and digits into the
             # unknown word, rewrite Chinese punctuation, and refuse a small corpus.
             sentencepiece.SentencePieceTrainer.train(
-                sentence_iterator=iter(_sample(texts)),
+                sentence_iterator=_learnable(sample.sentences, alphabet),
                 model_writer=model,
-                vocab_size=(vocabulary_size or DEFAULT_SIZE) - FIRST_WORD + 1,
+                vocab_size=size - FIRST_WORD + 1,
                 hard_vocab_limit=False,
                 character_coverage=1.0,
                 normalization_rule_name="identity",
@@ -119,66 +112,15 @@ class SentencePieceTokenizer(Tokenizer):
         return cls(base64.b64decode(config["model"]))
 
 
-class WordPieceTokenizer(Tokenizer):
-    """WordPiece subwords of the words between spaces, so that punctuation stays attached.
-
-    Args:
-        words: The pieces.
-        continuation: The prefix of a piece that continues a word.
-    """
-
-    kind = "wordpiece"
-
-    def __init__(self, words: Iterable[str], continuation: str = JOINER) -> None:
-        import keras_nlp
-
-        super().__init__(words)
-        self._continuation = continuation
-        self._pieces = keras_nlp.tokenizers.WordPieceTokenizer(
-            self.vocabulary[FIRST_WORD - 1 :],
-            split=False,
-            suffix_indicator=continuation,
-            oov_token=UNKNOWN_WORD,
-            dtype="string",
-        )
-
-    @classmethod
-    def from_texts(
-        cls, texts: Iterable[str], min_count: int = 1, vocabulary_size: int | None = None
-    ) -> Self:
-        """Learn at most `vocabulary_size` ids. `min_count` has no effect."""
-        import keras_nlp
-
-        sentences = tf.data.Dataset.from_tensor_slices(tf.constant(_sample(texts), tf.string))
-        pieces = keras_nlp.tokenizers.compute_word_piece_vocabulary(
-            sentences.batch(10_000).map(lambda batch: _words(batch).flat_values),
-            (vocabulary_size or DEFAULT_SIZE) - FIRST_WORD + 1,
-            split=False,
-            suffix_indicator=JOINER,
-            reserved_tokens=[UNKNOWN_WORD],
-        )
-        return cls(pieces)
-
-    @classmethod
-    def from_file(cls, path: PathLike) -> Self:
-        """Use a BERT-style `vocab.txt`: one piece a line, with `##` before continuations."""
-        return cls(filter(None, map(str.strip, read_lines(path))), continuation="##")
-
-    def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
-        return _in_graph(self._pieces.tokenize, _words(clean(texts)))
-
-    def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
-        return replace_each(super().join(tokens), (rf"(^| )\Q{self._continuation}\E", ""))
-
-    def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
-        return [mark + x for x in alphabet_of(texts) for mark in ("", self._continuation)]
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "continuation": self._continuation}
-
-
-def _words(cleaned: tf.Tensor) -> tf.RaggedTensor:
-    return tf.strings.split(tf.strings.regex_replace(cleaned, JOINER, "\u25a0"))
+def _learnable(sentences: list[str], alphabet: list[str]) -> Iterator[str]:
+    """Sentences that the trainer accepts, and that hold every character."""
+    unseen = sorted(set(alphabet).difference(*sentences))
+    for sentence in [*sentences, *unseen]:
+        sentence = sentence.replace(RESERVED, " ")
+        if len(sentence.encode()) <= MAX_SENTENCE_BYTES:
+            yield sentence
+        else:
+            yield from re.findall(r".{1,1000}(?: |$)|.{1000}", sentence)
 
 
 def _in_graph(tokenize: Any, inputs: Any) -> tf.RaggedTensor:
@@ -186,13 +128,3 @@ def _in_graph(tokenize: Any, inputs: Any) -> tf.RaggedTensor:
     if not tf.executing_eagerly():
         return tokenize(inputs)
     return tf.function(tokenize, autograph=False).get_concrete_function(inputs)(inputs)
-
-
-def _sample(texts: Iterable[str]) -> list[str]:
-    """Cleaned sentences, evenly spaced through a corpus that is too large to learn from whole."""
-    texts = texts if isinstance(texts, Texts) else Texts(t for c in chunks(texts) for t in c)
-    spaced = texts[:: max(1, math.ceil(len(texts) / MAX_TRAINING_SENTENCES))]
-    cleaned = (text.decode().replace(UNKNOWN_WORD, " ") for text in clean(spaced).numpy())
-    if sample := [text for text in cleaned if text.strip()]:
-        return sample
-    raise InputError("The vocabulary is empty: there is no text.")
