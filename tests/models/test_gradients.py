@@ -95,7 +95,7 @@ def test_the_fast_loop_equals_plain_automatic_differentiation(name, monkeypatch)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", quick("teacher-forcing", "m-weam", of=NAMES))
+@pytest.mark.parametrize("name", NAMES)
 def test_xla_and_the_plain_graph_agree_with_dropout_on(name):
     model = half_way_model(name, start="bridge")
     spec = [dict.fromkeys(("source", "target"), tf.TensorSpec([None, None], tf.int32))]
