@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from weam_tf.objectives.feeds import options as feeds
-from weam_tf.objectives.options import MarginLossOptions, TwoPassOptions
+from weam_tf.objectives.options import CompletionOptions, MarginLossOptions, TwoPassOptions
 from weam_tf.options import Options, merged
 
 
@@ -26,6 +26,7 @@ METHODS = {
     "r-weam": Named("feeds.paper_feeds.SoftmaxFeed", fixed={"final_temperature": 0.5}),
     "m-weam": Named("feeds.paper_feeds.MarginFeed", (feeds.MarginOptions, MarginLossOptions)),
     "m-weam-tuned": Named("feeds.guarded_feed.GuardedFeed", (feeds.GuardedOptions, TwoPassOptions)),
+    "optimal-completion": Named("optimal_completion.OptimalCompletion", (CompletionOptions,)),
     "scheduled-sampling": Named("feeds.rival_feeds.SamplingFeed", (feeds.SamplingOptions,)),
     "top-k": Named("feeds.rival_feeds.TopKFeed", (feeds.TopKOptions,)),
     "gumbel-softmax": Named("feeds.rival_feeds.GumbelFeed", (feeds.GumbelOptions,)),

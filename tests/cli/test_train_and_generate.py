@@ -28,10 +28,11 @@ def training(tmp_path_factory):
 def test_training_logs_to_stderr_and_nothing_else_does(training):
     folder, _, done = training
     lines = done.stderr.splitlines()
-    assert done.stdout == "" and lines[2] == "Training on CPU in float32 with XLA on."
-    assert all(line.startswith(("Epoch", "25/25")) for line in lines[5:-1]), lines
+    assert done.stdout == "" and lines[4] == "Training on CPU in float32 with XLA on."
+    assert lines[3].startswith("Unknown tokens in the validation pairs: 0.0%")
+    assert all(line.startswith(("Epoch", "25/25")) for line in lines[7:-1]), lines
     for name in ("loss", "kl", "accuracy", "bundle_size", "masked_targets", "tokens_per_second"):
-        assert f" {name}: " in lines[6]
+        assert f" {name}: " in lines[8]
     assert len((folder / "log.csv").read_text().splitlines()) == 1 + 20
     assert list(folder.glob("logs/train/events.*"))
 

@@ -24,6 +24,7 @@ OBJECTIVES = {
     "forced": lambda: "teacher-forcing",
     "self-fed": lambda: "weam",
     "two-passes": lambda: Method(Method.named("weam").feed, agreement=1.0),
+    "completing": lambda: Method.named("optimal-completion", feed_rate=1.0),
     "own": ConfidencePenalty,
 }
 PAIRS = number_pairs(1000)

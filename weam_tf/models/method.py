@@ -10,11 +10,11 @@ import keras
 from weam_tf.errors import InputError, check_choice
 from weam_tf.gradients.numerics import check_rate
 from weam_tf.named_methods import METHODS, checked_settings, settings_of
-from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
 from weam_tf.objectives.feeds.feed import Feed
 from weam_tf.objectives.objective import Objective
 from weam_tf.objectives.options import LossOptions
 from weam_tf.objectives.token_loss import TokenLoss
+from weam_tf.options import Options
 
 
 def _part_of(name: str) -> Any:
@@ -92,17 +92,20 @@ class Method:
 
 def settings_for(method: Method) -> dict[str, Any] | None:
     """The name and the settings that make `method`; None if it has parts of a user's own."""
-    if method.objective is not None or type(method.token_loss) is not TokenLoss:
+    part: Any = method.objective or method.feed
+    token_loss = (method.objective or method).token_loss
+    if type(token_loss) is not TokenLoss:
         return None
-    own = dataclasses.asdict(method.feed.options) if isinstance(method.feed, BuiltInFeed) else {}
-    own.update(loss=method.token_loss.words, agreement=method.agreement)
+    options = getattr(part, "options", None)
+    own = dataclasses.asdict(options) if isinstance(options, Options) else {}
+    own.update(loss=token_loss.words, agreement=method.agreement)
     for name in sorted(METHODS, key=lambda name: -len(METHODS[name].fixed)):
-        same_feed = type(method.feed) is (_part_of(name) or type(None))
-        if same_feed and METHODS[name].fixed.items() <= own.items():
+        same_part = type(part) is (_part_of(name) or type(None))
+        if same_part and METHODS[name].fixed.items() <= own.items():
             changed = {
                 key: own[key] for key, x in checked_settings(name, {}).items() if own[key] != x
             }
-            return {"method": name, "label_smoothing": method.token_loss.label_smoothing, **changed}
+            return {"method": name, "label_smoothing": token_loss.label_smoothing, **changed}
     return None
 
 

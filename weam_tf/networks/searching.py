@@ -6,7 +6,9 @@ from typing import Any
 import tensorflow as tf
 
 from weam_tf.networks.network import Nest, Network
-from weam_tf.search.records import Step
+from weam_tf.search.loop import search
+from weam_tf.search.options import SearchOptions
+from weam_tf.search.records import Hypotheses, Request, Step
 from weam_tf.search.slots import as_rows, as_slots, in_each_slot
 
 # (sentences, time) -> a vector for each sentence, to add to its inputs.
@@ -41,3 +43,17 @@ def search_step(
         return as_slots(advance(as_rows(inputs), as_rows(state), own_context), slots)
 
     return step, in_each_slot(first, slots)
+
+
+def samples_of(
+    network: Network,
+    context: Nest,
+    limits: tf.Tensor,
+    longest: tf.Tensor,
+    keys: tf.Tensor,
+    options: SearchOptions,
+) -> Hypotheses:
+    """Outputs for a training step to learn from. They have no gradient, and XLA compiles them."""
+    context = tf.nest.map_structure(tf.stop_gradient, context)
+    step, state = search_step(network, context, options.slots, longest, shrink=False)
+    return search(step, state, Request(limits, keys), options, longest, shrink=False)

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from weam_tf.objectives.feeds.options import RisingOptions
 from weam_tf.options import Options, option
 
 LOSS_WORDS = ("all", "kept", "kept-and-target")
@@ -23,3 +24,12 @@ class MarginLossOptions(Options):
 @dataclasses.dataclass(frozen=True)
 class TwoPassOptions(Options):
     agreement: float | None = option(1.0, "weight of the two passes' KL", at_least=0)
+
+
+@dataclasses.dataclass(frozen=True)
+class CompletionOptions(RisingOptions):
+    feed_rate: float = option(
+        0.5, "the share of sampled sentences rises to this", at_least=0, at_most=1
+    )
+    feed_temperature: float = option(1.0, "of the samples", above=0)
+    margin: float | None = option(None, "sample within this margin of the best word", at_least=0)
