@@ -70,5 +70,6 @@ def test_buckets_come_close_to_the_brute_force_best(seed):
 @pytest.mark.parametrize(("name", "most"), [("multi30k/tok", 0.15), ("iwslt14-de-en", 0.25)])
 def test_padding_on_real_corpora(name, most):
     pairs = read_pairs(corpus(name) / "train.de", corpus(name) / "train.en")
-    epoch = batches(pairs, TOKENIZER, TOKENIZER).as_numpy_iterator()
+    tokenizers = map(WordTokenizer.from_texts, (pairs.sources, pairs.targets))
+    epoch = batches(pairs, *tokenizers).as_numpy_iterator()
     assert np.mean(np.concatenate([batch["target"].ravel() for batch in epoch]) == 0) < most

@@ -98,7 +98,7 @@ def test_a_high_unknown_rate_is_reported_and_an_absurd_one_is_not_trained_on(cap
     assert not caplog.text
     batches(Pairs(["a b x"], ["a b"]), words, words)
     assert "33.3% of the source, 0.0% of the target" in caplog.text
-    batches(absurd := Pairs(["a"], ["a x y"]), words, words, shuffle=False)
-    with pytest.raises(InputError, match="66.7% of the target"):
+    batches(absurd := Pairs(["a"], ["a x y z x y"]), words, words, shuffle=False)
+    with pytest.raises(InputError, match="83.3% of the target"):
         batches(absurd, words, words)
-    batches(Pairs(["a x y"], ["a x y"]), words, words, copy=True)
+    batches(Pairs(["a x y z x y"], absurd.targets), words, words, copy=True)

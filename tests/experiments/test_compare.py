@@ -32,10 +32,9 @@ def test_a_stopped_comparison_resumes_and_its_table_is_that_of_its_runs(saved, t
     assert "Resuming" in logs or "already finished" in logs
     results = json.loads((out / "results.json").read_text())["methods"]
     folders = [out / "m-weam,learning-rate=0.3" / f"seed-{seed}" for seed in (1, 2)]
-    outputs = [weam_tf.load(folder).generate(test.sources) for folder in folders]
-    scores = [
-        weam_tf.evaluate(each, test.targets, "exact_match")["exact_match"] for each in outputs
-    ]
+    sources, targets = zip(*dict(test).items(), strict=True)  # each source counts once
+    outputs = [weam_tf.load(folder).generate(sources) for folder in folders]
+    scores = [weam_tf.evaluate(each, targets, "exact_match")["exact_match"] for each in outputs]
     baseline, wrecked = results.values()
     assert wrecked["scores"] == scores and wrecked["deviation"] == statistics.stdev(scores)
     assert baseline["mean"] > 95 and wrecked["difference"] < -30 and max(wrecked["p_values"]) < 0.01

@@ -38,7 +38,7 @@ def report(saved, tmp_path_factory):
 def test_the_numbers_tell_a_trained_model_from_an_untrained_one(report):
     page, numbers = report
     good, poor = numbers["runs"]
-    assert good["scores"]["exact_match"] == pytest.approx(100 * 40 / 41)
+    assert good["scores"]["exact_match"] == pytest.approx(100 - 100 / len(set(TEST.sources)))
     assert good["p_value"] is None and poor["p_value"] < 0.01 and "trained trails" in page
     assert (
         good["noise"]["absolute"][0] == good["noise"]["relative"][0] > good["noise"]["relative"][-1]

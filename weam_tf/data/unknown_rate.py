@@ -8,7 +8,7 @@ from weam_tf.data.corpus import Corpus
 from weam_tf.errors import InputError
 from weam_tf.ids import UNKNOWN
 
-HIGH, ABSURD = 0.2, 0.5
+HIGH, ABSURD = 0.2, 0.8
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,6 @@ import tensorflow as tf
 
 from weam_tf.data import Pairs, Tokenizer
 from weam_tf.data.corpus import Corpus, check_shared
-from weam_tf.data.unknown_rate import ABSURD
 from weam_tf.errors import InputError
 from weam_tf.files import PathLike
 from weam_tf.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH
@@ -212,7 +211,7 @@ def _warn_of_unknown(rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]
         unknown += row["unknown"]
         tokens += sum(map(bool, row["source_tokens"]))
         yield row
-    if unknown > ABSURD * tokens:
+    if unknown > tokens / 2:
         log.warning(
             f"The model does not know {unknown:,} of the input's {tokens:,} tokens. Is it in the "
             f"language, case and tokenisation of the training data?"
