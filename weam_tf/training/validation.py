@@ -15,6 +15,10 @@ from weam_tf.inference.calibration import best_temperature
 from weam_tf.models.weight_names import Values, assign, values_of, weights_of
 from weam_tf.training.devices import is_chief
 
+# The loss worsens while the score still improves, so beyond this many pairs it counts for less, as
+# the score's noise shrinks.
+NOISY_PAIRS = 100
+
 log = logging.getLogger(__name__)
 
 
@@ -35,7 +39,8 @@ class Validation(keras.callbacks.Callback):
         tokenize: As in `weam_tf.evaluate`. The default follows the target's tokenizer.
         every: Validate only after every so many epochs, and after the last.
         with_loss: The best model is the one with the least product of its error and its calibrated
-            cross-entropy. On a few hundred pairs, that is steadier than the score alone.
+            cross-entropy. That is steadier than the score alone. The more pairs there are, the less
+            the cross-entropy counts.
     """
 
     # Before other callbacks, which may watch or log the score.
@@ -109,7 +114,8 @@ class Validation(keras.callbacks.Callback):
         cost, losses = self._error(score), None
         if self.with_loss:
             losses = self._twin.losses_by_temperature(self.pairs)
-            cost = (cost + 1) * float(losses.min())  # at no error, the loss still decides
+            weight = min(1.0, (NOISY_PAIRS / len(self.pairs)) ** 0.5)
+            cost = (cost + 1) * float(losses.min()) ** weight  # at no error, the loss still decides
         improved = self._cost is None or cost < self._cost
         self.wait = 0 if improved else self.wait + self.every
         # A tie goes to the later model: a score stuck at 0 or 100 says nothing against it.
