@@ -61,14 +61,15 @@ def test_a_source_with_several_targets_has_several_references():
     assert Validation(tiny_translator(), pairs, "exact_match").score_of(Fixed()) == 50
 
 
-def test_the_loss_outvotes_a_lucky_score_and_only_some_epochs_are_validated(monkeypatch):
+@pytest.mark.parametrize(("pairs", "best", "epoch"), [(5, 80, 1), (2500, 81, 3)])
+def test_on_few_pairs_the_loss_outvotes_a_lucky_score(pairs, best, epoch, monkeypatch):
     scores, losses = iter([80, 81, 60]), iter([1.0, 1.2, 0.9])
     monkeypatch.setattr(validation, "evaluate", lambda *_, **__: {"bleu": next(scores)})
     monkeypatch.setattr(
         weam_tf.TextModel, "losses_by_temperature", lambda *_: np.full(19, next(losses))
     )
     translator = tiny_translator()
-    callback = Validation(translator, number_pairs(5), every=2, with_loss=True)
+    callback = Validation(translator, number_pairs(pairs), every=2, with_loss=True)
     logs, tables = fit(translator, [callback], epochs=5)
-    assert logs["val_bleu"] == [80, 81, 60] and callback.best == 80
-    np.testing.assert_array_equal(table_of(translator), tables[1])
+    assert logs["val_bleu"] == [80, 81, 60] and callback.best == best
+    np.testing.assert_array_equal(table_of(translator), tables[epoch])
