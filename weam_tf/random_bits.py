@@ -31,8 +31,12 @@ def next_key(generator: keras.random.SeedGenerator) -> tf.Tensor:
 
 def integers(key: tf.Tensor, shape: Shape) -> tf.Tensor:
     """Uniform int32 values in [0, 2 ** 31), of shape `(*key.shape, *shape)`."""
-    counters = tf.cast(tf.reshape(tf.range(tf.reduce_prod(shape)), shape), tf.uint32)
-    bits = _mix(tf.bitwise.bitwise_xor(_mix(counters), key[(..., *[None] * len(shape))]))
+    key = key[(..., *[None] * len(shape))]
+    # A zero that the compiler cannot foresee, or it would store every counter as a constant.
+    counters = tf.reduce_sum(tf.cast(key, tf.int32)) * 0
+    for size in shape:
+        counters = counters[..., None] * size + tf.range(size)
+    bits = _mix(tf.bitwise.bitwise_xor(_mix(tf.cast(counters, tf.uint32)), key))
     return tf.cast(tf.bitwise.right_shift(bits, 1), tf.int32)
 
 

@@ -1,4 +1,8 @@
+from collections.abc import Callable
+from typing import Any
+
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
 
 
 def contract(equation: str, a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
@@ -10,15 +14,38 @@ def contract(equation: str, a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
     if len(b_axes) == 2 and a_axes[-1] in b_axes:
         free = b_axes.replace(a_axes[-1], "")
         if result_axes == a_axes[:-1] + free:
-            result = tf.matmul(_matrix(a), b, transpose_b=b_axes[0] == free)
+            result = (_with_rows if b_axes[0] == free else tf.matmul)(_matrix(a), b)
             if len(a_axes) == 2:
                 return result
             result = tf.reshape(result, tf.concat([tf.shape(a)[:-1], tf.shape(result)[1:]], 0))
             return tf.ensure_shape(result, [*a.shape[:-1], b.shape[b_axes.index(free)]])
     if a_axes[:-1] == b_axes[:-1] and sorted(result_axes) == sorted(a_axes[-1] + b_axes[-1]):
         left, right = (a, b) if result_axes[0] == a_axes[-1] else (b, a)
-        return tf.matmul(_matrix(left), _matrix(right), transpose_a=True)
+        return _over_rows(_matrix(left), _matrix(right))
     return tf.einsum(equation, a, b)
+
+
+def _with_rows(x: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
+    """`x table'`."""
+
+    @tf.custom_gradient
+    def multiplied(x: tf.Tensor, table: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+        y = tf.matmul(x, table, transpose_b=True)
+        return y, lambda dy: (tf.matmul(dy, table), _over_rows(dy, x))
+
+    return multiplied(x, table) if _compiling() else tf.matmul(x, table, transpose_b=True)
+
+
+def _over_rows(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    """`left' right`. On a CPU, XLA takes twice as long for a tall result as for its transpose."""
+    if _compiling() and (left.shape[1] or 0) > 4 * (right.shape[1] or 0):
+        (wide,) = xla.optimization_barrier(tf.matmul(right, left, transpose_a=True))
+        return tf.transpose(wide)
+    return tf.matmul(left, right, transpose_a=True)
+
+
+def _compiling() -> bool:
+    return tf.__internal__.get_enclosing_xla_context() is not None
 
 
 def _matrix(x: tf.Tensor) -> tf.Tensor:
