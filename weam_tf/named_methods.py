@@ -5,7 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from weam_tf.objectives.feeds import options as feeds
-from weam_tf.objectives.options import CompletionOptions, MarginLossOptions, TwoPassOptions
+from weam_tf.objectives.options import (
+    CompletionOptions,
+    MarginLossOptions,
+    RiskOptions,
+    TwoPassOptions,
+)
 from weam_tf.options import Options, merged
 
 
@@ -17,16 +22,21 @@ class Named:
     settings: tuple[type[Options], ...] = ()
     # The part's other arguments.
     fixed: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    # Whether the part takes the target's `tokenizer`, and a function as its `cost`.
+    reads_text: bool = False
 
 
 METHODS = {
     "teacher-forcing": Named(),
     "vae-rnnsearch": Named(),
-    "weam": Named("feeds.paper_feeds.SoftmaxFeed"),
-    "r-weam": Named("feeds.paper_feeds.SoftmaxFeed", fixed={"final_temperature": 0.5}),
+    "weam": Named("feeds.paper_feeds.SoftmaxFeed", (feeds.CoinOptions,)),
+    "r-weam": Named(
+        "feeds.paper_feeds.SoftmaxFeed", (feeds.CoinOptions,), {"final_temperature": 0.5}
+    ),
     "m-weam": Named("feeds.paper_feeds.MarginFeed", (feeds.MarginOptions, MarginLossOptions)),
     "m-weam-tuned": Named("feeds.guarded_feed.GuardedFeed", (feeds.GuardedOptions, TwoPassOptions)),
     "optimal-completion": Named("optimal_completion.OptimalCompletion", (CompletionOptions,)),
+    "minimum-risk": Named("minimum_risk.MinimumRisk", (RiskOptions,), reads_text=True),
     "scheduled-sampling": Named("feeds.rival_feeds.SamplingFeed", (feeds.SamplingOptions,)),
     "top-k": Named("feeds.rival_feeds.TopKFeed", (feeds.TopKOptions,)),
     "gumbel-softmax": Named("feeds.rival_feeds.GumbelFeed", (feeds.GumbelOptions,)),

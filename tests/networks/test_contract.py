@@ -25,6 +25,10 @@ OBJECTIVES = {
     "self-fed": lambda: "weam",
     "two-passes": lambda: Method(Method.named("weam").feed, agreement=1.0),
     "completing": lambda: Method.named("optimal-completion", feed_rate=1.0),
+    "bundling": lambda: Method.named(
+        "optimal-completion", feed_rate=1.0, margin=2.0, feed_bundle=True
+    ),
+    "risking": lambda: Method.named("minimum-risk", cost="token_error_rate"),
     "own": ConfidencePenalty,
 }
 PAIRS = number_pairs(1000)

@@ -44,6 +44,11 @@ for method, dtype, tolerance in [
     for name in ("loss", "val_loss"):
         np.testing.assert_allclose(one_logs[name], both_logs[name], rtol=tolerance)
 
+# Its samples differ from one device's, so this shows only that it runs.
+late = Method.named("minimum-risk", risk_start=0.5)
+with pytest.warns(UserWarning, match="risk_begun"):
+    assert np.isfinite(trained(two, late, "float32")[1]["risk"]).all()
+
 # A script's own fit resumes exactly under the strategy too.
 with two.scope():
     whole, stopped, resumed = Recipe(), Recipe(), Recipe(seed=1)

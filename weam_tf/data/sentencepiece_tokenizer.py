@@ -89,6 +89,9 @@ class SentencePieceTokenizer(Tokenizer):
         text = tf.strings.unicode_transcode(tf.strings.reduce_join(tokens, -1), "UTF-8", "UTF-8")
         return clean(tf.strings.regex_replace(text, "\u2581", " "))
 
+    def spellings(self) -> list[str]:
+        return [token.replace("\u2581", " ") for token in self.vocabulary]
+
     def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
         return [character for character in alphabet_of(texts) if character != UNKNOWN_MARK]
 

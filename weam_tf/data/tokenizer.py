@@ -78,6 +78,10 @@ class Tokenizer:
         """The token of each id."""
         return [token.decode() for token in self._tokens.numpy()]
 
+    def spellings(self) -> list[str]:
+        """The text of each id, after a space if a metric would count it as a new word."""
+        return [f" {token}" for token in self.vocabulary]
+
     def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
         """The tokens of each text, known or not."""
         return self._split(clean(texts))

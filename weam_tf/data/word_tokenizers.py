@@ -117,3 +117,6 @@ class TextTokenizer(Tokenizer):
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         return tf.strings.regex_replace(super().join(tokens), f" ?{JOINER}[ {JOINER}]*", "")
+
+    def spellings(self) -> list[str]:
+        return [text.replace(JOINER, "") for text in super().spellings()]

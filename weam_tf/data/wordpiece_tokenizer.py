@@ -129,6 +129,9 @@ class WordPieceTokenizer(Tokenizer):
             texts = tf.strings.regex_replace(apart, r"\p{Mn}", "")
         return tf.strings.regex_replace(texts, _ALONE_IN_BERT, r" \0 ")
 
+    def spellings(self) -> list[str]:
+        return [text.removeprefix(f" {self._continuation}") for text in super().spellings()]
+
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         texts = replace_each(super().join(tokens), (rf"(^| )\Q{self._continuation}\E", ""))
         if not self._bert:

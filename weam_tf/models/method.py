@@ -68,12 +68,18 @@ class Method:
         2.0
         """
         check_choice("method", name, METHODS)
+        unchecked = {}
+        if METHODS[name].reads_text:
+            unchecked["tokenizer"] = options.pop("tokenizer", None)
+            unchecked.update({"cost": options.pop("cost")} if callable(options.get("cost")) else {})
         if strays := [option for option in options if option not in settings_of(name)]:
             own = ", ".join(settings_of(name)) or "none"
             raise InputError(f"{name} takes no {strays[0]}. Its own settings: {own}.")
-        settings = {**checked_settings(name, options), **METHODS[name].fixed}
+        settings = {**checked_settings(name, options), **METHODS[name].fixed, **unchecked}
         usual_loss = settings.pop("loss", "all")
-        token_loss = TokenLoss(loss or usual_loss, label_smoothing)
+        token_loss = TokenLoss(
+            loss or usual_loss, label_smoothing, settings.pop("smooth_over", "kept")
+        )
         part = _part_of(name)
         if part and issubclass(part, Objective):
             objective = part(token_loss=token_loss, **settings)
@@ -94,11 +100,13 @@ def settings_for(method: Method) -> dict[str, Any] | None:
     """The name and the settings that make `method`; None if it has parts of a user's own."""
     part: Any = method.objective or method.feed
     token_loss = (method.objective or method).token_loss
-    if type(token_loss) is not TokenLoss:
+    if type(token_loss) is not TokenLoss or getattr(part, "own_cost", None):
         return None
     options = getattr(part, "options", None)
     own = dataclasses.asdict(options) if isinstance(options, Options) else {}
-    own.update(loss=token_loss.words, agreement=method.agreement)
+    own.update(
+        loss=token_loss.words, smooth_over=token_loss.smooth_over, agreement=method.agreement
+    )
     for name in sorted(METHODS, key=lambda name: -len(METHODS[name].fixed)):
         same_part = type(part) is (_part_of(name) or type(None))
         if same_part and METHODS[name].fixed.items() <= own.items():

@@ -42,7 +42,8 @@ class Trainer(keras.Model):
             raise InputError("compile takes no loss: the model's method defines it.")
         strategy = self.distribute_strategy
         if jit_compile == "auto":
-            jit_compile = not kwargs.get("run_eagerly") and strategy.num_replicas_in_sync == 1
+            can = self.objective.supports_jit and not kwargs.get("run_eagerly")
+            jit_compile = can and strategy.num_replicas_in_sync == 1
         accumulates = getattr(optimizer, "gradient_accumulation_steps", None)
         scales = self.dtype_policy.name == "mixed_float16"
         check_strategy_allows(strategy, bool(jit_compile), bool(accumulates), scales)
@@ -128,13 +129,25 @@ class Trainer(keras.Model):
     def gradients(self, batch: Batch | dict[str, Any]) -> tuple[list[tf.Tensor], dict[str, Any]]:
         """This replica's share of the (scaled) gradient of the objective, and the outputs."""
         batch = batch if isinstance(batch, Batch) else Batch.of(batch, self.variable_dtype)
-        replica = tf.distribute.get_replica_context()
-        tokens = replica.all_reduce("sum", batch.total(batch.real))
+        tokens = tf.distribute.get_replica_context().all_reduce("sum", batch.total(batch.real))
+        if not self.objective.begins_at:
+            return self._gradients(batch, tokens)
+
+        def before() -> Any:
+            with self.objective.waiting():
+                return self._gradients(batch, tokens)
+
+        # Each branch has its own tape, so that a step pays for only one of them.
+        return tf.cond(self.objective.begun > 0, lambda: self._gradients(batch, tokens), before)
+
+    def _gradients(self, batch: Batch, tokens: tf.Tensor) -> tuple[list[tf.Tensor], dict[str, Any]]:
         with tf.GradientTape() as tape:
             outputs = self(batch.inputs, training=True)
             objective = self._summed_loss(batch, outputs) / tf.where(tokens > 0, tokens, 1)
             if self.losses:
-                objective += tf.add_n(self.losses) / replica.num_replicas_in_sync
+                objective += (
+                    tf.add_n(self.losses) / tf.distribute.get_strategy().num_replicas_in_sync
+                )
             scaled = self.optimizer.scale_loss(objective)
         weights = [weight.value for weight in self.trainable_weights]
         gradients = tape.gradient(scaled, weights, unconnected_gradients="zero")

@@ -1,5 +1,5 @@
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -166,8 +166,13 @@ class DecoderStep(keras.Layer):
         def gather(x: tf.Tensor) -> tf.Tensor:
             return tf.cond(everyone, lambda: x, lambda: tf.gather(x, sentences))
 
+        return self.by_sentence(context, gather)
+
+    def by_sentence(self, context: Tensors, change: Callable[[tf.Tensor], tf.Tensor]) -> Tensors:
+        """The context, with a `change` to each tensor that leads with the batch axis."""
+
         def narrow(tensors: Tensors) -> Tensors:
-            return {name: gather(x) if name in BY_SENTENCE else x for name, x in tensors.items()}
+            return {name: change(x) if name in BY_SENTENCE else x for name, x in tensors.items()}
 
         pointer = {"pointer": narrow(context["pointer"])} if self.pointer else {}
         attentions = list(map(narrow, context["attentions"]))

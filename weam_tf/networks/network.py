@@ -126,6 +126,11 @@ class Network(keras.Layer):
 
     # The rest is for objectives and search to call.
 
+    def tiled(self, context: Nest, times: int) -> Nest:
+        """The context of a batch that holds this one `times` over."""
+        batch = tf.shape(tf.nest.flatten(self.initial_state(context, 1))[0])[0]
+        return self.select(context, tf.tile(tf.range(batch), [times]))
+
     def embed(self, ids: tf.Tensor) -> tf.Tensor:
         """The inputs that stand for `ids`."""
         return self.as_input(tf.gather(self.embeddings, ids))

@@ -5,12 +5,15 @@ from typing import Any
 
 import tensorflow as tf
 
+from weam_tf.ids import END
 from weam_tf.networks.network import Nest, Network
 from weam_tf.search.loop import search
 from weam_tf.search.options import SearchOptions
-from weam_tf.search.records import Hypotheses, Request, Step
+from weam_tf.search.records import Request, Step
 from weam_tf.search.slots import as_rows, as_slots, in_each_slot
 
+# A sample may be this much longer than its target, so that it learns to end after an insertion.
+SLACK = 2
 # (sentences, time) -> a vector for each sentence, to add to its inputs.
 Noise = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
@@ -52,8 +55,15 @@ def samples_of(
     longest: tf.Tensor,
     keys: tf.Tensor,
     options: SearchOptions,
-) -> Hypotheses:
-    """Outputs for a training step to learn from. They have no gradient, and XLA compiles them."""
+) -> tf.Tensor:
+    """Outputs for a training step to learn from. They have no gradient, and XLA compiles them.
+
+    They are `(batch, options.n_best, longest)`, and close with the end token if they reached it.
+    """
     context = tf.nest.map_structure(tf.stop_gradient, context)
     step, state = search_step(network, context, options.slots, longest, shrink=False)
-    return search(step, state, Request(limits, keys), options, longest, shrink=False)
+    found = search(step, state, Request(limits, keys), options, longest, shrink=False)
+    ended = found.finished & (limits[:, None] > 0)
+    return tf.where(
+        (tf.range(longest) == found.lengths[..., None]) & ended[..., None], END, found.ids
+    )

@@ -38,6 +38,12 @@ class StepNetwork(Network):
     def select(self, context: Tensors, sentences: tf.Tensor) -> Tensors:
         return self.decoder.select(context, sentences)
 
+    def tiled(self, context: Tensors, times: int) -> Tensors:
+        def tile(x: tf.Tensor) -> tf.Tensor:
+            return tf.concat([x] * times, axis=0)
+
+        return {**self.decoder.by_sentence(context, tile), "start": tile(context["start"])}
+
     def initial_state(self, context: Tensors, length: tf.Tensor) -> Nest:
         return self.decoder.initial_state(context["start"], context)
 

@@ -1,6 +1,7 @@
 """What a model asks of an objective, and the record that all objectives fill."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import keras
@@ -36,6 +37,10 @@ class Objective(keras.Layer):
     """
 
     encodings = 1
+    # For one that is teacher-forced up to this share of training: a variable that is 1 from then.
+    begins_at = 0.0
+    begun: Any = None
+    _waits = False
 
     def __init__(
         self,
@@ -82,12 +87,23 @@ class Objective(keras.Layer):
             ids = tf.fill([1], END)
             self.feed(Prediction(logits, ids, table, tf.zeros((1, 2)), tf.range(2), ids))
 
+    @contextlib.contextmanager
+    def waiting(self) -> Iterator[None]:
+        """What is traced meanwhile is the training before `begins_at`."""
+        self._waits = True
+        try:
+            yield
+        finally:
+            self._waits = False
+
     def outputs(
         self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest], training: bool
     ) -> Record:
         """The record of batch-major `targets`, with zeros at padding."""
         targets = swap_batch_and_time(tf.cast(targets, tf.int32))
-        if training:
+        if training and self._waits:
+            record = self.record(network.forced_logits(targets, contexts[0], True), targets)
+        elif training:
             record = self.train(network, targets, contexts)
         else:
             figures = _figures(network.forced_logits(targets, contexts[0]), targets, None)

@@ -7,17 +7,19 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from weam_tf.gradients.masked_softmax import masked_softmax
+from weam_tf.gradients.numerics import row_max
+from weam_tf.gradients.products import product
 from weam_tf.ids import END, PAD
+from weam_tf.layers.margin_relaxed_softmax import within_margin
 from weam_tf.networks.network import Nest, Network, swap_batch_and_time
-from weam_tf.networks.searching import samples_of
+from weam_tf.networks.searching import SLACK, samples_of
+from weam_tf.objectives.edit_distance import prefix_distances
 from weam_tf.objectives.objective import Objective, Record
 from weam_tf.objectives.options import CompletionOptions
 from weam_tf.random_bits import derive, next_key, uniform
 from weam_tf.schedules import Ramp, Schedule
 from weam_tf.search.options import SearchOptions
-
-# A sample may be this much longer than its target, so that it learns to end after an insertion.
-SLACK = 2
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -43,7 +45,10 @@ class OptimalCompletion(Objective):
 
         right = right_next_words(words, targets)
         wanted = tf.where(words == PAD, PAD, _one_of(right, targets, derive(keys, -2)))
-        record = self.record(network.forced_logits(words, contexts[0], training=True), wanted)
+        logits = network.forced_logits(words, contexts[0], training=True)
+        if self.options.feed_bundle:
+            logits = self._fed_bundles(network, contexts[0], logits, words, own)
+        record = self.record(logits, wanted)
         # The model counts a loss only where there is a target.
         beyond = tf.reduce_sum(tf.where(room == PAD, record["loss"], 0), axis=0)
         record["loss"] += tf.where(room == END, beyond, 0)
@@ -58,9 +63,21 @@ class OptimalCompletion(Objective):
         options = SearchOptions(
             sample=True, temperature=self.options.feed_temperature, margin=self.options.margin
         )
-        found = samples_of(network, context, limits, tf.shape(room)[0], keys, options)
-        ends = (tf.range(tf.shape(room)[0]) == found.lengths) & found.finished
-        return swap_batch_and_time(tf.where(ends & (limits[:, None] > 0), END, found.ids[:, 0]))
+        samples = samples_of(network, context, limits, tf.shape(room)[0], keys, options)
+        return swap_batch_and_time(samples[:, 0])
+
+    def _fed_bundles(
+        self, network: Network, context: Nest, logits: tf.Tensor, words: tf.Tensor, own: tf.Tensor
+    ) -> tf.Tensor:
+        """The logits of a second pass, which reads each sampled word's whole bundle."""
+        weights = masked_softmax(
+            logits, within_margin(logits, row_max(logits), self.options.margin)
+        )
+        table = tf.cast(network.embeddings, network.compute_dtype)
+        bundles = network.as_input(product("...v,vd->...d", tf.cast(weights, table.dtype), table))
+        inputs = tf.where(own[:, None], bundles, network.embed(words))
+        opening = network.embed(tf.fill(tf.shape(words[:1]), END))
+        return network.logits_along(tf.concat([opening, inputs[:-1]], 0), context, training=True)
 
     def schedules(self) -> dict[str, Schedule]:
         options = self.options
@@ -73,18 +90,8 @@ class OptimalCompletion(Objective):
 
 def right_next_words(words: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
     """`[i, k, sentence]`: whether target `k` keeps the edit distance least after `words[:i]`."""
-    places = tf.range(tf.shape(targets)[0])[:, None]
-    far = tf.shape(words)[0] + tf.size(places)
-
-    def next_row(row: tf.Tensor, word: tf.Tensor) -> tf.Tensor:
-        replaced = (row + tf.cast(targets != word, tf.int32))[:-1]
-        costs = tf.minimum(row + 1, tf.pad(replaced, [[1, 0], [0, 0]], constant_values=far))
-        skipped = (places - places[:, 0])[..., None]
-        return tf.reduce_min(tf.where(skipped >= 0, costs + skipped, far), axis=1)
-
-    first = places + tf.zeros_like(targets)
-    distances = tf.concat([first[None], tf.scan(next_row, words, first)[:-1]], axis=0)
-    distances = tf.where(targets == PAD, far, distances)
+    distances = prefix_distances(words, targets)[:-1, :-1]
+    distances = tf.where(targets == PAD, tf.int32.max, distances)
     return (distances == tf.reduce_min(distances, axis=1, keepdims=True)) & (targets != PAD)
 
 

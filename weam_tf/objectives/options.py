@@ -2,10 +2,13 @@
 
 import dataclasses
 
+from weam_tf.errors import InputError
 from weam_tf.objectives.feeds.options import RisingOptions
 from weam_tf.options import Options, option
 
 LOSS_WORDS = ("all", "kept", "kept-and-target")
+SMOOTHED_WORDS = ("kept", "all")
+COSTS = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "token_error_rate", "exact_match")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,6 +22,7 @@ class LossOptions(Options):
 @dataclasses.dataclass(frozen=True)
 class MarginLossOptions(Options):
     loss: str = option("kept", "the words that the loss is over", choices=LOSS_WORDS)
+    smooth_over: str = option("kept", "the words of label smoothing", choices=SMOOTHED_WORDS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,3 +37,22 @@ class CompletionOptions(RisingOptions):
     )
     feed_temperature: float = option(1.0, "of the samples", above=0)
     margin: float | None = option(None, "sample within this margin of the best word", at_least=0)
+    feed_bundle: bool = option(False, "feed all the words within the margin, not the sampled one")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.feed_bundle and self.margin is None:
+            raise InputError("feed_bundle needs a margin.")
+
+
+@dataclasses.dataclass(frozen=True)
+class RiskOptions(Options):
+    cost: str = option("bleu", "of a sample (default: the metric)", choices=COSTS)
+    samples: int = option(4, "for each sentence", at_least=2, at_most=64)
+    risk_share: float = option(0.7, "of the loss; the rest is cross-entropy", above=0, at_most=1)
+    risk_start: float = option(
+        0.0, "share of steps of teacher forcing first (default: 0.8, or 0 with --init-from)",
+        at_least=0, below=1,
+    )  # fmt: skip
+    feed_temperature: float = option(1.0, "of the samples", above=0)
+    margin: float | None = option(4.0, "sample within this margin of the best word", at_least=0)

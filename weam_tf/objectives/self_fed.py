@@ -11,7 +11,7 @@ from weam_tf.ids import END
 from weam_tf.networks.network import Nest, Network
 from weam_tf.objectives.feeds.feed import Feed, Prediction
 from weam_tf.objectives.objective import Objective, Record, following
-from weam_tf.random_bits import integers, next_key, uniform
+from weam_tf.random_bits import integers, next_key
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -25,7 +25,7 @@ class SelfFed(Objective):
         known = {
             "targets": targets,
             "following": following(targets),
-            "coins": uniform(next_key(self.seed_generator), (time, batch, 2)),
+            "coins": self.feed.tossed(next_key(self.seed_generator), time, batch),
             "seed": integers(next_key(self.seed_generator), (time, 2)),
         }
 

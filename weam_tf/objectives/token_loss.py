@@ -4,9 +4,9 @@ import keras
 import tensorflow as tf
 
 from weam_tf.errors import check_choice
-from weam_tf.gradients.cross_entropy import cross_entropy
+from weam_tf.gradients.cross_entropy import cross_entropy, pick
 from weam_tf.gradients.numerics import check_rate, is_word
-from weam_tf.objectives.options import LOSS_WORDS, LossOptions
+from weam_tf.objectives.options import LOSS_WORDS, SMOOTHED_WORDS, LossOptions
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -19,14 +19,22 @@ class TokenLoss:
         words: `"all"`; `"kept"`, the paper's margin loss, which gives no loss to a target outside
             the bundle; or `"kept-and-target"`, which adds the target to the kept words.
         label_smoothing: Share of the target's weight spread evenly over those words.
+        smooth_over: `"all"` spreads that share over all words, by the full softmax.
     """
 
+    smooth_over = "kept"
+
     def __init__(
-        self, words: str = "all", label_smoothing: float = LossOptions.label_smoothing
+        self,
+        words: str = "all",
+        label_smoothing: float = LossOptions.label_smoothing,
+        smooth_over: str = "kept",
     ) -> None:
         check_choice("loss", words, LOSS_WORDS)
         check_rate("label_smoothing", label_smoothing)
+        check_choice("smooth_over", smooth_over, SMOOTHED_WORDS)
         self.words = words
+        self.smooth_over = smooth_over
         self.label_smoothing = label_smoothing
 
     def __call__(self, logits: tf.Tensor, targets: tf.Tensor, kept: tf.Tensor = None) -> tf.Tensor:
@@ -35,10 +43,16 @@ class TokenLoss:
             kept = None
         elif self.words == "kept-and-target" and kept is not None:
             kept = kept | is_word(logits, targets)
-        return cross_entropy(logits, targets, kept, self.label_smoothing)
+        if kept is None or self.smooth_over == "kept":
+            return cross_entropy(logits, targets, kept, self.label_smoothing)
+        spread = tf.where(pick(kept, targets), cross_entropy(logits, targets, None, 1.0), 0)
+        share = self.label_smoothing
+        return (1 - share) * cross_entropy(logits, targets, kept) + share * spread
 
     def get_config(self) -> dict[str, Any]:
-        return {"words": self.words, "label_smoothing": self.label_smoothing}
+        config = {"words": self.words, "label_smoothing": self.label_smoothing}
+        # Left out where it can be, for subclasses whose constructors predate it.
+        return config if self.smooth_over == "kept" else {**config, "smooth_over": self.smooth_over}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "TokenLoss":

@@ -9,7 +9,7 @@ from weam_tf.ids import END
 from weam_tf.networks.network import Nest, Network
 from weam_tf.objectives.feeds.feed import Bundle, Feed, Prediction
 from weam_tf.objectives.objective import Objective, Record, following
-from weam_tf.random_bits import integers, next_key, uniform
+from weam_tf.random_bits import integers, next_key
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -47,7 +47,7 @@ class TwoPasses(Objective):
             tf.reshape(logits, (-1, logits.shape[-1])),
             tf.reshape(targets, [-1]),
             tf.cast(network.embeddings, network.compute_dtype),
-            uniform(next_key(self.seed_generator), (time * batch, 2)),
+            tf.reshape(self.feed.tossed(next_key(self.seed_generator), time, batch), (-1, 2)),
             integers(next_key(self.seed_generator), [2]),
             tf.reshape(following(targets), [-1]),
         )

@@ -2,10 +2,12 @@
 
 import dataclasses
 import logging
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from weam_tf.data import Pairs
+from weam_tf.objectives.options import COSTS
 from weam_tf.training.corpus_statistics import Statistics
 from weam_tf.training.devices import suited_precision
 from weam_tf.training.parent import Parent
@@ -14,6 +16,8 @@ from weam_tf.training.settings import LENGTHS, Settings, implied_by
 
 # A trained model needs less, and forgets less.
 FINE_TUNING_EPOCHS = 20
+# Minimum risk polishes a trained model, and one of its steps costs as much as several others.
+RISK_RATE, RISK_START, RISK_COST = 3e-4, 0.8, 5
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +33,15 @@ def choose(
         if parent:
             chosen["epochs"] = min(chosen["epochs"], FINE_TUNING_EPOCHS)
             chosen.update(learning_rate=Settings.learning_rate, subwords=None)
+        if parent and {**inherited, **given}.get("method") == "minimum-risk":
+            chosen.update(learning_rate=RISK_RATE, epochs=math.ceil(chosen["epochs"] / RISK_COST))
         if any(given.get(name) for name in LENGTHS):
             del chosen["epochs"]
     values = {**chosen, **implied_by(given), **inherited, **given}
+    if values.get("method") == "minimum-risk":
+        metric = values.get("metric", Settings.metric)
+        values.setdefault("cost", metric if metric in COSTS else "bleu")
+        values["risk_start"] = given.get("risk_start", 0.0 if parent else RISK_START)
     values["preset"] = "auto" if automatic else "paper"
     if not values.get("precision"):
         width = values.get("width", Settings.width)

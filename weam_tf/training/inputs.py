@@ -11,7 +11,9 @@ from typing import Any, Self
 from weam_tf.data import Pairs, read_pairs
 from weam_tf.errors import InputError
 from weam_tf.inference.archive import RUN_MODEL
-from weam_tf.training.settings import FileFlags
+from weam_tf.training.distillation import taught
+from weam_tf.training.run_data import held_out
+from weam_tf.training.settings import FileFlags, TeacherFlags
 
 log = logging.getLogger(__name__)
 
@@ -34,17 +36,29 @@ class Inputs:
                 return train, None
             return train, _filled(read_files(files.valid, files), "validation", files.valid[0])
 
-        return cls(_contents(files), read)
+        return cls(_contents(given), read)._with_teacher(given)
 
     @classmethod
     def of_pairs(cls, train: Pairs, valid: Pairs | None, given: Mapping[str, Any]) -> Self:
         if not all(isinstance(pairs, Pairs) for pairs in (train, valid or train)):
             raise InputError("Expected weam_tf.data.Pairs, such as read_pairs returns.")
-        contents = _contents(FileFlags.picked_from(given))
+        contents = _contents(given)
         contents["the hash of train"] = [_pairs_digest(_filled(train, "usable", "the corpus"))]
         if valid is not None:
             contents["the hash of valid"] = [_pairs_digest(_filled(valid, "validation", "valid"))]
-        return cls(contents, lambda: (train, valid))
+        return cls(contents, lambda: (train, valid))._with_teacher(given)
+
+    def _with_teacher(self, given: Mapping[str, Any]) -> Self:
+        flags, seed = TeacherFlags.picked_from(given), given.get("seed", 0)
+
+        def read() -> tuple[Pairs, Pairs]:
+            train, valid = self.read()
+            if valid is None:  # validation needs real targets
+                train, valid = held_out(train, seed)
+            encoding = FileFlags.picked_from(given).encoding.split(",")[0]
+            return taught(train, flags, encoding, seed), valid
+
+        return dataclasses.replace(self, read=read) if flags.teacher else self
 
 
 def read_files(paths: tuple[str, ...], files: FileFlags) -> Pairs:
@@ -72,14 +86,21 @@ def _filled(pairs: Pairs, kind: str, name: str) -> Pairs:
     return pairs
 
 
-def _contents(files: FileFlags) -> dict[str, list[str]]:
+def _contents(given: Mapping[str, Any]) -> dict[str, list[str]]:
+    files, flags = FileFlags.picked_from(given), TeacherFlags.picked_from(given)
     named = {name: getattr(files, name) for name in ("train", "valid", "tokenizer_files")}
-    if files.init_from:
-        parent = Path(files.init_from)
-        named["init_from"] = [str(parent / RUN_MODEL if parent.is_dir() else parent)]
-    if files.embeddings:
-        named["embeddings"] = files.embeddings
+    if_given = {
+        "init_from": [_model_file(files.init_from)] if files.init_from else [],
+        "embeddings": files.embeddings,
+        "teacher": list(map(_model_file, flags.teacher)),
+        "unlabelled": flags.unlabelled,
+    }
+    named.update({name: paths for name, paths in if_given.items() if paths})
     return {f"the hash of {name}": list(map(_file_digest, paths)) for name, paths in named.items()}
+
+
+def _model_file(run: str) -> str:
+    return str(Path(run, RUN_MODEL)) if Path(run).is_dir() else run
 
 
 def _file_digest(path: str) -> str:

@@ -40,7 +40,9 @@ class Pace:
         counts, shapes = np.array(plan.batch_counts), np.array(plan.shapes)
         work = shapes[:, 0] * (shapes[:, 1:] @ COSTS)
         commonest = int(counts.argmax())
-        first, usual = _time_steps(model, plan.example(commonest))
+        first, usual = _time_steps(model, plan.example(commonest), progress=1.0)
+        if waiting := model.objective.begins_at:
+            usual += waiting * (_time_steps(model, plan.example(commonest), 0.0)[1] - usual)
         epoch = usual * float(counts @ work / work[commonest])
         more_shapes = (len(shapes) - 1) * 0.75 * first if model.jit_compile else 0.0
         return cls(
@@ -61,11 +63,15 @@ class Pace:
         return bisect.bisect(lengths, seconds, key=lambda n: self.seconds(n, validations, members))
 
 
-def _time_steps(model: keras.Model, dataset: tf.data.Dataset) -> tuple[float, float]:
+def _time_steps(
+    model: keras.Model, dataset: tf.data.Dataset, progress: float
+) -> tuple[float, float]:
     """The seconds of the first step, and of a usual one."""
     model.make_train_function()
     variables = weight_names.training_state(model)
     before, batches = weight_names.values_of(variables), iter(dataset)
+    for variable, schedule in model.schedules().values():
+        variable.assign(schedule(progress))
     seconds: list[float] = []
     while len(seconds) < 3 or (
         len(seconds) <= MOST_TIMED_STEPS and sum(seconds[1:]) < MOST_TIMED_SECONDS

@@ -33,9 +33,7 @@ class RunData:
         cls, settings: Settings, train: Pairs, valid: Pairs | None, parent: TextModel | None
     ) -> "RunData":
         if valid is None:
-            size = max(1, min(MAX_HELD_OUT, int(HELD_OUT_SHARE * len(train))))
-            train, valid = train.split(size, settings.seed)
-            log.info(f"Held out {len(valid):,} of them for validation.")
+            train, valid = held_out(train, settings.seed)
         source, target = _inherited(train, settings, parent) if parent else _new(train, settings)
         corpus = Corpus.encode(train, source, target, settings.max_length, copy=settings.copy)
         report_unknown(corpus, "training pairs", trains=True, always=True)
@@ -55,6 +53,13 @@ class RunData:
         source, target = map(tokenizer_kinds.from_json, state["tokenizers"])
         corpus = Corpus.from_arrays(state["train"], target.vocabulary_size if copy else None)
         return cls(source, target, corpus, Pairs(*state["valid"]))
+
+
+def held_out(pairs: Pairs, seed: int) -> tuple[Pairs, Pairs]:
+    """The training and the validation pairs, where a run is given none of the latter."""
+    train, valid = pairs.split(max(1, min(MAX_HELD_OUT, int(HELD_OUT_SHARE * len(pairs)))), seed)
+    log.info(f"Held out {len(valid):,} of them for validation.")
+    return train, valid
 
 
 def _new(pairs: Pairs, settings: Settings) -> tuple[Tokenizer, Tokenizer]:

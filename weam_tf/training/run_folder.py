@@ -19,7 +19,7 @@ FORMAT_VERSION = 2
 TRAINING_DATA = "the hash of train"
 # Files count by their contents, so that they may move. The others do not change the result.
 MAY_CHANGE = (
-    *("train", "valid", "tokenizer_files", "init_from", "embeddings"),
+    *("train", "valid", "tokenizer_files", "init_from", "embeddings", "teacher", "unlabelled"),
     *("out", "checkpoint_steps", "tensorboard", "xla"),
 )
 

@@ -16,6 +16,7 @@ from weam_tf.inference import TextModel
 from weam_tf.models import Method, Seq2Seq, weight_names
 from weam_tf.models.learning_rate import WarmHoldDecay, adam_on
 from weam_tf.models.strategies import check_strategy_allows
+from weam_tf.named_methods import METHODS
 from weam_tf.networks.options import DROPOUTS, NetworkFlags
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.training.parent import Parent
@@ -120,6 +121,7 @@ class Setup:
             label_smoothing=settings.label_smoothing,
             kl_warm_up=settings.kl_warm_up,
             **settings.method_settings,
+            **({"tokenizer": self.data.target} if METHODS[settings.method].reads_text else {}),
         )
         names = DROPOUTS if self._parent else NetworkFlags.names()
         options: dict[str, Any] = {name: getattr(settings, name) for name in names}
@@ -143,9 +145,13 @@ class Setup:
 
     def _optimizer(self) -> keras.optimizers.Optimizer:
         settings = self.settings
-        return adam_on(
+        optimizer = adam_on(
             self._schedule,
             gradient_accumulation_steps=settings.accumulate if settings.accumulate > 1 else None,
             use_ema=settings.ema is not None,
             ema_momentum=settings.ema or 0.99,
         )
+        if settings.weight_decay:
+            optimizer.weight_decay = settings.weight_decay
+            optimizer.exclude_from_weight_decay([w for w in self.model.weights if w.ndim < 2])
+        return optimizer

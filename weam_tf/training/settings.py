@@ -63,7 +63,18 @@ class FileFlags(Options):
 
 
 @dataclasses.dataclass(frozen=True)
-class DataFlags(FileFlags):
+class TeacherFlags(Options):
+    teacher: tuple[str, ...] = option((), "distil: these runs, as one, write the training targets")
+    unlabelled: tuple[str, ...] = option((), "more sources for the teacher, one a line")
+    made_up: int | None = option(
+        None, "sources for the teacher, spliced from real ones (default: up to 8,000 in all)",
+        at_least=0, at_most=10_000_000,
+    )  # fmt: skip
+    keep_targets: bool = option(False, "train on the real targets beside the teacher's")
+
+
+@dataclasses.dataclass(frozen=True)
+class DataFlags(TeacherFlags, FileFlags):
     preset: str = option(
         "paper",
         "auto (default) chooses from the data, and paper has the values that are shown",
@@ -106,6 +117,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     )
     learning_rate: float = option(1e-3, "at its peak", above=0)
     accumulate: int = option(1, "batches whose gradients make one update", at_least=1)
+    weight_decay: float = option(0.0, "of the matrices, as in AdamW", at_least=0, at_most=10)
     ema: float | None = option(None, "average the weights with this momentum", above=0, below=1)
     metric: str = option("bleu", "picks the best model", choices=tuple(METRIC_OF))
     select: str = option("score", "what picks the epoch", choices=("score", "score-and-loss"))
@@ -126,6 +138,8 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
         super().__post_init__()
         mistakes = {
             "Give --epochs or --steps, not both.": self.epochs and self.steps,
+            "--unlabelled, --made-up and --keep-targets need --teacher.": not self.teacher
+            and (self.unlabelled or self.made_up or self.keep_targets),
             "Give --embeddings one file or two.": len(self.embeddings) > 2,
             "--copy needs --shared-vocab.": self.copy and not self.shared_vocab,
             "--shared-vocab and --copy need one tokenizer for both sides.": self.shared_vocab

@@ -3,8 +3,11 @@
 from typing import Any, NamedTuple
 
 import keras
+import tensorflow as tf
 
 from weam_tf.gradients.products import Tensor
+from weam_tf.objectives.feeds.options import COIN_AXES
+from weam_tf.random_bits import uniform
 from weam_tf.schedules import Schedule
 
 
@@ -41,6 +44,7 @@ class Feed(keras.Layer):
 
     replayable = False
     approximates = False
+    coin_per = "token"
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**{**kwargs, "autocast": False})
@@ -51,3 +55,9 @@ class Feed(keras.Layer):
     def schedules(self) -> dict[str, Schedule]:
         """The variables that the `WarmUp` callback should drive, by their names in the logs."""
         return {}
+
+    def tossed(self, key: Tensor, time: Tensor, batch: Tensor) -> Tensor:
+        """For objectives to call: the coins of every prediction, `(time, batch, 2)`."""
+        by_position, by_sentence = COIN_AXES[self.coin_per]
+        coins = uniform(key, (time if by_position else 1, batch if by_sentence else 1, 2))
+        return tf.broadcast_to(coins, (time, batch, 2))

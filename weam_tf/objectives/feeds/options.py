@@ -8,6 +8,14 @@ from typing import Any
 from weam_tf.options import Options, option
 from weam_tf.schedules import CURVES
 
+# Whether a coin is tossed anew for each position, and for each sentence.
+COIN_AXES = {
+    "token": (True, True),
+    "position": (True, False),
+    "sentence": (False, True),
+    "batch": (False, False),
+}
+
 
 def _share(default: float, help: str) -> Any:
     return option(default, help, at_least=0, at_most=1)
@@ -18,16 +26,25 @@ def _margin(default: float | None, help: str) -> Any:
 
 
 @dataclasses.dataclass(frozen=True)
-class SoftmaxOptions(Options):
+class CoinOptions(Options):
+    coin_per: str = option(
+        "token", "toss the paper's coins once for each", choices=tuple(COIN_AXES)
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class SoftmaxOptions(CoinOptions):
     final_temperature: float = option(1.0, "the temperature falls from 1 to this", above=0)
 
 
 @dataclasses.dataclass(frozen=True)
-class MarginOptions(Options):
+class MarginOptions(CoinOptions):
     margin: float = _margin(1.0, "of the bundle, below its anchor")
     start_margin: float | None = _margin(None, "the margin falls linearly from this")
     xi: float = _share(0.5, "least chance of anchoring on the best word")
     max_bundle: int | None = option(None, "feed at most this many words (inexact)", at_least=1)
+    double_margin: bool = option(False, "twice the margin below the best word, as Eq 12 is printed")
+    loss_anchor: str = option("feed", "of the loss's words", choices=("feed", "target"))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from weam_tf.gradients.masked_softmax import masked_softmax
 from weam_tf.gradients.numerics import setting
+from weam_tf.ids import PAD
 from weam_tf.layers.margin_relaxed_softmax import MarginRelaxedSoftmax
 from weam_tf.layers.soft_embedding_feed import SoftEmbeddingFeed
 from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
@@ -66,14 +67,30 @@ class MarginFeed(BuiltInFeed):
 
     def call(self, prediction: Prediction) -> Bundle:
         logits, targets, embeddings, coins, *_ = prediction
-        weights, kept = self.softmax(logits, targets, coins[:, 1], return_kept=True)
+        weights, kept = self._bundle(logits, targets, coins[:, 1])
+        counted = kept
+        if self.options.loss_anchor == "target":
+            always = tf.zeros_like(coins[:, 1]) - 1  # below any rate
+            _, counted = self.softmax(logits, targets, always, return_kept=True)
         if (cap := self.options.max_bundle) is None:
-            return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), kept)
+            return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), counted)
 
         words, top_logits = short_list(logits, cap)
         top_weights = masked_softmax(top_logits, tf.gather(kept, words, batch_dims=1))
         vector = self.mix(top_weights, embeddings, targets, coins[:, 0], words)
-        return Bundle(vector, kept, 1 - tf.reduce_sum(tf.gather(weights, words, batch_dims=1), -1))
+        dropped = 1 - tf.reduce_sum(tf.gather(weights, words, batch_dims=1), -1)
+        return Bundle(vector, counted, dropped)
+
+    def _bundle(self, logits: tf.Tensor, targets: tf.Tensor, coins: tf.Tensor) -> Any:
+        """The weights, and which words have any."""
+        if not self.options.double_margin:
+            return self.softmax(logits, targets, coins, return_kept=True)
+        # Halving the logits doubles the margin.
+        on_target = keras.ops.less(coins, self.softmax.target_rate) | (targets == PAD)
+        scale = tf.where(on_target, 1.0, 0.5)[:, None]
+        scaled = logits * tf.cast(scale, logits.dtype)
+        _, kept = self.softmax(scaled, targets, coins, return_kept=True)
+        return masked_softmax(logits, kept), kept
 
     def schedules(self) -> dict[str, Schedule]:
         schedules: dict[str, Schedule] = {

@@ -1,0 +1,139 @@
+"""Minimum risk (Shen et al. 2016), as Edunov et al. (2018) weigh it."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+from weam_tf.data import Tokenizer
+from weam_tf.errors import InputError
+from weam_tf.gradients.cross_entropy import cross_entropy
+from weam_tf.gradients.numerics import IMPOSSIBLE, setting
+from weam_tf.ids import END, PAD
+from weam_tf.networks.network import Nest, Network
+from weam_tf.networks.searching import SLACK, samples_of
+from weam_tf.objectives import costs
+from weam_tf.objectives.objective import Objective, Record
+from weam_tf.objectives.options import RiskOptions
+from weam_tf.objectives.own_cost import OwnCost
+from weam_tf.objectives.spelling import Spelling
+from weam_tf.random_bits import derive, next_key
+from weam_tf.schedules import Ramp, Schedule
+from weam_tf.search.options import SearchOptions
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class MinimumRisk(Objective):
+    """Lowers the expected cost of the network's own samples, beside some cross-entropy.
+
+    Args:
+        tokenizer: The target's. With it, costs compare words and characters, and otherwise ids.
+        spellings, own_cost: What a config keeps of the tokenizer, and of a function as `cost`.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Tokenizer | None = None,
+        spellings: Sequence[str] | None = None,
+        own_cost: OwnCost | None = None,
+        **kwargs: Any,
+    ) -> None:
+        own = {name: kwargs.pop(name) for name in RiskOptions.names() if name in kwargs}
+        super().__init__(**kwargs)
+        if callable(own.get("cost")):
+            if tokenizer is None:
+                raise InputError("A cost of two strings needs the target's tokenizer=.")
+            own_cost = OwnCost(own.pop("cost"), tokenizer)
+        self.options = RiskOptions(**own)
+        self.own_cost = own_cost
+        self.supports_jit = own_cost is None
+        spellings = spellings if tokenizer is None else tokenizer.spellings()
+        # Hidden from Keras, which would search every string for layers.
+        self._spellings = lambda: spellings
+        if spellings is None and self.options.cost == "chrf":
+            raise InputError("The cost chrf counts characters, so it needs a tokenizer=.")
+        self.begins_at = self.options.risk_start
+        if self.begins_at:
+            self.begun = setting(self, "begun", 1.0)
+
+    def train(self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest]) -> Record:
+        time, batch = tf.unstack(tf.shape(targets))
+        more = SLACK + time // 4
+        references = tf.transpose(tf.pad(targets, [[0, more], [0, 0]]))
+        samples = self._samples(network, contexts[0], references)
+
+        rows = tf.reshape(samples, (-1, time + more))
+        words, context = tf.transpose(rows), network.tiled(contexts[0], self.options.samples)
+        losses = cross_entropy(network.forced_logits(words, context, training=True), words)
+        lengths = tf.math.count_nonzero(words, axis=0, dtype=losses.dtype)
+        mean_scores = -tf.reduce_sum(losses, axis=0) / tf.maximum(lengths, 1)
+        scores = tf.where(~_repeats(samples), tf.reshape(mean_scores, (-1, batch)), IMPOSSIBLE)
+        cost = self._costs(rows, tf.tile(references, [self.options.samples, 1]))
+        cost = tf.cast(tf.reshape(cost, (-1, batch)), scores.dtype)
+        # A sample that was cut off might have gone on for ever, so none is worse.
+        cost = tf.where(tf.reduce_any(samples == END, axis=-1), cost, tf.reduce_max(cost, 0))
+        risk = tf.reduce_sum(tf.nn.softmax(scores, axis=0) * cost, axis=0)
+
+        record = self.record(network.forced_logits(targets, contexts[0], training=True), targets)
+        # Each target token bears its sentence's risk, as the model divides by their number.
+        risk = tf.broadcast_to(risk, tf.shape(targets))
+        share = self.options.risk_share
+        loss = share * risk + (1 - share) * record["loss"]
+        return {**record, "loss": loss, "risk": tf.stop_gradient(risk)}
+
+    def _samples(self, network: Network, context: Nest, references: tf.Tensor) -> tf.Tensor:
+        """`(samples, batch, time)`."""
+        batch, room = tf.unstack(tf.shape(references))
+        options = SearchOptions(
+            sample=True,
+            n_best=self.options.samples,
+            temperature=self.options.feed_temperature,
+            margin=self.options.margin,
+        )
+        keys = derive(next_key(self.seed_generator), tf.range(batch))
+        limits = tf.where(references[:, 0] == PAD, 0, room)
+        return tf.transpose(samples_of(network, context, limits, room, keys, options), [1, 0, 2])
+
+    def _costs(self, *sides: tf.Tensor) -> tf.Tensor:
+        if self.own_cost is not None:
+            return self.own_cost(*sides)
+        symbols = [tf.where(ids == END, PAD, ids) for ids in sides]
+        if (spellings := self._spellings()) is not None:
+            spelling = Spelling(spellings)
+            spell = spelling.characters if self.options.cost == "chrf" else spelling.words
+            symbols = list(map(spell, symbols))
+        return costs.BY_NAME[self.options.cost](*symbols)
+
+    def prepare(self, network: Network) -> None:
+        size, spellings = network.embeddings.shape[0] - network.spare_ids, self._spellings()
+        if spellings is not None and len(spellings) != size:
+            raise InputError(
+                f"The cost's tokenizer has {len(spellings):,} ids, but the model writes {size:,}. "
+                f"Give it the target's."
+            )
+
+    def schedules(self) -> dict[str, Schedule]:
+        switch = Ramp(0.0, 1.0, begin=self.begins_at, until=self.begins_at)
+        return {"risk_begun": (self.begun, switch)} if self.begins_at else {}
+
+    def logged(self) -> dict[str, str]:
+        return {"risk": "risk"}
+
+    def get_config(self) -> dict[str, Any]:
+        kept = {"spellings": self._spellings(), "own_cost": self.own_cost}
+        return {**super().get_config(), **dataclasses.asdict(self.options), **kept}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        if isinstance(config["own_cost"], dict):
+            config = {**config, "own_cost": OwnCost.from_config(config["own_cost"])}
+        return super().from_config(config)
+
+
+def _repeats(samples: tf.Tensor) -> tf.Tensor:
+    """`(samples, batch)`: whether an earlier sample of the sentence is the same."""
+    order = tf.range(tf.shape(samples)[0])
+    same = tf.reduce_all(samples[:, None] == samples, axis=-1)
+    return tf.reduce_any(same & (order < order[:, None])[..., None], axis=1)
