@@ -21,7 +21,7 @@ def arguments(description: str | None, out: str, epochs: int) -> argparse.Namesp
     parser.add_argument("--dropout", type=float, default=0.3)
     parser.add_argument("--learning-rate", type=float, default=1e-3)
     parser.add_argument("--epochs", type=int, default=epochs)
-    parser.add_argument("--precision", default="float32", help="or a mixed Keras policy")
+    parser.add_argument("--precision", default="auto", help="or a Keras policy")
     parser.add_argument("--out", help=f"default: {out}/METHOD; running again carries on from there")
     args = parser.parse_args()
     args.out = args.out or f"{out}/{args.method}"

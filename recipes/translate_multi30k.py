@@ -32,7 +32,7 @@ parser.add_argument("--method", default="m-weam-tuned")
 parser.add_argument("--width", type=int, default=256)
 parser.add_argument("--layers", type=int, default=2)
 parser.add_argument("--epochs", type=int, default=10)
-parser.add_argument("--precision", default="float32", help="or a mixed Keras policy")
+parser.add_argument("--precision", default="auto", help="or a Keras policy")
 parser.add_argument("--out", help="default: runs/multi30k/METHOD; running again carries on from it")
 args = parser.parse_args()
 args.out = args.out or f"runs/multi30k/{args.method}"

@@ -7,6 +7,7 @@ import gzip
 import io
 import logging
 import lzma
+import unicodedata
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -34,6 +35,11 @@ log = logging.getLogger(__name__)
 
 def is_blank(text: str) -> bool:
     return _BLANK.fullmatch(text) is not None
+
+
+def squeezed(text: str) -> str:
+    """The same for texts that a tokenizer cannot tell apart by their accents or spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def plain_name(path: PathLike) -> Path:

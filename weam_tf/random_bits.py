@@ -29,6 +29,11 @@ def next_key(generator: keras.random.SeedGenerator) -> tf.Tensor:
     return derive(*tf.unstack(generator.next()), replica_id)
 
 
+def gathered(keys: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+    """`tf.gather`, which has no GPU kernel for the keys' own type."""
+    return tf.bitcast(tf.gather(tf.bitcast(keys, tf.int32), places), tf.uint32)
+
+
 def integers(key: tf.Tensor, shape: Shape) -> tf.Tensor:
     """Uniform int32 values in [0, 2 ** 31), of shape `(*key.shape, *shape)`."""
     key = key[(..., *[None] * len(shape))]

@@ -187,3 +187,13 @@ def test_mistakes_are_named(tmp_path):
         write(tmp_path / "b", "a"),
     ]
     assert "a has 2 lines but" in weam("evaluate", *flags, status=2).stderr
+
+
+def test_long_files_are_scored_in_parts_with_sacrebleus_result(monkeypatch):
+    monkeypatch.setattr("weam_tf.evaluation.metrics.LINES_AT_ONCE", 2)
+    outputs = ["a b c d e", "b c d e f", "c d x", "a a a a", "e f g h i"]
+    sets = [["a b c d f", "b c d e f", "c d", "a b a a", "e f g h"], ["a b", "c", None, None, "i"]]
+    ours = evaluate(outputs, sets, ["bleu", "chrf"], warn=False)
+    for name, scorer in {"bleu": sacrebleu.BLEU(), "chrf": sacrebleu.CHRF()}.items():
+        assert ours[name] == scorer.corpus_score(outputs, sets).score
+        assert ours.signatures[name] == str(scorer.get_signature())

@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 def set_up() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # Or the first process would take a whole card.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     log = logging.getLogger("weam_tf")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)

@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from weam_tf.cli.flags import add_flags, given
+from weam_tf.memory import keep_freed_memory
 from weam_tf.training.settings import CHOSEN, LENGTHS, FileFlags, Settings, check_given, read_config
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ def run_train(arguments: argparse.Namespace) -> None:
     started, values = time.monotonic(), setting_values(arguments)
     check_given(values)
     FileFlags.picked_from(values).check_complete()
+    keep_freed_memory()
     from weam_tf.training.run import train
 
     # Keras prints its progress bar to stdout.

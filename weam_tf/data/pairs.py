@@ -3,14 +3,13 @@
 import array
 import hashlib
 import heapq
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
 
 from weam_tf.data.formats import read_file_of_pairs
 from weam_tf.errors import InputError
 from weam_tf.files import PathLike
-from weam_tf.lines import aligned_length, encodings_for
+from weam_tf.lines import aligned_length, encodings_for, squeezed
 from weam_tf.segments import read_texts
 
 
@@ -92,8 +91,8 @@ class Pairs:
 
 def _split_key(source: str, seed: int) -> int:
     """A random number that is the same for sources that a tokenizer cannot tell apart."""
-    cleaned = " ".join(unicodedata.normalize("NFC", source).split())
-    return int.from_bytes(hashlib.blake2b(f"{seed} {cleaned}".encode(), digest_size=7).digest())
+    seeded = f"{seed} {squeezed(source)}".encode()
+    return int.from_bytes(hashlib.blake2b(seeded, digest_size=7).digest())
 
 
 def read_pairs(

@@ -1,6 +1,7 @@
 """Corpus-level metrics, each from 0 to 100."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sacrebleu
 
@@ -17,7 +18,7 @@ from weam_tf.evaluation.references import (
     grouped_by_source,
 )
 
-Tokens = list[str]
+LINES_AT_ONCE = 1000
 
 
 class Scores(dict[str, float]):
@@ -66,7 +67,7 @@ def evaluate(
     for metric in metrics:
         if metric in ("bleu", "chrf"):
             scorer = sacrebleu_metric(metric, tokenize)
-            result = scorer.corpus_score(outputs, sets)  # type: ignore[arg-type]
+            result = _corpus_score(scorer, outputs, sets)
             scores[metric] = min(result.score, 100.0)
             scores.signatures[metric] = str(scorer.get_signature())
             if metric == "bleu" and warn:
@@ -83,14 +84,25 @@ def sacrebleu_metric(name: str, tokenize: str) -> sacrebleu.metrics.base.Metric:
     return sacrebleu.BLEU(tokenize=tokenize, force=True) if name == "bleu" else sacrebleu.CHRF()
 
 
-def tokens_of(texts: Sequence[str], tokenize: str) -> list[Tokens]:
+def _corpus_score(scorer: Any, outputs: list[str], sets: ReferenceSets) -> Any:
+    """`scorer.corpus_score`, which would hold the n-grams of every reference at once."""
+    statistics, counts = [], set()
+    for start in range(0, len(outputs), LINES_AT_ONCE):
+        part = slice(start, start + LINES_AT_ONCE)
+        statistics += scorer._extract_corpus_statistics(outputs[part], [x[part] for x in sets])
+        counts.add(scorer.num_refs)
+    scorer.num_refs = counts.pop() if len(counts) == 1 else -1  # for the signature
+    return scorer._aggregate_and_compute(statistics)
+
+
+def tokens_of(texts: Sequence[str], tokenize: str) -> list[overlap.Tokens]:
     split = sacrebleu.BLEU(tokenize=tokenize if tokenize in ("char", "zh") else "none").tokenizer
     return [split(composed(text)).split() for text in texts]
 
 
 def tokens_to_compare(
     outputs: Sequence[str], sets: ReferenceSets, tokenize: str
-) -> tuple[list[Tokens], list[list[Tokens]]]:
+) -> tuple[list[overlap.Tokens], list[list[overlap.Tokens]]]:
     """Those of each output, and of each of its references."""
     texts, references = overlap.with_unknowns_apart(outputs, by_output(sets))
     flat = iter(tokens_of([text for each in references for text in each], tokenize))

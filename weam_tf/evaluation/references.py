@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from weam_tf.errors import InputError
-from weam_tf.lines import is_blank
+from weam_tf.lines import is_blank, squeezed
 
 References = Sequence[str | None] | Sequence[Sequence[str | None]]
 # Lists that are each aligned with the outputs. None is where one has no reference.
@@ -56,7 +56,7 @@ def grouped_by_source(pairs: Iterable[tuple[str, str]]) -> tuple[list[int], Refe
     """Where each source is first listed, and all its targets as references."""
     groups: dict[str, tuple[int, dict[str, None]]] = {}
     for place, (source, target) in enumerate(pairs):
-        _, targets = groups.setdefault(" ".join(composed(source).split()), (place, {}))
+        _, targets = groups.setdefault(squeezed(source), (place, {}))
         targets[target] = None
     lists = [list(targets) for _, targets in groups.values()]
     most = min(max(map(len, lists)), MOST_REFERENCES)

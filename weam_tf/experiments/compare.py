@@ -22,6 +22,7 @@ from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.evaluation.references import ReferenceSets
 from weam_tf.files import write_text
+from weam_tf.memory import keep_freed_memory
 from weam_tf.named_methods import METHODS, MethodFlags, settings_of
 from weam_tf.search.options import SearchOptions
 from weam_tf.training.settings import FileFlags, check_given
@@ -189,6 +190,8 @@ def _child(
     sender: Any, settings: Given, test: tuple[str, ...], beam_size: int, threads: int | None
 ) -> None:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
+    keep_freed_memory()
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # so that jobs can share a card
     if threads:
         os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
     out = Path(settings["out"])

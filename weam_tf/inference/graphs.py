@@ -15,7 +15,7 @@ from weam_tf.data.spare_ids import ids_for_copying, spelt
 from weam_tf.errors import InputError
 from weam_tf.gradients.cross_entropy import cross_entropy
 from weam_tf.ids import END, MAX_LENGTH, PAD, UNKNOWN
-from weam_tf.inference import whole_words
+from weam_tf.inference import budget, whole_words
 from weam_tf.models import NetworkModel
 from weam_tf.networks.searching import search_step
 from weam_tf.search.length_prior import LengthPrior
@@ -38,6 +38,8 @@ class Graphs:
     max_source_length: int
     temperature: Any
     length_prior: LengthPrior | None
+    # In place of the options' own, so that one graph serves every seed.
+    seed: tf.Tensor = None
 
     def search_texts(
         self,
@@ -115,7 +117,7 @@ class Graphs:
         numbers = tf.range(tf.size(lengths)) if numbers is None else numbers
         request = Request(
             self._limits(lengths, prefixes, options),
-            random_bits.derive(options.seed, numbers),
+            random_bits.derive(options.seed if self.seed is None else self.seed, numbers),
             prefixes,
             self._prior(lengths) if options.length_rule == "prior" else None,
             banned_after_prefix,
@@ -152,7 +154,7 @@ class Graphs:
         context = network.encode(source, False, **latent)
 
         def input_noise(sentences: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
-            keys = random_bits.derive(tf.gather(request.keys, sentences), -2, time)
+            keys = random_bits.derive(random_bits.gathered(request.keys, sentences), -2, time)
             return noise * random_bits.normal(keys, [network.embeddings.shape[1]])
 
         step, state = search_step(
@@ -164,6 +166,26 @@ class Graphs:
 
     def logits(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
         """Teacher-forced, uncalibrated `logits` of the target `ids`, which close with the end."""
+        source, outputs = self._read_pairs(sources, targets)
+        return {**outputs, "logits": self._logits(source, outputs["ids"])}
+
+    def score_texts(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
+        def scores(source: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
+            return -cross_entropy(self._logits(source, ids) / self.temperature, ids)
+
+        source, outputs = self._read_pairs(sources, targets)
+        positions = budget.positions_within_budget(self.model.network)
+        by_token = budget.by_length(scores, source, outputs["ids"], positions)
+        return {
+            **outputs,
+            "token_log_probabilities": by_token,
+            "log_probability": tf.reduce_sum(by_token, axis=1),
+        }
+
+    def _logits(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+        return tf.cast(self.model.logits({"source": source, "target": target}), tf.float32)
+
+    def _read_pairs(self, sources: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
         source_tokens, source, source_cut = read(self.source, sources, self.max_source_length)
         tokens, ids, target_cut = read(self.target, targets, MAX_LENGTH)
         if self.model.network.spare_ids:
@@ -171,22 +193,7 @@ class Graphs:
         lengths = tf.reduce_sum(tf.cast(ids != PAD, tf.int32), axis=1, keepdims=True)
         ids = tf.pad(ids, [[0, 0], [0, 1]])
         ids = tf.where(tf.range(tf.shape(ids)[1]) == lengths, END, ids)
-        logits = tf.cast(self.model.logits({"source": source, "target": ids}), tf.float32)
-        return {
-            "logits": logits,
-            "ids": ids,
-            "tokens": tokens,
-            "truncated": source_cut | target_cut,
-        }
-
-    def score_texts(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
-        outputs = self.logits(sources, targets)
-        by_token = -cross_entropy(outputs.pop("logits") / self.temperature, outputs["ids"])
-        return {
-            **outputs,
-            "token_log_probabilities": by_token,
-            "log_probability": tf.reduce_sum(by_token, axis=1),
-        }
+        return source, {"ids": ids, "tokens": tokens, "truncated": source_cut | target_cut}
 
     def _ids_for_copying(self, *sides: tf.Tensor) -> list[tf.Tensor]:
         ragged = ids_for_copying(self.target, *map(tf.RaggedTensor.from_tensor, sides))

@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ from weam_tf.errors import InputError
 from weam_tf.files import PathLike
 from weam_tf.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH
 from weam_tf.inference import archive, calibration, saved_model
+from weam_tf.inference.budget import positions_within_budget
 from weam_tf.inference.graphs import Graphs
 from weam_tf.inference.joining import read_together
 from weam_tf.inference.results import Hypothesis, Score, hypotheses_of, score_of
@@ -23,6 +25,8 @@ from weam_tf.search.options import SearchOptions
 
 BATCH_SIZE = 64
 MAX_CALIBRATION_PAIRS = 500
+# Each set of options has its own graph. The latest so many are kept.
+MOST_GRAPHS = 16
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +94,7 @@ class TextModel:
             prefixes: For each text, the words that its output must start with.
             attention: Give each hypothesis its weights, `(tokens, source tokens)`.
             input_noise: Deviation of Gaussian noise on the decoder's inputs, to test robustness.
-            batch_size: Texts searched at once.
+            batch_size: The most texts searched at once. A wide beam or vocabulary makes it fewer.
             window: Texts read ahead, to be sorted by length. 1 answers each before the next.
             **options: `beam_size`, `sample` and the others in docs/search.md.
         """
@@ -108,8 +112,10 @@ class TextModel:
             )
 
         columns = [texts] if prefixes is None else [texts, prefixes]
-        key = (search_options, attention, noisy)
-        rows = self._run(key, graph, columns, batch_size, window, input_noise or 0.0)
+        key = (dataclasses.replace(search_options, seed=0), attention, noisy)
+        most = positions_within_budget(self.model.network, search_options.slots)
+        draws = (input_noise or 0.0, search_options.seed)
+        rows = self._run(key, graph, columns, min(batch_size, most), window, *draws)
         return (hypotheses_of(row, attention) for row in _warn_of_unknown(rows))
 
     def score(
@@ -175,25 +181,29 @@ class TextModel:
         batch_size: int,
         window: int | None = None,
         noise: float = 0.0,
+        seed: int = 0,
     ) -> Iterator[dict[str, Any]]:
         """Run `graph`, which is traced once for all shapes, over the rows of `columns`."""
         if any(isinstance(column, str) for column in columns):
             raise InputError("Expected a list of texts, not one string.")
         key = (key, len(columns), self.max_source_length, self.length_prior)
-        if key not in self._functions:
-            scalar, strings = tf.TensorSpec([]), tf.TensorSpec([None], tf.string)
-            specs = [scalar, tf.TensorSpec([None], tf.int32), scalar, *[strings] * len(columns)]
-            self._functions[key] = tf.function(
-                lambda temperature, *inputs: graph(self._graphs(temperature), *inputs),
-                autograph=False,
-            ).get_concrete_function(*specs)
-        function = self._functions[key]
+        function = self._functions.pop(key, None) or self._traced(graph, len(columns))
+        self._functions = dict([*self._functions.items(), (key, function)][-MOST_GRAPHS:])
         temperature, deviation = tf.constant(float(self.temperature)), tf.constant(float(noise))
 
         def run(numbers: tf.Tensor, *texts: tf.Tensor) -> Any:
-            return function(temperature, numbers, deviation, *texts)
+            return function(temperature, tf.constant(seed), numbers, deviation, *texts)
 
         return self._warn_of_cuts(map_rows(run, _rows(columns), batch_size, window), len(columns))
+
+    def _traced(self, graph: Callable[..., Any], columns: int) -> Any:
+        def with_graphs(temperature: tf.Tensor, seed: tf.Tensor, *inputs: tf.Tensor) -> Any:
+            return graph(dataclasses.replace(self._graphs(temperature), seed=seed), *inputs)
+
+        scalar, strings = tf.TensorSpec([]), tf.TensorSpec([None], tf.string)
+        specs = [scalar, tf.TensorSpec([], tf.int32), tf.TensorSpec([None], tf.int32), scalar]
+        traced = tf.function(with_graphs, autograph=False)
+        return traced.get_concrete_function(*specs, *[strings] * columns)
 
     def _warn_of_cuts(self, rows: Iterable[Any], columns: int) -> Iterator[dict[str, Any]]:
         limit = f"{self.max_source_length} source tokens"

@@ -2,12 +2,15 @@ import dataclasses
 from typing import Any, Self
 
 import keras
+import tensorflow as tf
 
 from weam_tf.errors import InputError
 from weam_tf.ids import FIRST_WORD, SPARE_IDS
 from weam_tf.layers.vae_sampler import VAESampler
+from weam_tf.memory import check_fits
 from weam_tf.models.method import MethodLike, own_copy
 from weam_tf.models.network_model import NetworkModel
+from weam_tf.models.precision import suited_precision
 from weam_tf.named_methods import DEFAULT_METHOD
 from weam_tf.networks.decoder_step import DecoderStep
 from weam_tf.networks.lstm_network import LSTMNetwork
@@ -42,8 +45,8 @@ class Seq2Seq(NetworkModel):
         tie_embeddings: Take logits with the target embeddings.
         share_embeddings: Use the target embeddings for the source too; both sides then need the
             same tokenizer.
+        dtype: A Keras policy, or `"auto"` for the one that `weam train` would choose here.
 
-    >>> import tensorflow as tf
     >>> model = Seq2Seq(20, 30, method="m-weam", width=8, layers=1)
     >>> model({"source": tf.constant([[5, 6]]), "target": tf.constant([[7, 8, 1]])})["loss"].shape
     TensorShape([1, 3])
@@ -68,6 +71,9 @@ class Seq2Seq(NetworkModel):
             raise InputError("Shared embeddings need one vocabulary for both sides.")
         if shape.copy and not shape.share_embeddings:
             raise InputError("Copying needs one vocabulary for both sides: share_embeddings=True.")
+        check_fits(shape.weights(source_vocabulary_size, target_vocabulary_size), 1, "to build")
+        if dtype == "auto":
+            dtype = suited_precision(tf.distribute.get_strategy().num_replicas_in_sync, shape.width)
         method = own_copy(method, policy := keras.dtype_policies.get(dtype))
         step = DecoderStep(
             target_vocabulary_size + SPARE_IDS * shape.copy, shape.width, shape.layers, shape.heads,

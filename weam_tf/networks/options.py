@@ -27,7 +27,7 @@ class StepOptions(Options):
 @dataclasses.dataclass(frozen=True)
 class PaperOptions(Options):
     width: int = option(256, "size of embeddings and states", at_least=1)
-    layers: int = option(3, "of the encoder and of the decoder", at_least=1)
+    layers: int = option(3, "of the encoder and of the decoder", at_least=1, at_most=256)
     dropout: float = option(0.3, "in each block", at_least=0, below=1)
     heads: int = option(1, "attention heads; 0 for none", at_least=0)
     direction: str = option(
@@ -47,6 +47,10 @@ class NetworkFlags(StepOptions, PaperOptions):
             raise InputError(f"A bidirectional encoder needs an even width, not {self.width}.")
         if self.heads and self.width % self.heads:
             raise InputError(f"heads must divide the width {self.width}; {self.heads} does not.")
+
+    def weights(self, source_words: int, target_words: int) -> int:
+        """About how many the network has, and no more: the larger table and the LSTMs' kernels."""
+        return (max(source_words, target_words) + 14 * self.layers * self.width) * self.width
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,6 +11,7 @@ from weam_tf.search.constraints import after_prefix, constrain
 from weam_tf.search.options import SearchOptions
 from weam_tf.search.ranking import rank
 from weam_tf.search.records import BANNED, Beams, Hypotheses, Request, Step, possible
+from weam_tf.search.slots import as_rows
 
 
 class _Batch(NamedTuple):
@@ -100,12 +101,12 @@ def _advance(
         banned = tf.gather(request.banned_after_prefix, sentences)
         allowed = after_prefix(allowed, time, prefixes, banned)
     if options.sample:
-        keys = random_bits.derive(tf.gather(request.keys, sentences), time)
+        keys = random_bits.derive(random_bits.gathered(request.keys, sentences), time)
         parents, words, totals = sampled_continuations(allowed, beams, closed, keys, options)
     else:
         parents, words, totals = best_continuations(allowed, beams, closed, options)
         if options.beam_size > 1:
-            places = tf.stack([parents, tf.zeros_like(parents) + tf.range(tf.size(sentences))], -1)
+            places = parents * tf.size(sentences) + tf.range(tf.size(sentences))
             beams, state, attention = tf.nest.map_structure(
                 lambda x: _follow(x, places), (beams, state, attention)
             )
@@ -126,7 +127,8 @@ def _advance(
 
 
 def _follow(x: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
-    return x if 0 in x.shape.as_list() else tf.gather_nd(x, places)
+    """Not `gather_nd`, which lacks GPU kernels for these types."""
+    return x if 0 in x.shape.as_list() else tf.gather(as_rows(x), places)
 
 
 def _retire(active: _Batch, ended: _Batch, going: tf.Tensor) -> tuple[_Batch, _Batch]:

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from weam_tf.data import Pairs
+from weam_tf.models.precision import suited_precision
 from weam_tf.objectives.options import COSTS
 from weam_tf.training.corpus_statistics import Statistics
-from weam_tf.training.devices import suited_precision
 from weam_tf.training.parent import Parent
 from weam_tf.training.rules import suited_settings
 from weam_tf.training.settings import LENGTHS, Settings, implied_by

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from weam_tf.data import Pairs
+from weam_tf.lines import squeezed
 
 SAMPLE = 3000
 # So that one runaway line cannot decide the means.
@@ -69,7 +70,7 @@ class Statistics:
 
 
 def _cleaned(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text[:MOST_CHARACTERS]).split())
+    return squeezed(text[:MOST_CHARACTERS])
 
 
 def _overlap(pairs: Sequence[tuple[str, str]], unit: str) -> float:

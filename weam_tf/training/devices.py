@@ -1,13 +1,9 @@
-"""A run's devices and machines, the precision that suits them, and which process writes."""
+"""A run's devices and machines, and which process writes."""
 
 import os
-from pathlib import Path
 
 import keras
 import tensorflow as tf
-
-# Narrow models spend their time outside the products, which are all that bfloat16 speeds up.
-LEAST_WIDTH_FOR_BFLOAT16 = 256
 
 
 def default_strategy() -> tf.distribute.Strategy:
@@ -27,16 +23,3 @@ def is_chief(owner: keras.Model | tf.distribute.Strategy) -> bool:
     strategy = owner.distribute_strategy if isinstance(owner, keras.Model) else owner
     several = isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
     return not several or strategy.extended.should_checkpoint
-
-
-def suited_precision(replicas: int, width: int | None) -> str:
-    """With no `width`, a CPU computes in float32 whatever it could do."""
-    if tf.config.list_logical_devices("GPU"):
-        return "mixed_float16" if replicas == 1 else "mixed_bfloat16"
-    wide = width is not None and width >= LEAST_WIDTH_FOR_BFLOAT16
-    return "mixed_bfloat16" if wide and replicas == 1 and _has_bfloat16() else "float32"
-
-
-def _has_bfloat16() -> bool:
-    flags = Path("/proc/cpuinfo")
-    return flags.exists() and "avx512_bf16" in flags.read_text()

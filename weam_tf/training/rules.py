@@ -41,6 +41,7 @@ ALWAYS = {
     "start": "bridge",
     "feed_forward": True,
     "validations": 10,
+    "valid_pairs": 2000,
     "select": "score-and-loss",
 }
 MOST_EPOCHS = 150

@@ -12,9 +12,10 @@ import tensorflow as tf
 
 from weam_tf.errors import InputError
 from weam_tf.inference import load
+from weam_tf.models.precision import suited_precision
 from weam_tf.training.checkpoint import Checkpoint, has_finished, saved_precision
 from weam_tf.training.choosing import choose
-from weam_tf.training.devices import default_strategy, is_chief, suited_precision
+from weam_tf.training.devices import default_strategy, is_chief
 from weam_tf.training.inputs import Inputs
 from weam_tf.training.logs import CSVLog
 from weam_tf.training.pace import Pace, in_words

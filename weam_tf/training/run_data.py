@@ -34,6 +34,9 @@ class RunData:
     ) -> "RunData":
         if valid is None:
             train, valid = held_out(train, settings.seed)
+        if settings.valid_pairs and len(valid) > settings.valid_pairs:
+            given, (_, valid) = len(valid), valid.split(settings.valid_pairs)
+            log.info(f"Validating on {len(valid):,} of the {given:,} pairs; see --valid-pairs.")
         source, target = _inherited(train, settings, parent) if parent else _new(train, settings)
         corpus = Corpus.encode(train, source, target, settings.max_length, copy=settings.copy)
         report_unknown(corpus, "training pairs", trains=True, always=True)

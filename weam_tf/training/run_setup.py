@@ -13,6 +13,7 @@ from weam_tf.data.corpus import Corpus
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.data.word_vectors import WordVectors
 from weam_tf.inference import TextModel
+from weam_tf.memory import check_fits
 from weam_tf.models import Method, Seq2Seq, weight_names
 from weam_tf.models.learning_rate import WarmHoldDecay, adam_on
 from weam_tf.models.strategies import check_strategy_allows
@@ -56,6 +57,10 @@ class Setup:
         xla = strategy.num_replicas_in_sync == 1 if settings.xla is None else settings.xla
         scales = settings.precision == "mixed_float16"
         check_strategy_allows(strategy, xla, settings.accumulate > 1, scales)
+
+        # Adam's two moments, the gradient, and the copies for validation and for a checkpoint.
+        weights = settings.weights(data.source.vocabulary_size, data.target.vocabulary_size)
+        check_fits(weights, 6, "to train")
 
         keras.utils.set_random_seed(settings.seed)
         with strategy.scope():

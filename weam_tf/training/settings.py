@@ -30,7 +30,7 @@ LENGTHS = ("epochs", "steps", "minutes")
 CHOSEN = (
     *("tokenizer", "shared_vocab", "subwords", "max_length", "width", "layers", "dropout", "start"),
     *("copy", "tracking", "feed_forward", "embedding_dropout", "method", "epochs", "batch_tokens"),
-    *("buckets", "learning_rate", "metric", "select", "validations"),
+    *("buckets", "learning_rate", "metric", "select", "validations", "valid_pairs"),
 )
 
 
@@ -122,6 +122,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     metric: str = option("bleu", "picks the best model", choices=tuple(METRIC_OF))
     select: str = option("score", "what picks the epoch", choices=("score", "score-and-loss"))
     validations: int | None = option(None, "most in a run; else after each epoch", at_least=1)
+    valid_pairs: int | None = option(None, "validate on about this many, at most", at_least=1)
     patience: int | None = option(None, "stop after this many epochs with no gain", at_least=1)
     seed: int = option(0, "of weights, batches and dropout", at_least=0, below=2**31)
 

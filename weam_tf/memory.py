@@ -1,0 +1,39 @@
+"""How much memory there is, and how the process gets it."""
+
+import ctypes
+import os
+import platform
+import resource
+from pathlib import Path
+
+from weam_tf.errors import InputError
+
+MEGABYTE = 2**20
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def check_fits(weights: int, copies: int, purpose: str) -> None:
+    """Refuse a model of which so many float32 copies are more than the process may have."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS)]
+    if CONTAINER_LIMIT.exists() and (text := CONTAINER_LIMIT.read_text().strip()).isdecimal():
+        limits.append(int(text))
+    needed, there = 4 * weights * copies, min(limit for limit in limits if limit > 0)
+    if needed > there:
+        raise InputError(
+            f"A model of about {weights:,} weights needs at least {needed / 1e9:,.1f} GB "
+            f"{purpose}, and there are {there / 1e9:,.1f}. Lower its width, layers or vocabulary."
+        )
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing back each step's scratch memory, only to fault it in again.
+
+    It holds for the whole process, so only the command line does it.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)
+        libc.mallopt(M_TOP_PAD, 64 * MEGABYTE)
+        libc.mallopt(M_TRIM_THRESHOLD, 256 * MEGABYTE)
