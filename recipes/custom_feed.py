@@ -44,7 +44,12 @@ keras.utils.set_random_seed(0)
 size = digits.vocabulary_size
 model = weam_tf.Seq2Seq(size, size, BlendFeed(), width=48, layers=1, dropout=0.0)
 model.compile(weam_tf.adam(10 * len(batches), learning_rate=1e-2))
-model.fit(batches, epochs=10, callbacks=[weam_tf.callbacks.WarmUp()])
+model.fit(
+    batches,
+    epochs=10,
+    callbacks=[weam_tf.callbacks.WarmUp(), weam_tf.callbacks.Progress()],
+    verbose=0,
+)
 weam_tf.TextModel(model, digits, digits).save(args.out)
 
 outputs = weam_tf.load(args.out).generate(numbers[:200])

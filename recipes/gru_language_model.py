@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from weam_tf.callbacks import WarmUp
+from weam_tf.callbacks import Progress, WarmUp
 from weam_tf.layers import MarginRelaxedSoftmax, Ramp, SoftEmbeddingFeed, VAESampler
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -53,7 +53,13 @@ schedules = {
     "feed_rate": (model.feed.rate, Ramp(0.0, 1.0)),
     "target_anchor_rate": (model.bundle.target_rate, Ramp(0.5, 0.0, begin=0.5)),
 }
-model.fit(sentences, sentences[:, 1:], epochs=args.epochs, callbacks=[WarmUp(schedules=schedules)])
+model.fit(
+    sentences,
+    sentences[:, 1:],
+    epochs=args.epochs,
+    callbacks=[WarmUp(schedules=schedules), Progress()],
+    verbose=0,
+)
 
 written = model.predict(sentences[:WORDS], verbose=0).argmax(axis=-1)
 print(f"Free-running accuracy: {np.mean(written == sentences[:WORDS, 1:]):.0%}")

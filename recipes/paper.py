@@ -59,6 +59,7 @@ def callbacks(
     return [
         weam_tf.callbacks.WarmUp(),
         weam_tf.callbacks.Validation(model, valid, metric, path=f"{out}/model.keras"),
+        weam_tf.callbacks.Progress(),
         weam_tf.callbacks.CSVLog(f"{out}/log.csv"),
         weam_tf.callbacks.Checkpoint(out),
     ]

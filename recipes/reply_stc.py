@@ -38,7 +38,9 @@ batches = weam_tf.data.batches(train, posts, responses)
 model = paper.model_for(args, posts, responses)
 model.compile(weam_tf.adam(len(batches) * args.epochs, args.learning_rate))
 speaker = weam_tf.TextModel(model, posts, responses)
-model.fit(batches, epochs=args.epochs, callbacks=paper.callbacks(args.out, speaker, valid))
+model.fit(
+    batches, epochs=args.epochs, callbacks=paper.callbacks(args.out, speaker, valid), verbose=0
+)
 
 outputs = speaker.generate(test.sources, beam_size=1)
 by_word = weam_tf.evaluate(outputs, test.targets, ["bleu", "distinct"], tokenize="none")

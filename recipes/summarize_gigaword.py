@@ -42,7 +42,7 @@ model = paper.model_for(args, words, words)
 model.compile(weam_tf.adam(len(batches) * args.epochs, args.learning_rate))
 summarizer = weam_tf.TextModel(model, words, words)
 callbacks = paper.callbacks(args.out, summarizer, valid, "rouge2")
-model.fit(batches, epochs=args.epochs, callbacks=callbacks)
+model.fit(batches, epochs=args.epochs, callbacks=callbacks, verbose=0)
 
 # The test set writes the unknown word as UNK, where the training set has <unk>.
 outputs = summarizer.generate((re.sub(r"\bUNK\b", "<unk>", s) for s in test.sources), beam_size=1)

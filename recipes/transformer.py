@@ -12,7 +12,7 @@ import keras
 import keras_nlp
 
 import weam_tf
-from weam_tf.callbacks import Checkpoint, StopAt, Validation, WarmUp
+from weam_tf.callbacks import Checkpoint, Progress, StopAt, Validation, WarmUp
 
 
 @keras.saving.register_keras_serializable(package="my_project")
@@ -67,7 +67,9 @@ model.compile(weam_tf.adam(args.steps, learning_rate=2e-3))
 translator = weam_tf.TextModel(model, german, english)
 validation = Validation(translator, valid, path=f"{args.out}/model.keras")
 callbacks = [WarmUp(args.steps), StopAt(args.steps), validation, Checkpoint(args.out)]
-model.fit(batches, epochs=-(-args.steps // len(batches)), callbacks=callbacks, verbose=2)
+model.fit(
+    batches, epochs=-(-args.steps // len(batches)), callbacks=[*callbacks, Progress()], verbose=0
+)
 
 print(f"Exported to {translator.export(f'{args.out}/export')}")
 scores = weam_tf.evaluate(translator.generate(test.sources), test.targets, "bleu", tokenize="none")

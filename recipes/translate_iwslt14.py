@@ -41,7 +41,9 @@ batches = weam_tf.data.batches(train, german, english)
 model = paper.model_for(args, german, english)
 model.compile(weam_tf.adam(len(batches) * args.epochs, args.learning_rate))
 translator = weam_tf.TextModel(model, german, english, max_source_length=250)
-model.fit(batches, epochs=args.epochs, callbacks=paper.callbacks(args.out, translator, valid))
+model.fit(
+    batches, epochs=args.epochs, callbacks=paper.callbacks(args.out, translator, valid), verbose=0
+)
 
 outputs = translator.generate(test.sources, beam_size=1)
 bleu = weam_tf.evaluate(outputs, test.targets, "bleu", tokenize="none")["bleu"]

@@ -40,7 +40,9 @@ batches = weam_tf.data.batches(train, english, vietnamese)
 model = paper.model_for(args, english, vietnamese)
 model.compile(weam_tf.adam(len(batches) * args.epochs, args.learning_rate))
 translator = weam_tf.TextModel(model, english, vietnamese, max_source_length=250)
-model.fit(batches, epochs=args.epochs, callbacks=paper.callbacks(args.out, translator, valid))
+model.fit(
+    batches, epochs=args.epochs, callbacks=paper.callbacks(args.out, translator, valid), verbose=0
+)
 
 outputs = translator.generate(test.sources, beam_size=1)
 bleu = weam_tf.evaluate(outputs, test.targets, "bleu", tokenize="none")["bleu"]

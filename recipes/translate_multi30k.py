@@ -72,7 +72,9 @@ callbacks = [
     weam_tf.callbacks.Validation(translator, valid, path=f"{args.out}/model.keras"),
     weam_tf.callbacks.Checkpoint(args.out),
 ]
-model.fit(batches, epochs=args.epochs, callbacks=callbacks)
+model.fit(
+    batches, epochs=args.epochs, callbacks=[*callbacks, weam_tf.callbacks.Progress()], verbose=0
+)
 
 scores = weam_tf.evaluate(translator.generate(test.sources), test.targets, "bleu", tokenize="none")
 print(f"Test 2016: BLEU {scores['bleu']:.1f} ({scores.signatures['bleu']})")

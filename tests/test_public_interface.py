@@ -61,7 +61,7 @@ def interface():
                 yield f"{name}.call{arguments(thing.call)}"
     for command, (define, _) in COMMANDS.items():
         define(parser := argparse.ArgumentParser(add_help=False))
-        yield " ".join(["weam", command, *re.findall(r"--[\w-]+", parser.format_usage())])
+        yield " ".join(["weam", command, *sorted(parser._option_string_actions)])
 
 
 def test_the_public_interface_is_the_recorded_one():

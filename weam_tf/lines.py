@@ -42,6 +42,11 @@ def squeezed(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def printable(text: str) -> str:
+    """Without the characters that would steer a terminal or break XML."""
+    return regex.sub(r"[\p{Cc}\p{Cs}\ufffe\uffff]", "\ufffd", text)
+
+
 def plain_name(path: PathLike) -> Path:
     """The file's name in lower case, without the ending of its compression."""
     name = Path(Path(path).name.lower())

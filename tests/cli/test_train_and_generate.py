@@ -30,10 +30,13 @@ def test_training_logs_to_stderr_and_nothing_else_does(training):
     lines = done.stderr.splitlines()
     assert done.stdout == "" and lines[4] == "Training on CPU in float32 with XLA on."
     assert lines[3].startswith("Unknown tokens in the validation pairs: 0.0%")
-    assert all(line.startswith(("Epoch", "25/25")) for line in lines[7:-1]), lines
-    for name in ("loss", "kl", "accuracy", "bundle_size", "masked_targets", "tokens_per_second"):
-        assert f" {name}: " in lines[8]
-    assert len((folder / "log.csv").read_text().splitlines()) == 1 + 20
+    assert all(line.startswith(("Epoch", "  ")) for line in lines[7:-2]), lines
+    assert sum(line.startswith("Epoch") for line in lines) == 20 and "\x1b" not in done.stderr
+    assert lines[-4].split(maxsplit=1)[1] == lines[-3].split(maxsplit=1)[1] in TEST.targets
+    assert "against 0.00 for the source" in lines[-2] and lines[-1].startswith("Next: weam gen")
+    header, *rows = (folder / "log.csv").read_text().splitlines()
+    names = {"loss", "kl", "accuracy", "bundle_size", "masked_targets", "tokens_per_second"}
+    assert names < set(header.split(",")) and len(rows) == 20
     assert list(folder.glob("logs/train/events.*"))
 
 

@@ -13,9 +13,11 @@ import tensorflow as tf
 from tests.helpers import number_pairs, softmax, tiny_translator, write_pairs
 from weam_tf.cli.main import main
 from weam_tf.data import Pairs
-from weam_tf.experiments import plots, probes
+from weam_tf.experiments import mistakes, plots, probes
+from weam_tf.experiments.page import _image
+from weam_tf.experiments.verdict import verdict
 
-HOSTILE = "<script>alert(1)</script> $x^$ 東京&amp;"
+HOSTILE = "<script>alert(1)</script> $x^$ 東京&amp; a\x1bb"
 PLAIN = number_pairs(40, seed=1)
 TEST = Pairs([HOSTILE, *PLAIN.sources], [HOSTILE, *PLAIN.targets])
 
@@ -39,7 +41,8 @@ def test_the_numbers_tell_a_trained_model_from_an_untrained_one(report):
     page, numbers = report
     good, poor = numbers["runs"]
     assert good["scores"]["exact_match"] == pytest.approx(100 - 100 / len(set(TEST.sources)))
-    assert good["p_value"] is None and poor["p_value"] < 0.01 and "trained trails" in page
+    assert good["p_value"] is None and poor["p_value"] < 0.01
+    assert "No conclusion: one has no record" in page and "<del>" in page
     assert (
         good["noise"]["absolute"][0] == good["noise"]["relative"][0] > good["noise"]["relative"][-1]
     )
@@ -66,7 +69,7 @@ def test_the_page_stands_alone_and_sentences_stay_text(report):
     assert len(images) == 4 + 3 * 2 * 2
     svgs = [xml.etree.ElementTree.fromstring(base64.b64decode(image)) for image in images]
     drawn = {text for svg in svgs for text in svg.itertext()}
-    assert set(HOSTILE.split()) < drawn
+    assert set(HOSTILE.split()[:-1]) < drawn
     assert any(re.search(r"_<b>\$un\^\$trained$", text) for text in drawn)
     plots.attention(numbers["runs"][0]["examples"][0]).savefig(io.BytesIO(), format="png")
 
@@ -100,3 +103,34 @@ def test_recovery_counts_only_what_the_wrong_word_changes():
     texts = ["eins zwei drei vier fünf"] * 100
     result = probes.recovery(translator, Pairs(texts, texts))
     assert result["distance"] == [1, 2, 3, 4, 5] and result["accuracy_lost"] == [0, 100, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "p", "ending"),
+    [
+        ({"method": "m-weam", "margin": 2}, 0.01, "Only the method differs, and it helped."),
+        ({"method": "m-weam"}, 0.2, "the gap could be luck."),
+        ({"method": "m-weam", "steps": 20}, 0.01, "they also differ in steps."),
+        ({"method": "m-weam", "the hash of train": "b"}, 0.01, "differ in the hash of train."),
+        ({}, 0.01, "they have the same method."),
+    ],
+)
+def test_only_a_significant_gap_between_methods_is_a_conclusion(changes, p, ending):
+    settings = {"method": "weam", "steps": 10, "minutes": None, "the hash of train": "a"}
+    first = {"name": "a", "settings": settings, "scores": {"token_error_rate": 9}}
+    second = {"name": "b", "settings": settings | changes, "scores": {"token_error_rate": 5}}
+    assert verdict({**second, "figure_p_value": p}, first, "token_error_rate").endswith(ending)
+
+
+def test_the_worst_outputs_come_first_and_right_ones_never():
+    outputs, references = [["a"], ["a", "x"], ["x", "y", "b"]], [["a"], ["a", "b"], ["a", "b"]]
+    found = mistakes.worst("123", outputs, references)
+    assert [each["source"] for each in found] == ["3", "2"]
+    assert found[0]["stretches"] == [["x y", "a"], ["b", "b"]]
+
+
+def test_a_control_character_leaves_the_svg_whole():
+    example = {"source_tokens": ["a\x00"], "output_tokens": ["\x1b\ufffe"], "attention": [[1.0]]}
+    page = _image(plots.attention(example), "")
+    svg = xml.etree.ElementTree.fromstring(base64.b64decode(re.search('base64,(.*?)"', page)[1]))
+    assert "Source" in "".join(svg.itertext())

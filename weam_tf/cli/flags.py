@@ -16,7 +16,7 @@ class Joined(argparse.Action):
 
 
 def add_flags(
-    parser: argparse.ArgumentParser,
+    parser: argparse._ActionsContainer,
     options: Any,
     leave_out: Collection[str] = (),
     chosen: Collection[str] = (),

@@ -33,7 +33,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     arguments, unknown = parser.parse_known_args(argv)
     if unknown:
         command = commands.choices[arguments.command]
-        flags = [word.strip("[]") for word in command.format_usage().split() if "--" in word]
+        flags = list(command._option_string_actions)
         nearest = difflib.get_close_matches(unknown[0].partition("=")[0], flags, n=1)
         advice = f"Did you mean {nearest[0]}?" if nearest else f"See {command.prog} --help."
         raise InputError(f"Unknown argument {unknown[0]}. {advice}")

@@ -1,20 +1,63 @@
 import argparse
-import contextlib
 import logging
-import sys
+import shlex
+import textwrap
 import time
+from pathlib import Path
 from typing import Any
 
 from weam_tf.cli.flags import add_flags, given
+from weam_tf.lines import printable
 from weam_tf.memory import keep_freed_memory
-from weam_tf.training.settings import CHOSEN, LENGTHS, FileFlags, Settings, check_given, read_config
+from weam_tf.named_methods import MethodFlags
+from weam_tf.networks.options import NetworkFlags
+from weam_tf.objectives.options import LossOptions
+from weam_tf.training.settings import (
+    CHOSEN,
+    LENGTHS,
+    DataFlags,
+    FileFlags,
+    Settings,
+    TeacherFlags,
+    check_given,
+    read_config,
+)
 
 log = logging.getLogger(__name__)
 
 
+EXAMPLE = """\
+  weam train --train pairs.tsv --out run
+  weam train --train train.de train.en --valid valid.de valid.en --out run --minutes 30
+
+Whatever no flag sets is chosen from the data. Running it again carries on."""
+# A flag stands in the first group that lists it, and otherwise under Training.
+GROUPS = {
+    "Most people need only": ("train", "valid", "out", "minutes", "ensemble", "init_from"),
+    "Files": FileFlags.names(),
+    "Distillation": TeacherFlags.names(),
+    "Tokens": [name for name in DataFlags.names() if name != "preset"],
+    "Model": NetworkFlags.names(),
+    "Method": ("method", *MethodFlags.names(), *LossOptions.names()),
+    "Validation": ("metric", "select", "validations", "valid_pairs", "patience"),
+    "Training": Settings.names(),
+}
+
+
 def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
-    add_flags(parser, Settings, leave_out, CHOSEN)
-    parser.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
+    parser.usage = "%(prog)s --train FILE [FILE] --out FOLDER [flags]"
+    done = set(leave_out)
+    for title, names in GROUPS.items():
+        group = parser.add_argument_group(title)
+        add_flags(group, Settings, done | (set(Settings.names()) - set(names)), CHOSEN)
+        done.update(names)
+    group.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
+
+
+def define_with_example(parser: argparse.ArgumentParser) -> None:
+    parser.description = f"{parser.description}\n\n{EXAMPLE}"
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    define_train(parser)
 
 
 def setting_values(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -33,10 +76,24 @@ def run_train(arguments: argparse.Namespace) -> None:
     keep_freed_memory()
     from weam_tf.training.run import train
 
-    # Keras prints its progress bar to stdout.
-    with contextlib.redirect_stdout(sys.stderr):
-        settings, best = train(values, 1 if sys.stderr.isatty() else 2, started=started)
-    log.info(f"The model in {settings.out} scored {best:.2f} {settings.metric} on validation.")
+    settings, best, (trivial, score) = train(values, started=started)
+    log.info(
+        f"The model in {settings.out} scored {best:.2f} {settings.metric} on validation, against "
+        f"{score:.2f} for {trivial}.\nNext: weam generate {shlex.quote(settings.out)} < input.txt"
+    )
 
 
-COMMANDS = {"train": (define_train, run_train)}
+def define_info(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's folder, or a .keras file")
+
+
+def run_info(arguments: argparse.Namespace) -> None:
+    """Say what a run or a model file is."""
+    from weam_tf.training.summary import summary
+
+    for name, text in summary(Path(arguments.run)).items():
+        lines = textwrap.wrap(printable(text), 68, break_long_words=False, break_on_hyphens=False)
+        print(name.ljust(12) + f"\n{' ' * 12}".join(lines))
+
+
+COMMANDS = {"train": (define_with_example, run_train), "info": (define_info, run_info)}

@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from weam_tf.experiments import plots
+from weam_tf.experiments.verdict import differing, verdict
 from weam_tf.files import PathLike, write_text
 
 STYLE = """
@@ -23,9 +24,13 @@ img { max-width: 100%; vertical-align: top }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 1rem 0 }
 th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e6e6e6 }
 th:first-child { text-align: left }
+.wide { overflow-x: auto; overflow-wrap: normal }
+.wide img { min-width: min(40rem, var(--drawn)) }
+.differs { background: #fff3c4 } del { color: #b3261e } ins { color: #146c2e }
 .note { color: #555 }
-.maps { display: flex; flex-wrap: wrap; gap: 1rem } figure { margin: 0 }
+.maps { display: flex; flex-wrap: wrap; gap: 1rem } figure { margin: 0; max-width: 100% }
 """
+MAIN_SETTINGS = ("method", "epochs", "steps", "width", "layers", "dropout", "learning_rate")
 SCORES = {
     "bleu": "BLEU",
     "chrf": "chrF",
@@ -53,7 +58,7 @@ def write_report(report: dict[str, Any], path: PathLike) -> None:
 def _sections(report: dict[str, Any]) -> Iterator[str]:
     runs = report["runs"]
     yield "<h1>Did self-feeding help?</h1>"
-    yield from (_text("p", _verdict(run, runs[0])) for run in runs[1:])
+    yield from (_text("p", verdict(x, runs[0], report["figure"])) for x in runs[1:])
     if len(runs) == 1:
         yield _text("p", "To answer that, give weam report a baseline run before this one.")
     yield _note(
@@ -61,9 +66,14 @@ def _sections(report: dict[str, Any]) -> Iterator[str]:
         f"from a paired bootstrap over sentences. They leave out the luck of training, which "
         f"weam compare measures with several seeds."
     )
+    yield "<h2>Settings</h2>"
+    yield _note("Marked rows differ between the runs.")
+    yield _settings(runs)
     yield "<h2>Scores</h2>"
     yield _table(report)
     yield _note(" ".join(f"{SCORES[name]}: {text}." for name, text in report["signatures"].items()))
+    for run in runs:
+        yield from _mistakes(run)
     yield "<h2>Noise on the decoder's inputs</h2>"
     yield _note("A flatter line is a model less upset by inputs that it was not trained on.")
     yield _image(plots.noise(runs), "BLEU against noise")
@@ -76,21 +86,54 @@ def _sections(report: dict[str, Any]) -> Iterator[str]:
         yield "<h2>Training</h2>"
         yield _image(plots.training(runs), "Training curves")
     yield "<h2>Bundles and attention</h2>"
-    yield _note("Under each reference word (grey): the words within the margin, with weights.")
+    yield _note("Under each reference word (grey): the words that M-WEAM would feed, with weights.")
     for examples in zip(*(run["examples"] for run in runs), strict=True):
         yield from _example(examples, [run["name"] for run in runs])
 
 
-def _verdict(run: dict[str, Any], baseline: dict[str, Any]) -> str:
-    lead = run["scores"]["bleu"] - baseline["scores"]["bleu"]
-    noisy = run["noise"]["relative"][-1] - baseline["noise"]["relative"][-1]
-    verb = "beats" if lead > 0 else "trails"
-    if run["p_value"] >= 0.05:
-        verb = "cannot be told apart from"
-    return (
-        f"{run['name']} {verb} {baseline['name']}: {lead:+.1f} BLEU (p = {run['p_value']:.3f}), "
-        f"and {noisy:+.1f} under noise as large as the inputs."
+def _settings(runs: list[dict[str, Any]]) -> str:
+    marked = differing(runs)
+    rows = {"minutes taken": [f"{r['seconds'] / 60:.1f}" if r["seconds"] else "?" for r in runs]}
+    for name in dict.fromkeys([*marked, *MAIN_SETTINGS]):
+        cells = [(r["settings"] or {name: "?"}).get(name) for r in runs]
+        if any(cell is not None for cell in cells):
+            rows[name] = ["" if cell is None else str(cell) for cell in cells]
+    return _grid([run["name"] for run in runs], rows.items(), marked)
+
+
+def _mistakes(run: dict[str, Any]) -> Iterator[str]:
+    yield _text("h2", f"Mistakes of {run['name']}")
+    if not run["worst"]:
+        yield _text("p", "Every output equals its reference.")
+        return
+    yield _note(
+        "The worst outputs. What is struck out is wrong, and what is underlined is missing."
     )
+    for output in run["worst"]:
+        marked = [
+            escape(ours) if ours == theirs else f"{_text('del', ours)} {_text('ins', theirs)}"
+            for ours, theirs in output["stretches"]
+        ]
+        yield f"<p>{_text('b', output['source'])}<br>{' '.join(marked)}</p>"
+    yield _note("The commonest confusions of one token.")
+    rows = [
+        (x["reference"] or "(nothing)", [x["output"] or "(nothing)", str(x["times"])])
+        for x in run["confusions"]
+    ]
+    yield _grid(["Output", "Times"], rows, corner="Reference")
+
+
+def _grid(
+    head: list[str],
+    rows: Iterable[tuple[str, list[str]]],
+    marked: Collection[str] = (),
+    corner: str = "",
+) -> str:
+    lines = ["<tr>" + "".join(_text("th", name) for name in [corner, *head])]
+    for name, cells in rows:
+        opening = '<tr class="differs">' if name in marked else "<tr>"
+        lines.append(opening + _text("th", name) + "".join(_text("td", x) for x in cells))
+    return f'<div class="wide"><table>{"</tr>".join(lines)}</tr></table></div>'
 
 
 def _table(report: dict[str, Any]) -> str:
@@ -104,9 +147,7 @@ def _table(report: dict[str, Any]) -> str:
         "Root mean square of the inputs": [f"{run['noise']['input_rms']:.2f}" for run in runs],
         "Calibrated temperature": [f"{run['temperature']:.2f}" for run in runs],
     }
-    lines = ["<th></th>" + "".join(_text("th", run["name"]) for run in runs)]
-    lines += [_text("th", n) + "".join(_text("td", x) for x in cells) for n, cells in rows.items()]
-    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+    return _grid([run["name"] for run in runs], rows.items())
 
 
 def _example(examples: tuple[dict[str, Any], ...], names: list[str]) -> Iterator[str]:
@@ -140,4 +181,8 @@ def _image(figure: Figure, description: str) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(svg, format="svg", metadata={"Date": None})
     data = base64.b64encode(svg.getvalue()).decode()
-    return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{data}">'
+    # On a phone a figure scrolls, since it would be unreadable at the screen's width.
+    style = f"--drawn: {figure.get_figwidth():.1f}in"
+    source = f"data:image/svg+xml;base64,{data}"
+    image = f'<img alt="{escape(description)}" style="{style}" src="{source}">'
+    return f'<div class="wide">{image}</div>'

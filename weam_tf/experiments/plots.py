@@ -2,6 +2,7 @@
 
 import functools
 import math
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from weam_tf.ids import JOINER
+from weam_tf.lines import printable
 
 __all__ = ["attention", "bundles", "by_length", "noise", "recovery", "training"]
 
@@ -53,7 +55,7 @@ def _styled(plot: Callable[..., Figure]) -> Callable[..., Figure]:
 
 def _shown(token: str) -> str:
     """Without the joiner, which looks like a missing glyph."""
-    return token.replace(JOINER, "")
+    return "\n".join(map(printable, token.replace(JOINER, "").split("\n")))
 
 
 def _lines(axes: Any, runs: Runs, points: Callable[[Any], Any], x: str, y: str) -> list[Any]:
@@ -66,7 +68,7 @@ def _lines(axes: Any, runs: Runs, points: Callable[[Any], Any], x: str, y: str) 
 
 
 def _with_legend(figure: Figure, lines: list[Any], runs: Runs) -> Figure:
-    names = [run["name"] for run in runs]
+    names = [printable(run["name"]) for run in runs]
     figure.legend(lines, names, loc="outside upper center", ncols=min(len(runs), 4), frameon=False)
     return figure
 
@@ -129,8 +131,7 @@ def training(runs: Runs) -> Figure:
             return [row["epoch"] for row in epochs], [row[name] for row in epochs]
 
         axes = figure.add_subplot(rows, 3, place)
-        lines = _lines(axes, runs, points, "Epoch", "")
-        axes.set_title(titles[name], fontsize=9)
+        lines = _lines(axes, runs, points, "Epoch", textwrap.fill(printable(titles[name]), 24))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if name == "bundle_size":
             axes.set_yscale("log")
@@ -145,10 +146,12 @@ def bundles(example: dict[str, Any]) -> Figure:
     steps = example["bundles"][:40]
     widths = [max(4, *map(len, [step["target"], *step["words"]])) + 2 for step in steps]
     depth = max(len(step["words"]) + (step["size"] > len(step["words"])) for step in steps)
-    figure = Figure((max(0.082 * sum(widths), 2), 0.42 * (depth + 1)))
+    figure = Figure((max(0.082 * sum(widths), 2), 0.42 * (depth + 1) + 0.25))
     axes = figure.subplots()
     axes.set(xlim=(0, sum(widths)), ylim=(depth + 0.5, -0.5))
     axes.set_axis_off()
+    if "margin" in example:
+        axes.set_title(f"Margin {example['margin']:g}", loc="left", fontsize=9)
     left = 0
     for step, width in zip(steps, widths, strict=True):
         cells: list[tuple[str, Any]] = [(step["target"], "0.85")]
@@ -169,9 +172,11 @@ def attention(example: dict[str, Any]) -> Figure:
     """The top layer's attention, from each output token to the source."""
     outputs = list(map(_shown, example["output_tokens"][:40]))
     sources = list(map(_shown, example["source_tokens"]))
-    figure = Figure((1.3 + 0.21 * len(sources), 1.2 + 0.21 * len(outputs)))
+    figure = Figure((2.4 + 0.21 * len(sources), 1.5 + 0.21 * len(outputs)))
     axes = figure.subplots()
-    axes.pcolormesh(example["attention"][:40], cmap="Blues", vmin=0, vmax=1)
+    mesh = axes.pcolormesh(example["attention"][:40], cmap="Blues", vmin=0, vmax=1)
+    figure.colorbar(mesh, label="Attention", ticks=[0, 1])
+    axes.set(xlabel="Source", ylabel="Output")
     axes.invert_yaxis()
     axes.set_xticks([i + 0.5 for i in range(len(sources))], sources, rotation=90)
     axes.set_yticks([i + 0.5 for i in range(len(outputs))], outputs)

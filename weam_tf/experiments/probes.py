@@ -75,6 +75,10 @@ def recovery(model: TextModel, pairs: Pairs) -> dict[str, Any]:
     }
 
 
+def margin_of(model: TextModel) -> float:
+    return getattr(model.model.method.feed, "margin", 1.0)
+
+
 def bundles(model: TextModel, source: str, reference: str) -> list[dict[str, Any]]:
     """At each step along the reference, the words that M-WEAM would feed (the paper's Figure 1).
 
@@ -82,8 +86,7 @@ def bundles(model: TextModel, source: str, reference: str) -> list[dict[str, Any
     """
     graphs = Graphs(model.model, model.source, model.target, model.max_source_length, 1.0, None)
     forced = graphs.logits(tf.constant([source]), tf.constant([reference]))
-    margin = getattr(model.model.method.feed, "margin", 1.0)
-    weights = MarginRelaxedSoftmax(margin)(forced["logits"][0]).numpy()
+    weights = MarginRelaxedSoftmax(margin_of(model))(forced["logits"][0]).numpy()
     ids = tf.range(weights.shape[-1])[None]
     tokens = model.source.split([source]).to_tensor()
     if model.model.network.spare_ids:

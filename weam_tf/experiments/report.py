@@ -1,6 +1,7 @@
 """The numbers of `weam report`: did self-feeding help this model?"""
 
 import csv
+import dataclasses
 import logging
 import os
 from collections.abc import Sequence
@@ -15,10 +16,10 @@ from weam_tf.evaluation import evaluate, paired_bootstrap
 from weam_tf.evaluation.metrics import rows_to_score, tokens_of
 from weam_tf.evaluation.names import FIGURES, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
-from weam_tf.experiments import probes
+from weam_tf.experiments import mistakes, probes
 from weam_tf.files import PathLike
 from weam_tf.inference import TextModel, load
-from weam_tf.training.run_folder import RunFolder
+from weam_tf.training.run_folder import MAY_CHANGE, RunFolder
 
 __all__ = ["measure"]
 
@@ -48,9 +49,19 @@ def measure(
         chosen = [outputs[i] for i in rows], [references[i] for i in rows]
         return evaluate(*chosen, "bleu", tokenize=tokenize, warn=False)["bleu"]
 
+    folders = [RunFolder(Path(run) if Path(run).is_dir() else Path(run).parent) for run in runs]
+    settings = list(map(_settings, runs, folders))
+    figure = (settings[0] or {}).get("metric", "bleu")
+    figure = "bleu" if figure.startswith("distinct") else figure  # resampling cannot test it
+    scored, scored_against = rows_to_score(list(test), figure)
+
+    def p_of_figure(*both: list[str]) -> float:
+        first, second = ([outputs[row] for row in scored] for outputs in both)
+        return paired_bootstrap(first, second, scored_against, figure, tokenize)
+
     measured: list[dict[str, Any]] = []
     baseline = None
-    for name, run, model in zip(_names(runs), runs, models, strict=True):
+    for name, folder, own, model in zip(_names(runs), folders, settings, models, strict=True):
         log.info(f"Measuring {name}.")
         outputs = model.generate(test.sources, beam_size=beam_size)
         scores = evaluate(outputs, references, list(FIGURES), tokenize=tokenize)
@@ -64,6 +75,11 @@ def measure(
                 "scores": scores,
                 "p_value": baseline
                 and paired_bootstrap(baseline, outputs, references, "bleu", tokenize),
+                "figure_p_value": baseline and p_of_figure(baseline, outputs),
+                "settings": own,
+                "seconds": own and folder.seconds(),
+                "worst": mistakes.worst(test.sources, tokens, wanted),
+                "confusions": mistakes.confusions(tokens, wanted),
                 "length_ratio": sum(map(len, tokens)) / max(sum(map(len, wanted)), 1),
                 "repeated_tokens": repeated_share(tokens),
                 "temperature": model.temperature,
@@ -73,7 +89,7 @@ def measure(
                 ],
                 "noise": probes.noise_curves(model, test, bleu),
                 "recovery": probes.recovery(model, test),
-                "training": _training_log(RunFolder(Path(run)).log),
+                "training": _training_log(folder.log),
                 "examples": [
                     _example(model, test.sources[i], references[i], beam_size) for i in examples
                 ],
@@ -83,10 +99,20 @@ def measure(
     return {
         "sentences": len(test),
         "beam_size": beam_size,
+        "figure": figure,
         "signatures": scores.signatures,
         "repeated_reference_tokens": repeated_share(wanted),
         "runs": measured,
     }
+
+
+def _settings(run: PathLike, folder: RunFolder) -> dict[str, Any] | None:
+    """Those that shape the model, with files by their hashes. None if `run` has no record."""
+    if not folder.record.exists() or Path(run) not in (folder.path, folder.model):
+        return None
+    settings = dataclasses.asdict(folder.recorded_settings())
+    hashes = {name: " ".join(each) for name, each in folder.read_record()["contents"].items()}
+    return {name: x for name, x in settings.items() if name not in MAY_CHANGE} | hashes
 
 
 def _names(runs: Sequence[PathLike]) -> list[str]:
@@ -129,6 +155,7 @@ def _example(model: TextModel, source: str, reference: str, beam_size: int) -> d
         "source_tokens": best.source_tokens,
         "output_tokens": best.tokens,
         "attention": None if best.attention is None else best.attention.tolist(),
+        "margin": probes.margin_of(model),
         "bundles": probes.bundles(model, source, reference),
     }
 

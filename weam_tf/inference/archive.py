@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-import zlib
 from pathlib import Path
 
 import keras
@@ -12,12 +11,11 @@ from weam_tf.errors import InputError
 from weam_tf.files import replacing
 from weam_tf.inference import stored_weights
 from weam_tf.inference.graphs import Graphs
+from weam_tf.model_file import MEMBER, RUN_MODEL, description_of
 from weam_tf.models import NetworkModel
 from weam_tf.search.length_prior import LengthPrior
 
 FORMAT_VERSION = 2
-MEMBER = "weam_tf.json"
-RUN_MODEL = "model.keras"
 
 
 def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:
@@ -78,19 +76,3 @@ def _model(path: Path, description: dict) -> NetworkModel:
         else:
             stored_weights.read_format_1(model, archive)
         return model
-
-
-def description_of(path: Path) -> dict:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if archive.testzip():
-                raise zipfile.BadZipFile
-            return json.loads(archive.read(MEMBER))
-    except FileNotFoundError:
-        raise InputError(f"There is no model at {path}.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise InputError(f"{path} is truncated or damaged, or is not a model.") from None
-    except KeyError:
-        raise InputError(
-            f"{path} has no tokenizers. Save it with TextModel.save, or open it with Keras."
-        ) from None

@@ -4,6 +4,7 @@ Each function takes two matrices, `(sentences, length)`, of symbols that are pad
 """
 
 import functools
+from collections.abc import Callable
 
 import tensorflow as tf
 
@@ -49,7 +50,7 @@ def exact_match(outputs: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
     return tf.cast(tf.reduce_any(outputs != references, axis=1), tf.float32)
 
 
-BY_NAME = {
+BY_NAME: dict[str, Callable[..., tf.Tensor]] = {
     "bleu": bleu,
     "chrf": chrf,
     "rouge1": functools.partial(rouge_n, 1),

@@ -19,11 +19,8 @@ from weam_tf.models.weight_names import assign
 from weam_tf.training import checkpoint_state
 from weam_tf.training.devices import is_chief
 from weam_tf.training.locks import sole_writer
+from weam_tf.training.run_folder import CHECKPOINT, DIVERGED
 from weam_tf.training.state_file import check_same, read_state, write_state
-
-FILE_NAME = "checkpoint.npz"
-# An empty file, from a NaN until the next checkpoint. While it is there the rate may change.
-DIVERGED = "diverged"
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +46,7 @@ class Checkpoint(keras.callbacks.Callback):
         super().__init__()
         if steps < 1:
             raise InputError(f"steps must be at least 1, not {steps}.")
-        self.path = Path(directory) / FILE_NAME
+        self.path = Path(directory) / CHECKPOINT
         self.steps = steps
         self._plan: Any = None
         self._end: tuple[int, int, dict[str, float]] | None = None
@@ -217,12 +214,12 @@ class Checkpoint(keras.callbacks.Callback):
 
 
 def has_finished(directory: Path) -> bool:
-    path = directory / FILE_NAME
+    path = directory / CHECKPOINT
     return path.exists() and _is_finished(read_state(path))
 
 
 def saved_precision(directory: Path) -> str | None:
-    path = directory / FILE_NAME
+    path = directory / CHECKPOINT
     return checkpoint_state.precision_of(read_state(path)["description"]) if path.exists() else None
 
 

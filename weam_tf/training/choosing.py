@@ -1,6 +1,5 @@
 """A new run's settings: from its flags, else from its parent, else from its data."""
 
-import dataclasses
 import logging
 import math
 from collections.abc import Mapping
@@ -12,7 +11,7 @@ from weam_tf.objectives.options import COSTS
 from weam_tf.training.corpus_statistics import Statistics
 from weam_tf.training.parent import Parent
 from weam_tf.training.rules import suited_settings
-from weam_tf.training.settings import LENGTHS, Settings, implied_by
+from weam_tf.training.settings import LENGTHS, Settings, as_flags, implied_by
 
 # A trained model needs less, and forgets less.
 FINE_TUNING_EPOCHS = 20
@@ -53,15 +52,3 @@ def choose(
         own = chosen.keys() - inherited.keys() - given.keys()
         log.info(f"Chosen from the data: {as_flags(settings, own)}")
     return settings
-
-
-def as_flags(settings: Settings, names: Any) -> str:
-    """Those settings as one would type them."""
-    flags = []
-    for name, value in dataclasses.asdict(settings).items():
-        flag = name.replace("_", "-")
-        if name in names and isinstance(value, bool):
-            flags.append(f"--{flag}" if value else f"--no-{flag}")
-        elif name in names and value not in (None, ()):
-            flags.append(f"--{flag} {value}")
-    return " ".join(flags)

@@ -30,7 +30,7 @@ def train(
     Args:
         valid: The pairs that pick the best epoch. By default some of `pairs` are held out.
         out: A folder to keep the run in. The same call then carries on where it stopped.
-        verbose: As in Keras's `fit`.
+        verbose: 0 hides the progress and the sample outputs.
         **settings: Those of `weam train`, with underscores, such as `minutes=5` or `ensemble=3`.
     """
     with tempfile.TemporaryDirectory() as scratch:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from weam_tf.data import Pairs, read_pairs
 from weam_tf.errors import InputError
-from weam_tf.inference.archive import RUN_MODEL
+from weam_tf.model_file import RUN_MODEL
 from weam_tf.training.distillation import taught
 from weam_tf.training.run_data import held_out
 from weam_tf.training.settings import FileFlags, TeacherFlags

@@ -1,16 +1,18 @@
 """`weam train`: from flags to a trained run, through `model.fit`."""
 
+import contextlib
 import dataclasses
 import importlib.util
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
 
 from weam_tf.errors import InputError
+from weam_tf.evaluation.trivial import best_trivial
 from weam_tf.inference import load
 from weam_tf.models.precision import suited_precision
 from weam_tf.training.checkpoint import Checkpoint, has_finished, saved_precision
@@ -20,6 +22,7 @@ from weam_tf.training.inputs import Inputs
 from weam_tf.training.logs import CSVLog
 from weam_tf.training.pace import Pace, in_words
 from weam_tf.training.parent import Parent
+from weam_tf.training.progress import Progress
 from weam_tf.training.run_data import RunData
 from weam_tf.training.run_folder import RunFolder
 from weam_tf.training.run_setup import Setup
@@ -34,6 +37,7 @@ log = logging.getLogger(__name__)
 class Outcome(NamedTuple):
     settings: Settings
     score: float | None  # on the validation pairs
+    trivial: tuple[str, float]  # what scores best there without a model, and its score
 
 
 def train(
@@ -65,11 +69,30 @@ def train(
                     folder.write_record(setup.settings, inputs.contents)
             if is_chief(strategy) and not folder.data.exists():
                 setup.data.save(folder.data)
-            return Outcome(setup.settings, _fit_all(setup, folder, verbose))
+            with _timing(folder, setup, started):
+                score = _fit_all(setup, folder, verbose)
+            check = setup.validation
+            trivial = best_trivial(*check.questions(), check.metric, check.tokenize)
+            return Outcome(setup.settings, score, trivial)
     except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
         raise ConnectionError(
             "Lost contact with another worker. Start all of them again to carry on."
         ) from error
+
+
+@contextlib.contextmanager
+def _timing(folder: RunFolder, setup: Setup, started: float) -> Iterator[None]:
+    def saves() -> list[int]:
+        paths = [member.checkpoint for member in folder.members(setup.settings.ensemble)]
+        return [path.stat().st_mtime_ns for path in paths if path.exists()]
+
+    before = saves()
+    try:
+        yield
+    finally:
+        if is_chief(setup.model) and saves() != before:
+            with contextlib.suppress(OSError):  # a full disk has its own message
+                folder.add_seconds(time.monotonic() - started)
 
 
 def new_setup(
@@ -167,7 +190,7 @@ def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:
 def _fit(setup: Setup, folder: RunFolder, verbose: int) -> None:
     setup.validation.path = folder.model
     checkpoint = Checkpoint(folder.path, setup.settings.checkpoint_steps)
-    callbacks = [*setup.callbacks, CSVLog(folder.log), checkpoint]
+    callbacks = [*setup.callbacks, CSVLog(folder.log), checkpoint, *[Progress()] * bool(verbose)]
     if setup.settings.tensorboard and is_chief(setup.model):
         callbacks.append(keras.callbacks.TensorBoard(folder.path / "logs", write_graph=False))
     epochs = range(1, setup.epochs + 1)
@@ -177,5 +200,5 @@ def _fit(setup: Setup, folder: RunFolder, verbose: int) -> None:
         validation_freq=[n for n in epochs if n % setup.validation.every == 0 or n == epochs[-1]],
         epochs=setup.epochs,
         callbacks=callbacks,
-        verbose=verbose,
+        verbose=0,
     )

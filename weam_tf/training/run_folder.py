@@ -9,13 +9,15 @@ from typing import Any
 
 from weam_tf.errors import InputError
 from weam_tf.files import write_text
-from weam_tf.inference.archive import RUN_MODEL
-from weam_tf.training.checkpoint import DIVERGED
+from weam_tf.model_file import RUN_MODEL
 from weam_tf.training.locks import sole_writer
 from weam_tf.training.settings import LENGTHS, Settings
 from weam_tf.training.state_file import check_same
 
 FORMAT_VERSION = 2
+CHECKPOINT = "checkpoint.npz"
+# An empty file, from a NaN until the next checkpoint. While it is there the rate may change.
+DIVERGED = "diverged"
 TRAINING_DATA = "the hash of train"
 # Files count by their contents, so that they may move. The others do not change the result.
 MAY_CHANGE = (
@@ -31,6 +33,8 @@ class RunFolder:
         self.data = self.path / "data.npz"
         self.model = self.path / RUN_MODEL
         self.log = self.path / "log.csv"
+        self.checkpoint = self.path / CHECKPOINT
+        self._seconds = self.path / "seconds"
         self.diverged = self.path / DIVERGED
 
     def members(self, count: int) -> list["RunFolder"]:
@@ -50,6 +54,19 @@ class RunFolder:
         with sole_writer(self.path / ".lock") if chief else contextlib.nullcontext():
             yield
 
+    def seconds(self) -> float | None:
+        """The time that its commands have spent on training, if it is known."""
+        return float(self._seconds.read_text()) if self._seconds.exists() else None
+
+    def add_seconds(self, seconds: float) -> None:
+        write_text(self._seconds, f"{(self.seconds() or 0) + seconds:.1f}\n")
+
+    def recorded_settings(self) -> Settings:
+        formerly = {
+            field.name: field.metadata["formerly"] for field in dataclasses.fields(Settings)
+        }
+        return Settings.from_mapping({**formerly, **self.read_record()["settings"]})
+
     def settings_to_resume(
         self, given: Mapping[str, Any], contents: Mapping[str, Any]
     ) -> tuple[Settings, Settings]:
@@ -57,11 +74,7 @@ class RunFolder:
 
         That may only change its length, and its learning rate after a NaN.
         """
-        record = self.read_record()
-        formerly = {
-            field.name: field.metadata["formerly"] for field in dataclasses.fields(Settings)
-        }
-        before = Settings.from_mapping({**formerly, **record["settings"]})
+        record, before = self.read_record(), self.recorded_settings()
         values = dataclasses.asdict(before)
         if given.get("epochs") or given.get("steps"):
             values.update(dict.fromkeys(LENGTHS))

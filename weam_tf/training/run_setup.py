@@ -121,12 +121,14 @@ class Setup:
     def _new_model(self) -> Seq2Seq:
         settings = self.settings
         sizes = self.data.source.vocabulary_size, self.data.target.vocabulary_size
+        own = settings.method_settings
+        if METHODS[settings.method].reads_text:
+            own["tokenizer"] = self.data.target
         method = Method.named(
             settings.method,
             label_smoothing=settings.label_smoothing,
             kl_warm_up=settings.kl_warm_up,
-            **settings.method_settings,
-            **({"tokenizer": self.data.target} if METHODS[settings.method].reads_text else {}),
+            **own,
         )
         names = DROPOUTS if self._parent else NetworkFlags.names()
         options: dict[str, Any] = {name: getattr(settings, name) for name in names}

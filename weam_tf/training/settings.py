@@ -210,3 +210,15 @@ def read_config(path: PathLike) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     return {name.replace("-", "_"): value for name, value in values.items()}
+
+
+def as_flags(settings: Options, names: Any) -> str:
+    """Those settings as one would type them."""
+    flags = []
+    for name, value in dataclasses.asdict(settings).items():
+        flag = name.replace("_", "-")
+        if name in names and isinstance(value, bool):
+            flags.append(f"--{flag}" if value else f"--no-{flag}")
+        elif name in names and value not in (None, ()):
+            flags.append(f"--{flag} {value}")
+    return " ".join(flags)

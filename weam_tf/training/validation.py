@@ -1,4 +1,5 @@
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,18 @@ from weam_tf.data import Pairs
 from weam_tf.errors import InputError, check_choice
 from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
-from weam_tf.evaluation.references import grouped_by_source
+from weam_tf.evaluation.references import ReferenceSets, grouped_by_source
 from weam_tf.files import PathLike
-from weam_tf.inference import TextModel, archive
+from weam_tf.inference import TextModel
 from weam_tf.inference.calibration import best_temperature
+from weam_tf.model_file import description_of
 from weam_tf.models.weight_names import Values, assign, values_of, weights_of
 from weam_tf.training.devices import is_chief
 
 # The loss worsens while the score still improves, so beyond this many pairs it counts for less, as
 # the score's noise shrinks.
 NOISY_PAIRS = 100
+SAMPLES = 3
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +52,8 @@ class Validation(keras.callbacks.Callback):
     wait: int
     _cost: float | None
     _temperature: float
+    # A few sources, each with a reference and its latest output.
+    samples: Sequence[tuple[str, str, str]] = ()
 
     def __init__(
         self,
@@ -92,12 +97,20 @@ class Validation(keras.callbacks.Callback):
         self._weights: Values = {}
 
     def score_of(self, translator: TextModel, warn: bool = False) -> float:
-        each_alone = range(len(self.pairs)), [self.pairs.targets]
-        rows, references = grouped_by_source(self.pairs) if self._groups_sources else each_alone
-        outputs = translator.generate((self.pairs.sources[row] for row in rows), beam_size=1)
+        sources, references = self.questions()
+        outputs = translator.generate(sources, beam_size=1)
+        rows = range(0, len(sources), -(-len(sources) // SAMPLES))
+        self.samples = [(sources[row], references[0][row] or "", outputs[row]) for row in rows]
         metrics = [METRIC_OF[self.metric]]
         scores = evaluate(outputs, references, metrics, tokenize=self.tokenize, warn=warn)
         return scores[self.metric]
+
+    def questions(self) -> tuple[list[str], ReferenceSets]:
+        """The sources that are scored, and their references."""
+        if not self._groups_sources:
+            return list(self.pairs.sources), [list(self.pairs.targets)]
+        rows, references = grouped_by_source(self.pairs)
+        return [self.pairs.sources[row] for row in rows], references
 
     def _error(self, score: float) -> float:
         return score if self.metric in LOWER_IS_BETTER else 100 - score
@@ -138,7 +151,7 @@ class Validation(keras.callbacks.Callback):
     def _rewrite_if_lost(self, path: Path) -> None:
         """A resumed run knows its best weights, whatever has become of their file."""
         try:
-            archive.description_of(path)
+            description_of(path)
         except InputError as error:
             log.warning(f"{error} Writing it again from the checkpoint.")
             assign(weights_of(self._twin.model), self._weights)
