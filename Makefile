@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-all lint bench bench-peers bench-gpu
+.PHONY: demo docs test test-all lint bench bench-peers bench-gpu
 
 .venv/installed: setup.cfg constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
@@ -15,6 +15,11 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 demo: .venv/installed
 	TF_CPP_MIN_LOG_LEVEL=3 $(BIN)/python recipes/pronounce.py
+
+# The reference of the public interface, from the docstrings.
+docs: .venv/installed
+	$(INSTALL) '.[docs]'
+	$(BIN)/python docs/reference.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .
