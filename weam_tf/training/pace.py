@@ -40,7 +40,7 @@ class Pace:
         counts, shapes = np.array(plan.batch_counts), np.array(plan.shapes)
         work = shapes[:, 0] * (shapes[:, 1:] @ COSTS)
         commonest = int(counts.argmax())
-        first, usual = _time_steps(model, plan.example(commonest), progress=1.0)
+        first, usual = _time_steps(model, plan.example(commonest), 1.0)
         if waiting := model.objective.begins_at:
             usual += waiting * (_time_steps(model, plan.example(commonest), 0.0)[1] - usual)
         epoch = usual * float(counts @ work / work[commonest])
