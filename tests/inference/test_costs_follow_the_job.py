@@ -1,5 +1,8 @@
 """Memory and tracing that a wide beam, a long text or a new seed must not cost."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -7,7 +10,7 @@ from numpy.testing import assert_allclose
 from tensorflow.python.framework import kernels
 
 import weam_tf
-from tests.helpers import graph, number_pairs, tiny_translator
+from tests.helpers import graph, number_pairs, tiny_batch, tiny_model, tiny_translator
 from weam_tf import InputError
 from weam_tf.inference import budget, text_model
 from weam_tf.models.precision import suited_precision
@@ -48,6 +51,16 @@ def test_a_new_seed_draws_anew_with_the_same_graph():
     translator = tiny_translator()
     drawn = [translator.generate(["eins"] * 9, sample=True, seed=seed) for seed in (1, 2, 1)]
     assert drawn[0] == drawn[2] != drawn[1] and len(translator._functions) == 1
+
+
+def test_a_traced_step_is_freed_with_its_model():
+    model = tiny_model("m-weam")
+    model.compile(jit_compile=False)
+    traced = graph(model.gradients).get_concrete_function(tiny_batch())
+    left = weakref.ref(traced.graph)
+    del model, traced
+    gc.collect()
+    assert left() is None
 
 
 def test_a_model_that_cannot_fit_is_refused_with_its_size():

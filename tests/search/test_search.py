@@ -13,6 +13,7 @@ from weam_tf.search.length_prior import LengthPrior
 from weam_tf.search.loop import search
 from weam_tf.search.options import SearchOptions
 from weam_tf.search.records import Request
+from weam_tf.search.top_k import top_k
 
 WORDS, STATES, END = 5, 101, 1
 Result = collections.namedtuple("Result", "ids log_probability score finished attention")
@@ -237,3 +238,14 @@ def test_the_length_prior_follows_counts_where_it_has_them_and_the_trend_elsewhe
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         SearchOptions.from_mapping(options)
+
+
+@pytest.mark.parametrize(("size", "k"), [(3, 5), (600, 2), (1280, 5), (1311, 5), (5000, 12)])
+@pytest.mark.parametrize("levels", [3, 500, 10**6])
+def test_top_k_by_blocks_is_a_stable_sort(size, k, levels):
+    x = -np.random.default_rng(size).integers(levels, size=(3, 4, size)).astype("float32")
+    x[0, 0, -1] = 1
+    expected = np.argsort(-x, axis=-1, kind="stable")[..., :k]
+    values, indices = top_k(tf.constant(x), k)
+    assert np.array_equal(indices, expected)
+    assert np.array_equal(values, np.take_along_axis(x, expected, -1))

@@ -1,4 +1,4 @@
-"""SentencePiece, through keras-nlp, which is slow to import and so imported on first use."""
+"""SentencePiece, through TensorFlow Text: importing keras-nlp would add seconds to every start."""
 
 import base64
 import io
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import tensorflow as tf
+import tensorflow_text
 
 from weam_tf.data.subwords import Sample, default_size
 from weam_tf.data.tokenizer import IN_WORD, UNKNOWN_MARK, Tokenizer, alphabet_of, clean, unmark
@@ -30,10 +31,9 @@ class SentencePieceTokenizer(Tokenizer):
     _continuing = f"{IN_WORD}.*"
 
     def __init__(self, model: bytes) -> None:
-        import keras_nlp
-
-        pieces = keras_nlp.tokenizers.SentencePieceTokenizer(model, dtype="string")
-        super().__init__(pieces.get_vocabulary())
+        pieces = tensorflow_text.SentencepieceTokenizer(model, out_type=tf.string)
+        vocabulary = pieces.id_to_string(tf.range(pieces.vocab_size()))
+        super().__init__(piece.decode() for piece in vocabulary.numpy())
         self._model = model
         self._pieces = pieces
         names = [f"<0x{byte:02X}>" for byte in range(256)]
@@ -80,7 +80,7 @@ class SentencePieceTokenizer(Tokenizer):
 
     def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
         marked = tf.strings.regex_replace(clean(texts), UNKNOWN_WORD, UNKNOWN_MARK)
-        return unmark(_in_graph(self._pieces.tokenize, marked))
+        return unmark(self._pieces.tokenize(marked))
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         # A model with byte fallback spells a rare character as pieces such as `<0xE2>`.
@@ -124,10 +124,3 @@ def _learnable(sentences: list[str], alphabet: list[str]) -> Iterator[str]:
             yield sentence
         else:
             yield from re.findall(r".{1,1000}(?: |$)|.{1000}", sentence)
-
-
-def _in_graph(tokenize: Any, inputs: Any) -> tf.RaggedTensor:
-    """Called eagerly, keras-nlp would tokenize in Python and return lists."""
-    if not tf.executing_eagerly():
-        return tokenize(inputs)
-    return tf.function(tokenize, autograph=False).get_concrete_function(inputs)(inputs)

@@ -4,6 +4,8 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
 
+from weam_tf.gradients.custom import custom_gradient
+
 
 def contract(equation: str, a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
     """`tf.einsum`, as one plain matrix product where it is one.
@@ -28,7 +30,7 @@ def contract(equation: str, a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
 def _with_rows(x: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
     """`x table'`."""
 
-    @tf.custom_gradient
+    @custom_gradient
     def multiplied(x: tf.Tensor, table: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
         y = tf.matmul(x, table, transpose_b=True)
         return y, lambda dy: (tf.matmul(dy, table), _over_rows(dy, x))

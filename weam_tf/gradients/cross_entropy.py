@@ -13,6 +13,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from weam_tf.gradients.custom import custom_gradient
 from weam_tf.gradients.numerics import is_word, row_max
 from weam_tf.gradients.products import remember
 from weam_tf.ids import PAD
@@ -33,7 +34,7 @@ def cross_entropy(
         counted = tf.cast(pick(kept, targets), logits.dtype)
         size = remember(lambda: count(kept, logits.dtype))[..., None]
 
-    @tf.custom_gradient
+    @custom_gradient
     def loss_of(logits: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
         shifted = logits - row_max(logits)
         weights = tf.where(kept, tf.exp(shifted), 0)

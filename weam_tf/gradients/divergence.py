@@ -13,8 +13,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from weam_tf.gradients.custom import custom_gradient
 
-@tf.custom_gradient
+
+@custom_gradient
 def symmetric_divergence(a: tf.Tensor, b: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
     """Over the last axis of the logits `a` and `b`."""
     p, q, d = tf.nn.softmax(a), tf.nn.softmax(b), a - b

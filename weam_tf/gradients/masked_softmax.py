@@ -11,6 +11,7 @@ from typing import Any
 
 from keras import ops
 
+from weam_tf.gradients.custom import custom_gradient
 from weam_tf.gradients.numerics import row_max
 from weam_tf.gradients.products import Tensor, remember
 
@@ -18,7 +19,6 @@ from weam_tf.gradients.products import Tensor, remember
 def masked_softmax(logits: Tensor, kept: Tensor) -> Tensor:
     """Over the last axis, whose largest entry must be kept."""
 
-    @ops.custom_gradient
     def softmax(logits: Tensor) -> Any:
         weights = ops.exp(logits - row_max(logits))
         weights = ops.where(kept, weights, ops.zeros_like(weights))
@@ -30,4 +30,4 @@ def masked_softmax(logits: Tensor, kept: Tensor) -> Tensor:
 
         return p, gradient
 
-    return softmax(logits)
+    return custom_gradient(softmax, ops.custom_gradient)(logits)

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from weam_tf.gradients.contract import contract
+from weam_tf.gradients.custom import custom_gradient
 from weam_tf.gradients.products import Products, handled_by
 from weam_tf.gradients.scan import Step, scan
 
@@ -34,7 +35,7 @@ def replayed_scan(step: Step, state: Any, inputs: Any, constants: Any) -> tuple[
     arguments = (state, inputs, constants)
     structure = []
 
-    @tf.custom_gradient
+    @custom_gradient
     def run(*flat_arguments: tf.Tensor) -> tuple[list[tf.Tensor], Callable[..., Any]]:
         state, inputs, constants = pack(arguments, flat_arguments)
         last, (outputs, states, kept) = scan(_recording(step), state, inputs, constants)
@@ -92,7 +93,7 @@ class _Replayer(Products):
             return super().product(equation, x, weight)
         x_axes, weight_axes, y_axes = equation.replace("->", ",").split(",")
 
-        @tf.custom_gradient
+        @custom_gradient
         def replay(x: tf.Tensor, y: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
             return y, lambda dy: (contract(f"{y_axes},{weight_axes}->{x_axes}", dy, weight), dy)
 

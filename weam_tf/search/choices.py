@@ -6,6 +6,7 @@ from weam_tf import random_bits
 from weam_tf.ids import PAD
 from weam_tf.search.options import SearchOptions
 from weam_tf.search.records import BANNED, Beams
+from weam_tf.search.top_k import top_k
 
 Choice = tuple[tf.Tensor, tf.Tensor, tf.Tensor]
 
@@ -14,8 +15,8 @@ def best_continuations(
     log_probabilities: tf.Tensor, beams: Beams, closed: tf.Tensor, options: SearchOptions
 ) -> Choice:
     """Closed hypotheses keep a slot each, and the likeliest continuations fill the others."""
-    width = tf.minimum(options.beam_size, tf.shape(log_probabilities)[-1])
-    gains, words = tf.math.top_k(log_probabilities, width)
+    gains, words = top_k(log_probabilities, options.beam_size)
+    width = tf.shape(gains)[-1]
     stay = tf.where(tf.range(width) == 0, 0.0, BANNED)
     totals = beams.log_probabilities[..., None] + tf.where(closed[..., None], stay, gains)
     words = tf.where(closed[..., None], PAD, words)
