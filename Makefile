@@ -14,7 +14,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 	touch $@
 
 demo: .venv/installed
-	TF_CPP_MIN_LOG_LEVEL=3 $(BIN)/python recipes/pronounce.py
+	$(BIN)/python recipes/pronounce.py
 
 # The reference of the public interface, from the docstrings.
 docs: .venv/installed

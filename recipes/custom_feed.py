@@ -4,6 +4,9 @@ import argparse
 import random
 from typing import Any
 
+import weam_tf.quiet  # before TensorFlow starts to log
+
+# isort: split
 import keras
 from keras import ops
 
@@ -53,5 +56,7 @@ model.fit(
 weam_tf.TextModel(model, digits, digits).save(args.out)
 
 outputs = weam_tf.load(args.out).generate(numbers[:200])
+for number, output in zip(numbers[:3], outputs, strict=False):
+    print(f"{number} -> {output}")
 scores = weam_tf.evaluate(outputs, [number[::-1] for number in numbers[:200]], "exact_match")
 print(f"Exact match: {scores['exact_match']:.0f}%")

@@ -3,6 +3,9 @@
 import argparse
 from typing import Any
 
+import weam_tf.quiet  # noqa: F401 (before TensorFlow starts to log)
+
+# isort: split
 import keras
 import numpy as np
 from keras import ops
@@ -62,4 +65,6 @@ model.fit(
 )
 
 written = model.predict(sentences[:WORDS], verbose=0).argmax(axis=-1)
+for first in range(3):
+    print(f"{first} -> {written[first]}")
 print(f"Free-running accuracy: {np.mean(written == sentences[:WORDS, 1:]):.0%}")

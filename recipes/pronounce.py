@@ -11,6 +11,9 @@ import random
 import re
 from pathlib import Path
 
+import weam_tf.quiet  # before TensorFlow starts to log
+
+# isort: split
 import weam_tf
 from weam_tf.data import Pairs
 

@@ -7,6 +7,9 @@ You must bring the corpus. DIR holds post.txt and response.txt: aligned, with sp
 
 import random
 
+import weam_tf.quiet  # before TensorFlow starts to log
+
+# isort: split
 import paper
 
 import weam_tf

@@ -10,6 +10,9 @@ lower-cased, with # for digits. DIR is its sumdata folder, or an org_data folder
 import itertools
 import re
 
+import weam_tf.quiet  # before TensorFlow starts to log
+
+# isort: split
 import paper
 
 import weam_tf

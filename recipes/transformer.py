@@ -8,6 +8,9 @@ DIR holds the tokenised {train,valid,test}.{de,en}, as for Multi30k. Running aga
 import argparse
 from typing import Any
 
+import weam_tf.quiet  # before TensorFlow starts to log
+
+# isort: split
 import keras
 import keras_nlp
 

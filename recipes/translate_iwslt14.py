@@ -7,6 +7,9 @@ DIR holds the release (de-en.tgz, or its files), or the lower-cased and tokenise
 Without --data, the release is downloaded.
 """
 
+import weam_tf.quiet  # before TensorFlow starts to log
+
+# isort: split
 import keras
 import paper
 

@@ -5,6 +5,9 @@
 DIR holds Stanford's tokenised {train,tst2012,tst2013}.{en,vi}. Without --data, they are downloaded.
 """
 
+import weam_tf.quiet  # before TensorFlow starts to log
+
+# isort: split
 import keras
 import paper
 

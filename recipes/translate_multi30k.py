@@ -7,6 +7,9 @@ DIR holds the lower-cased, tokenised {train,valid,test}.{de,en}. Without it they
 
 import argparse
 
+import weam_tf.quiet  # before TensorFlow starts to log
+
+# isort: split
 import keras
 
 import weam_tf

@@ -4,6 +4,9 @@ import pytest
 
 import weam_tf
 from tests.helpers import number_pairs, tiny_translator
+from weam_tf.memory import collect_less_often
+
+collect_less_often()
 
 # Scripts that tests run in processes of their own.
 collect_ignore = [

@@ -19,7 +19,8 @@ def pages_of(root):
     return [root / "README.md", *sorted((root / "docs").glob("*.md"))]
 
 
-PAGES = pages_of(ROOT)
+PAGES, TUTORIAL = pages_of(ROOT), ROOT / "docs/tutorial.md"
+WITH_WEAM = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def blocks(page, language):
@@ -55,7 +56,7 @@ def files_of_the_manual(folder):
 
 
 def run_commands(page, folder):
-    env = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "D": "."}
+    env = {**WITH_WEAM, "D": "."}
     script = "".join(blocks(page, "sh")).replace("\\\n", "")
     for line, name in re.findall(r"^(weam (\w+).*)", script, re.M):
         command = f"{line} {SHRINK.get(name, '')}"
@@ -73,4 +74,17 @@ def run_pages(pages, folder):
 
 @pytest.mark.slow
 def test_every_weam_command_and_python_block_runs(tmp_path):
-    run_pages(PAGES, files_of_the_manual(tmp_path))
+    run_pages([page for page in PAGES if page != TUTORIAL], files_of_the_manual(tmp_path))
+
+
+@pytest.mark.slow
+def test_the_tutorial_gives_what_it_shows(tmp_path):
+    runners = {"python": [sys.executable, "-c"], "sh": ["bash", "-e", "-o", "pipefail", "-c"]}
+    steps = re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL.read_text("utf-8"), re.M | re.S)
+    assert [language for language, _ in steps].count("text") == 2
+    printed = None
+    for language, code in steps:
+        if language == "text":
+            assert printed == code
+        else:
+            printed = run([*runners[language], code], cwd=tmp_path, env=WITH_WEAM).stdout

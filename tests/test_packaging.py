@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_an_install_outside_the_checkout_trains_and_generates(kind, tmp_path):
+def test_an_install_outside_the_checkout_trains_generates_and_exports(kind, tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
@@ -28,3 +28,5 @@ def test_an_install_outside_the_checkout_trains_and_generates(kind, tmp_path):
     run([weam, "train", "--train", *files, *settings.split()], **elsewhere)
     lines = run([weam, "generate", "run"], b"eins\n\nzwei\n", **elsewhere).stdout.split("\n")
     assert len(lines) == 4 and lines[1] == ""
+    run([weam, "export", "run", "models"], **elsewhere)
+    assert (tmp_path / "models/1/saved_model.pb").exists()

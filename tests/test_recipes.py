@@ -13,7 +13,10 @@ PRIVATE = r"\._[a-z]|from weam_tf\.\w+\."
 
 
 def last_figure(name, *arguments, cwd):
-    output = run([sys.executable, ROOT / "recipes" / name, *map(str, arguments)], cwd=cwd).stdout
+    done = run([sys.executable, ROOT / "recipes" / name, *map(str, arguments)], cwd=cwd)
+    output, shown = done.stdout, done.stdout + done.stderr
+    assert not re.search(r"\x1b|absl|^[IWE]\d{4} |\.cc:\d", shown, re.M)
+    assert " -> " in shown or "  output  " in shown
     return float(re.search(r"(?:BLEU|rate|accuracy:|match:) ([\d.]+)", output.splitlines()[-1])[1])
 
 

@@ -1,6 +1,8 @@
 """How much memory there is, and how the process gets it."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
 import resource
@@ -37,3 +39,12 @@ def keep_freed_memory() -> None:
         libc.mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)
         libc.mallopt(M_TOP_PAD, 64 * MEGABYTE)
         libc.mallopt(M_TRIM_THRESHOLD, 256 * MEGABYTE)
+
+
+def collect_less_often() -> None:
+    """Importing and tracing make millions of lasting objects, which Python would keep scanning.
+
+    This too holds for the whole process.
+    """
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

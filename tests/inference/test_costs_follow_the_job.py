@@ -1,7 +1,6 @@
 """Memory and tracing that a wide beam, a long text or a new seed must not cost."""
 
 import gc
-import weakref
 
 import numpy as np
 import pytest
@@ -54,13 +53,16 @@ def test_a_new_seed_draws_anew_with_the_same_graph():
 
 
 def test_a_traced_step_is_freed_with_its_model():
-    model = tiny_model("m-weam")
+    def graphs_alive():
+        gc.collect(), gc.collect()
+        return sum(type(x).__name__.endswith("FuncGraph") for x in gc.get_objects())
+
+    before, model = graphs_alive(), tiny_model("teacher-forcing")
     model.compile(jit_compile=False)
-    traced = graph(model.gradients).get_concrete_function(tiny_batch())
-    left = weakref.ref(traced.graph)
-    del model, traced
-    gc.collect()
-    assert left() is None
+    model.fit(tiny_batch(), verbose=0)
+    assert graphs_alive() > before
+    del model
+    assert graphs_alive() <= before
 
 
 def test_a_model_that_cannot_fit_is_refused_with_its_size():

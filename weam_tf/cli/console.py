@@ -10,11 +10,14 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
+from weam_tf.memory import collect_less_often
+
 T = TypeVar("T")
 
 
 def set_up() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    collect_less_often()
     # Or the first process would take a whole card.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     log = logging.getLogger("weam_tf")
