@@ -159,14 +159,18 @@ def loops() -> Rows:
 def decoding() -> Rows:
     """Search with untrained weights and a fixed output length; beside OpenNMT-py if installed."""
     folder = corpus("multi30k/tok") if "WEAM_DATA" in os.environ else None
-    yield ["Beam", "Sentences/s", "One sentence, SavedModel, ms", "OpenNMT-py", "Ratio (quartiles)"]
+    yield [
+        *("Beam", "Sentences/s", "One sentence, SavedModel, ms", "Fast to exact"),
+        *("OpenNMT-py", "Exact to it", "Fast to it"),
+    ]
     with _word_lists(folder) as words:
         for beam in (1, 5):
-            commands = [
-                contender("our_decoding", words, beam, way) for way in ("generate", "serve")
-            ]
+            ways = ("generate", "fast", "serve")
+            commands = [contender("our_decoding", words, beam, way) for way in ways]
             if folder and (PEERS / "installed").exists():
                 commands.append(_peer("opennmt-py", folder, words, beam))
-            ours, served, *peer = race(commands, 9)
-            beside = [f"{peer[0].rate:,.0f}", ours.against(peer[0])] if peer else ["", ""]
-            yield [beam, f"{ours.rate:,.0f}", f"{1000 / served.rate:.0f}", *beside]
+            exact, fast, served, *peers = race(commands, 9)
+            row = [beam, f"{exact.rate:,.0f}", f"{1000 / served.rate:.0f}", fast.against(exact)]
+            for peer in peers:
+                row += [f"{peer.rate:,.0f}", exact.against(peer), fast.against(peer)]
+            yield [*row, *[""] * (7 - len(row))]

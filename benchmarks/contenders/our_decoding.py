@@ -1,4 +1,4 @@
-"""Sentences a second through `generate`, or requests a second through a SavedModel."""
+"""Sentences a second through `generate`, exact or fast, or requests through a SavedModel."""
 
 import itertools
 import sys
@@ -28,7 +28,10 @@ options: dict[str, Any] = {
     "max_length": shapes.OUTPUT_LENGTH,
 }
 
-if through == "generate":
+if through == "fast":
+    translator.save(folder / "model.keras")
+    translator = weam_tf.load(folder / "model.keras", fast=True)
+if through != "serve":
     take_turns(
         lambda: len(translator.generate(texts, batch_size=shapes.DECODING_BATCH, **options)),
     )

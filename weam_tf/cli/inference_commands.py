@@ -16,6 +16,9 @@ from weam_tf.segments import read_texts, texts_of
 def _define_runs(parser: argparse.ArgumentParser) -> None:
     text = "a run's folder, or a .keras file; several make an ensemble"
     parser.add_argument("runs", nargs="+", metavar="RUN", help=text)
+    parser.add_argument(
+        "--fast", action="store_true", help="multiply in bfloat16; a few outputs may differ"
+    )
 
 
 def _define_reading(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +52,7 @@ def run_generate(arguments: argparse.Namespace) -> None:
     interactive = arguments.interactive or sys.stdin.isatty()
     as_json = arguments.json or arguments.attention or options.get("n_best", 1) > 1
     encodings = encodings_for(2 if arguments.prefixes else 1, arguments.encoding)
-    results = weam_tf.load(*arguments.runs).stream(
+    results = weam_tf.load(*arguments.runs, fast=arguments.fast).stream(
         texts_of(iter_lines(sys.stdin.buffer, "The input", encodings[0]), "The input"),
         prefixes=arguments.prefixes and read_texts(arguments.prefixes, encodings[1]),
         attention=arguments.attention,
@@ -82,7 +85,7 @@ def define_score(parser: argparse.ArgumentParser) -> None:
 def run_score(arguments: argparse.Namespace) -> None:
     """Print the log-probability of each target line, end token included."""
     pairs = weam_tf.data.read_pairs(arguments.source, arguments.target, encoding=arguments.encoding)
-    model = weam_tf.load(*arguments.runs)
+    model = weam_tf.load(*arguments.runs, fast=arguments.fast)
     for score in model.score(pairs.sources, pairs.targets, arguments.batch_size):
         by_token = " ".join(f"{x:.6f}" for x in score.token_log_probabilities)
         print(f"{score.log_probability:.6f}" + (f"\t{by_token}" if arguments.tokens else ""))
@@ -98,7 +101,8 @@ def define_export(parser: argparse.ArgumentParser) -> None:
 def run_export(arguments: argparse.Namespace) -> None:
     """Write a SavedModel for TF Serving, and print its path."""
     options = _search_options(arguments)
-    print(weam_tf.load(*arguments.runs).export(arguments.directory, xla=arguments.xla, **options))
+    model = weam_tf.load(*arguments.runs)
+    print(model.export(arguments.directory, xla=arguments.xla, fast=arguments.fast, **options))
 
 
 COMMANDS = {

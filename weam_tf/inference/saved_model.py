@@ -15,7 +15,6 @@ from weam_tf.search.options import SearchOptions
 
 
 def write(directory: Path, graphs: Graphs, options: SearchOptions, xla: bool) -> Path:
-    graphs = dataclasses.replace(graphs, model=graphs.model.for_inference())
     root = tf.Module()
     root.weights = [variable.value for variable in graphs.model.variables]
     root.resources = [graphs.source.resources(), graphs.target.resources()]

@@ -20,6 +20,7 @@ from weam_tf.inference.joining import read_together
 from weam_tf.inference.results import Hypothesis, Score, hypotheses_of, score_of
 from weam_tf.inference.windows import Row, map_rows
 from weam_tf.models import NetworkModel
+from weam_tf.models.precision import has_bfloat16
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.search.options import SearchOptions
 
@@ -27,6 +28,7 @@ BATCH_SIZE = 64
 MAX_CALIBRATION_PAIRS = 500
 # Each set of options has its own graph. The latest so many are kept.
 MOST_GRAPHS = 16
+FAST = "mixed_bfloat16"
 
 log = logging.getLogger(__name__)
 
@@ -159,15 +161,18 @@ class TextModel:
         graphs = self._graphs(self.temperature)
         archive.write(Path(path), graphs, self.model if optimizer else self.model.for_inference())
 
-    def export(self, directory: PathLike, *, xla: bool = False, **options: Any) -> Path:
+    def export(
+        self, directory: PathLike, *, xla: bool = False, fast: bool = False, **options: Any
+    ) -> Path:
         """Write the next numbered SavedModel under `directory`, for TF Serving; return its path.
 
-        `options` are those of `search` that docs/search.md lists.
+        `options` are those of `search` that docs/search.md lists. With `fast` it multiplies in
+        bfloat16, which the server's processor must have to gain by it.
         """
         search_options = SearchOptions.from_mapping(options)
-        return saved_model.write(
-            Path(directory), self._graphs(self.temperature), search_options, xla
-        )
+        model = self.model.copy(dtype=FAST) if fast else self.model.for_inference()
+        graphs = dataclasses.replace(self._graphs(self.temperature), model=model)
+        return saved_model.write(Path(directory), graphs, search_options, xla)
 
     def _graphs(self, temperature: Any) -> Graphs:
         parts = (self.model, self.source, self.target, self.max_source_length)
@@ -236,12 +241,17 @@ def _rows(columns: Sequence[Iterable[str]]) -> Iterator[Row]:
         yield row
 
 
-def load(path: PathLike, *more: PathLike) -> TextModel:
+def load(path: PathLike, *more: PathLike, fast: bool = False) -> TextModel:
     """Open a run's folder, or a file that `TextModel.save` wrote.
 
     Several, with the same tokenizers, make an ensemble, which averages their probabilities.
+    With `fast` it multiplies in bfloat16 if this machine can, and a few outputs may differ.
     """
     graphs = read_together([Path(path), *map(Path, more)]) if more else archive.read(Path(path))
+    if fast and has_bfloat16():
+        graphs = dataclasses.replace(graphs, model=graphs.model.copy(dtype=FAST))
+    elif fast:
+        log.warning("The fast mode needs bfloat16, which this machine lacks. It is left off.")
     loaded = TextModel(graphs.model, graphs.source, graphs.target, graphs.max_source_length)
     loaded.temperature, loaded.length_prior = graphs.temperature, graphs.length_prior
     return loaded

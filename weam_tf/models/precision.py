@@ -12,17 +12,19 @@ AMPERE = (8, 0)
 
 def suited_precision(replicas: int, width: int | None) -> str:
     """With no `width`, a CPU computes in float32 whatever it could do."""
-    if cards := tf.config.get_visible_devices("GPU"):
+    if tf.config.get_visible_devices("GPU"):
         if replicas == 1:
             return "mixed_float16"
         # Keras cannot scale the loss on several replicas, which float16 would need.
-        details = map(tf.config.experimental.get_device_details, cards)
-        native = all(each.get("compute_capability", (0, 0)) >= AMPERE for each in details)
-        return "mixed_bfloat16" if native else "float32"
+        return "mixed_bfloat16" if has_bfloat16() else "float32"
     wide = width is not None and width >= LEAST_WIDTH_FOR_BFLOAT16
-    return "mixed_bfloat16" if wide and replicas == 1 and _has_bfloat16() else "float32"
+    return "mixed_bfloat16" if wide and replicas == 1 and has_bfloat16() else "float32"
 
 
-def _has_bfloat16() -> bool:
+def has_bfloat16() -> bool:
+    """Whether the cards, or else the processor, multiply in it. Emulating it is slow."""
+    if cards := tf.config.get_visible_devices("GPU"):
+        details = map(tf.config.experimental.get_device_details, cards)
+        return all(each.get("compute_capability", (0, 0)) >= AMPERE for each in details)
     flags = Path("/proc/cpuinfo")
     return flags.exists() and "avx512_bf16" in flags.read_text()

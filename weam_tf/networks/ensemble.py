@@ -24,7 +24,7 @@ class Ensemble(Network):
     ) -> None:
         super().__init__(**kwargs)
         self.descriptions, self.temperatures = tuple(members), tuple(temperatures)
-        self.members = [_network_of(description) for description in members]
+        self.members = [_network_of(each, self.dtype_policy.name) for each in members]
         self.source_vocabulary_size = self.members[0].source_vocabulary_size
         self.spare_ids = self.members[0].spare_ids
         self.attends = all(member.attends for member in self.members)
@@ -77,5 +77,6 @@ class Ensemble(Network):
         return {**super().get_config(), **own}
 
 
-def _network_of(description: str) -> Network:
-    return keras.saving.deserialize_keras_object(json.loads(description)).network
+def _network_of(description: str, precision: str) -> Network:
+    model = keras.saving.deserialize_keras_object(json.loads(description))
+    return (model if model.dtype_policy.name == precision else model.copy(dtype=precision)).network
