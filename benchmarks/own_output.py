@@ -1,96 +1,140 @@
-"""Methods against the first, on five languages of 800 words, with three seeds each.
+"""Methods against the first, with several seeds each. Running it again carries on.
 
-    WEAM_DATA=DIR python -m benchmarks.own_output teacher-forcing:120 optimal-completion:80
+    WEAM_DATA=DIR python -m benchmarks.own_output low teacher-forcing optimal-completion:epochs=50
 
-Each method is given with its epochs, to be set so that the minutes agree. Running it again
-carries on. The languages are pooled, because each has only 100 words to validate and 100 to test.
+Unlike `weam compare`, it pools languages, and a method's seeds share one compiled step.
+In a setting, FIRST stands for the first method's seeds as an ensemble.
 """
 
 import argparse
-import dataclasses
+import ast
+import contextlib
+import functools
 import statistics
+import time
 from pathlib import Path
+from typing import Any
 
 import weam_tf
 import weam_tf.quiet
-from benchmarks.parts import corpus
-from weam_tf.data import Pairs, read_pairs
+from benchmarks.tasks import TASKS, Task
+from weam_tf.data import Pairs
 from weam_tf.evaluation import evaluate, paired_bootstrap
+from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.evaluation.overlap import repeated_share
+from weam_tf.experiments.probes import input_size
+from weam_tf.files import write_text
 from weam_tf.memory import keep_freed_memory
 from weam_tf.training.run_folder import RunFolder
 
-LANGUAGES = ("ady", "ita", "lav", "rum", "slv")
-SEEDS = 3
+EXTRAS = ("greedy", "noise", "ensemble")
+PROCESSOR_TIME = "processor-seconds"
+
+load = functools.lru_cache(maxsize=1)(weam_tf.load)
 
 
-@dataclasses.dataclass
-class Outputs:
-    """With beam 5: a list for each seed, and the ensemble's last."""
-
-    dev: list[list[str]]
-    test: list[list[str]]
-    minutes: float
-
-
-def words(language: str, split: str) -> Pairs:
-    return read_pairs(corpus("g2p-2021/low") / f"{language}_{split}.tsv")
+def settings_in(text: str) -> dict[str, Any]:
+    settings = dict(each.split("=") for each in text.split(",") if each)
+    for name, value in settings.items():
+        with contextlib.suppress(ValueError, SyntaxError):
+            settings[name] = ast.literal_eval(value)
+    return settings
 
 
-def trained(method: str, epochs: int, out: Path) -> Outputs:
-    outputs = Outputs([[] for _ in range(SEEDS + 1)], [[] for _ in range(SEEDS + 1)], 0.0)
-    for language in LANGUAGES:
-        # The members of an ensemble are the seeds, and share one compiled step.
-        run = RunFolder(out / f"{method}-{epochs}" / language)
-        ensemble = weam_tf.train(
-            words(language, "train"), words(language, "dev"), out=run.path, method=method,
-            epochs=epochs, ensemble=SEEDS, verbose=0,
-        )  # fmt: skip
-        outputs.minutes += (run.seconds() or 0.0) / 60
-        models = [*(weam_tf.load(member.path) for member in run.members(SEEDS)), ensemble]
-        for model, dev, test in zip(models, outputs.dev, outputs.test, strict=True):
-            dev += model.generate(words(language, "dev").sources)
-            test += model.generate(words(language, "test").sources)
-    return outputs
+def outputs(run: Path, pairs: Pairs, split: str, search: str) -> list[str]:
+    """They are kept in the run's folder, so that a table costs nothing the second time."""
+    path = run / f"{split}-{search}.txt"
+    if not path.exists():
+        model = load(run)
+        noise = input_size(model, pairs) if search == "noise" else 0.0
+        beam = 5 if search == "beam" else 1
+        texts = model.generate(pairs.sources, beam_size=beam, input_noise=noise)
+        write_text(path, "".join(f"{text}\n" for text in texts))
+    return path.read_text("utf-8").split("\n")[:-1]
 
 
-def references(split: str) -> list[str]:
-    return [target for language in LANGUAGES for target in words(language, split).targets]
+class Trial:
+    """One method's runs on a task."""
+
+    def __init__(self, task: Task, method: str, shared: str, out: Path) -> None:
+        name, _, own = method.partition(":")
+        self.task, self.folder = task, out / method.replace(":", ",").replace("/", "_")
+        self.settings = {"ensemble": 3, **settings_in(shared), **settings_in(own), "method": name}
+
+    def train(self, first: "Trial") -> None:
+        for part, splits in self.task.parts.items():
+            out = self.folder / part
+            if (out / PROCESSOR_TIME).exists():
+                continue
+            theirs, started = first.folder / part, time.process_time()
+            given = {name: theirs if x == "FIRST" else x for name, x in self.settings.items()}
+            weam_tf.train(splits["train"], splits["valid"], out=out, verbose=0, **given)
+            write_text(out / PROCESSOR_TIME, f"{time.process_time() - started:.0f}\n")
+
+    def minutes(self) -> float:
+        """For all seeds. Of a run that was resumed, only the last stretch counts."""
+        paths = (self.folder / part / PROCESSOR_TIME for part in self.task.parts)
+        return sum(float(path.read_text()) for path in paths) / 60
+
+    def texts(self, split: str, search: str) -> list[list[str]]:
+        """For each seed, or for the ensemble alone."""
+        together = search == "ensemble"
+        count = 1 if together else self.settings["ensemble"]
+        found: list[list[str]] = [[] for _ in range(count)]
+        for part, splits in self.task.parts.items():
+            runs = RunFolder(self.folder / part).members(count)
+            for texts, run in zip(found, runs, strict=True):
+                texts += outputs(run.path, splits[split], split, "beam" if together else search)
+        return found
 
 
-def word_errors(systems: list[list[str]], split: str) -> list[float]:
-    scores = (evaluate(texts, references(split), "exact_match") for texts in systems)
-    return [100 - score["exact_match"] for score in scores]
+def row(trial: Trial, first: Trial, split: str, extras: list[str]) -> list[str]:
+    figure = trial.task.figure
+    references = [text for splits in trial.task.parts.values() for text in splits[split].targets]
 
+    def scores(search: str) -> list[float]:
+        found = [
+            evaluate(texts, references, METRIC_OF[figure], tokenize="none")[figure]
+            for texts in trial.texts(split, search)
+        ]
+        return [100 - x for x in found] if figure == "exact_match" else found
 
-def row(ours: Outputs, baseline: Outputs) -> list[str]:
-    *by_seed, ensemble = word_errors(ours.test, "test")
+    ours = trial.texts(split, "beam")
     p_values = [
-        paired_bootstrap(theirs, texts, references("test"), "exact_match")
-        for theirs, texts in zip(baseline.test[:SEEDS], ours.test, strict=False)
+        paired_bootstrap(theirs, texts, references, figure, "none")
+        for theirs, texts in zip(first.texts(split, "beam"), ours, strict=False)
+        if trial is not first
     ]
-    repeated = repeated_share([text.split() for texts in ours.test[:SEEDS] for text in texts])
     return [
-        f"{statistics.fmean(word_errors(ours.dev[:SEEDS], 'dev')):.1f}",
-        f"{statistics.fmean(by_seed):.1f}",
-        ", ".join(f"{error:.1f}" for error in by_seed),
-        "" if ours is baseline else ", ".join(f"{p:.2f}" for p in p_values),
-        *(f"{ensemble:.1f}", f"{repeated:.1f}%", f"{ours.minutes:.0f}"),
+        f"{statistics.fmean(scores('beam')):.1f}",
+        ", ".join(f"{score:.1f}" for score in scores("beam")),
+        ", ".join(f"{p:.3f}" for p in p_values),
+        *(f"{statistics.fmean(scores(search)):.1f}" for search in extras),
+        f"{repeated_share([text.split() for texts in ours for text in texts]):.2f}%",
+        f"{trial.minutes():.0f}",
     ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.own_output", description=__doc__)
-    parser.add_argument("methods", nargs="+", metavar="METHOD:EPOCHS")
+    parser.add_argument("task", choices=TASKS)
+    parser.add_argument("methods", nargs="+", metavar="METHOD[:SETTING=VALUE,...]")
+    parser.add_argument("--shared", default="", help="settings for all; `ensemble` counts seeds")
+    parser.add_argument("--split", choices=("valid", "test"), default="valid")
+    parser.add_argument("--also", nargs="+", choices=EXTRAS, default=[])
     parser.add_argument("--out", type=Path, default=Path("runs/own-output"))
-    arguments = parser.parse_args()
+    given = parser.parse_args()
     keep_freed_memory()
-    print("| Method | Epochs | Validation | Test | By seed | p | Ensemble | Repeated | Minutes |")
-    print("|---" * 9 + "|")
-    results = []
-    for method, epochs in (each.split(":") for each in arguments.methods):
-        results.append(trained(method, int(epochs), arguments.out))
-        print(f"| `{method}` | {epochs} |", *(f"{x} |" for x in row(results[-1], results[0])))
+    task = TASKS[given.task]()
+    trials = [Trial(task, each, given.shared, given.out / given.task) for each in given.methods]
+    score = "word error" if task.figure == "exact_match" else task.figure
+    heads = ["Method", score, "By seed", "p", *given.also, "Repeated", "Minutes"]
+    print("|", *(f"{head} |" for head in heads))
+    print("|---" * len(heads) + "|")
+    for method, trial in zip(given.methods, trials, strict=True):
+        trial.train(trials[0])
+        cells = row(trial, trials[0], given.split, given.also)
+        print(f"| `{method}` |", *(f"{cell} |" for cell in cells), flush=True)
 
 
 if __name__ == "__main__":
