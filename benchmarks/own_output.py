@@ -3,7 +3,7 @@
     WEAM_DATA=DIR python -m benchmarks.own_output low teacher-forcing optimal-completion:epochs=50
 
 Unlike `weam compare`, it pools languages, and a method's seeds share one compiled step.
-In a setting, FIRST stands for the first method's seeds as an ensemble.
+`teacher=2` distils the second method's seeds as one, and `init_from=2` goes on from each of them.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import contextlib
 import functools
 import statistics
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -61,20 +62,32 @@ class Trial:
         self.task, self.folder = task, out / method.replace(":", ",").replace("/", "_")
         self.settings = {"ensemble": 3, **settings_in(shared), **settings_in(own), "method": name}
 
-    def train(self, first: "Trial") -> None:
+    def train(self, trials: list["Trial"]) -> None:
         for part, splits in self.task.parts.items():
-            out = self.folder / part
-            if (out / PROCESSOR_TIME).exists():
-                continue
-            theirs, started = first.folder / part, time.process_time()
-            given = {name: theirs if x == "FIRST" else x for name, x in self.settings.items()}
-            weam_tf.train(splits["train"], splits["valid"], out=out, verbose=0, **given)
-            write_text(out / PROCESSOR_TIME, f"{time.process_time() - started:.0f}\n")
+            for out, settings in self._jobs(part, trials):
+                if not (out / PROCESSOR_TIME).exists():
+                    started = time.process_time()
+                    weam_tf.train(splits["train"], splits["valid"], out=out, verbose=0, **settings)
+                    write_text(out / PROCESSOR_TIME, f"{time.process_time() - started:.0f}\n")
+
+    def _jobs(self, part: str, trials: list["Trial"]) -> Iterator[tuple[Path, dict[str, Any]]]:
+        settings = dict(self.settings)
+        if "teacher" in settings:
+            settings["teacher"] = trials[settings["teacher"] - 1].folder / part
+        if not isinstance(settings.get("init_from"), int):
+            yield self.folder / part, settings
+            return
+        parents = trials[settings["init_from"] - 1].seeds(part)
+        for seed, (run, parent) in enumerate(zip(self.seeds(part), parents, strict=False), 1):
+            yield run, {**settings, "init_from": parent, "ensemble": 1, "seed": seed}
+
+    def seeds(self, part: str) -> list[Path]:
+        return [x.path for x in RunFolder(self.folder / part).members(self.settings["ensemble"])]
 
     def minutes(self) -> float:
-        """For all seeds. Of a run that was resumed, only the last stretch counts."""
-        paths = (self.folder / part / PROCESSOR_TIME for part in self.task.parts)
-        return sum(float(path.read_text()) for path in paths) / 60
+        """For a seed, without its parent or teacher. Of a resumed run, the last stretch counts."""
+        seconds = sum(float(path.read_text()) for path in self.folder.rglob(PROCESSOR_TIME))
+        return seconds / 60 / self.settings["ensemble"]
 
     def texts(self, split: str, search: str) -> list[list[str]]:
         """For each seed, or for the ensemble alone."""
@@ -82,9 +95,9 @@ class Trial:
         count = 1 if together else self.settings["ensemble"]
         found: list[list[str]] = [[] for _ in range(count)]
         for part, splits in self.task.parts.items():
-            runs = RunFolder(self.folder / part).members(count)
+            runs = [self.folder / part] if together else self.seeds(part)
             for texts, run in zip(found, runs, strict=True):
-                texts += outputs(run.path, splits[split], split, "beam" if together else search)
+                texts += outputs(run, splits[split], split, "beam" if together else search)
         return found
 
 
@@ -111,7 +124,7 @@ def row(trial: Trial, first: Trial, split: str, extras: list[str]) -> list[str]:
         ", ".join(f"{p:.3f}" for p in p_values),
         *(f"{statistics.fmean(scores(search)):.1f}" for search in extras),
         f"{repeated_share([text.split() for texts in ours for text in texts]):.2f}%",
-        f"{trial.minutes():.0f}",
+        f"{trial.minutes():.1f}",
     ]
 
 
@@ -132,7 +145,7 @@ def main() -> None:
     print("|", *(f"{head} |" for head in heads))
     print("|---" * len(heads) + "|")
     for method, trial in zip(given.methods, trials, strict=True):
-        trial.train(trials[0])
+        trial.train(trials)
         cells = row(trial, trials[0], given.split, given.also)
         print(f"| `{method}` |", *(f"{cell} |" for cell in cells), flush=True)
 
