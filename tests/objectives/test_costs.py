@@ -50,6 +50,14 @@ def test_a_cost_is_that_of_the_texts(name, xla):
     assert_allclose(ours, list(map(EXPECTED[name], outputs, references)), atol=1e-5)
 
 
+def test_chrf_takes_texts_too_long_to_compare_each_pair_of_characters():
+    rng = random.Random(0)
+    texts = ["".join(rng.choices("abcdefgh", k=length)) for length in (150_000, 200_000)]
+    rows = tf.ragged.constant([list(map(ord, text)) for text in texts]).to_tensor()
+    ours = graph(costs.chrf, jit_compile=False)(rows[:1], rows[1:])
+    assert_allclose(ours, [EXPECTED["chrf"](*texts)], atol=1e-3)
+
+
 @pytest.mark.parametrize("kind", [data.SentencePieceTokenizer, data.WordPieceTokenizer])
 def test_any_row_of_pieces_spells_the_words_of_its_text(kind):
     rng = random.Random(0)

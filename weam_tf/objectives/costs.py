@@ -74,18 +74,27 @@ def _edits(outputs: tf.Tensor, references: tf.Tensor, replacing: int) -> tf.Tens
 def _ngram_counts(outputs: tf.Tensor, references: tf.Tensor, orders: int) -> list[tf.Tensor]:
     """The clipped matches, the outputs' n-grams and the references', each `(orders, sentences)`."""
     ours, theirs = _ngrams(outputs, orders), _ngrams(references, orders)
-    places = tf.range(tf.shape(outputs)[1])
-    so_far = _lengths((ours[..., None] == ours[..., None, :]) & (places <= places[:, None]))
-    allowed = _lengths(ours[..., None] == theirs[..., None, :])
-    matched = (ours != 0) & (so_far <= allowed)
-    return [tf.cast(_lengths(x), tf.float32) for x in (matched, ours, theirs)]
+    matches = (_lengths(ours) + _lengths(theirs) - _unmatched(ours, theirs)) // 2
+    return [tf.cast(x, tf.float32) for x in (matches, _lengths(ours), _lengths(theirs))]
+
+
+def _unmatched(ours: tf.Tensor, theirs: tf.Tensor) -> tf.Tensor:
+    """The hashes without a partner. Sorted, since all pairs of characters would take gigabytes."""
+    both = tf.concat([ours, tf.where(theirs == 0, 0, theirs + 1)], axis=-1)
+    both = tf.math.top_k(both, tf.shape(both)[-1]).values
+    hashes, signs = both // 2, tf.where(both == 0, 0, 1 - both % 2 * 2)
+    first = tf.concat([tf.ones_like(hashes[..., :1]), hashes[..., 1:] - hashes[..., :-1]], -1) != 0
+    places = tf.reshape(tf.range(tf.size(both)), tf.shape(both))
+    groups = places[..., :1] + tf.cumsum(tf.cast(first, tf.int32), axis=-1) - 1
+    surplus = tf.math.unsorted_segment_sum(signs, groups, tf.size(both))
+    return tf.reduce_sum(tf.abs(tf.reshape(surplus, tf.shape(both))), axis=-1)
 
 
 def _ngrams(symbols: tf.Tensor, orders: int) -> tf.Tensor:
-    """`(orders, sentences, length)`: a hash of the n-gram that starts there, or 0."""
+    """`(orders, sentences, length)`: an even hash of the n-gram that starts there, or 0."""
     key, hashes = 0, []
     for n in range(orders):
         last = tf.pad(symbols, [[0, 0], [0, n]])[:, n:]
         key = derive(key, last)
-        hashes.append(tf.where(last == 0, 0, tf.bitwise.bitwise_or(tf.bitcast(key, tf.int32), 1)))
+        hashes.append(tf.where(last == 0, 0, tf.bitcast(key, tf.int32) // 4 * 4 + 2))
     return tf.stack(hashes)
