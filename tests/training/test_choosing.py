@@ -112,6 +112,30 @@ def test_a_flag_overrides_the_choice_and_brings_what_it_leans_on(given, wanted):
     assert {name: getattr(settings, name) for name in wanted} == wanted
 
 
+def test_enough_pairs_that_copy_words_end_with_minimum_risk_for_their_metric():
+    settings = chosen("headlines", 3000, metric="rouge1")
+    assert settings.method == "minimum-risk"
+    assert settings.method_settings == {"cost": "rouge1", "risk_start": 0.9}
+
+
+@pytest.mark.parametrize(
+    ("kind", "count", "given"),
+    [
+        ("headlines", 800, {}),
+        ("translation", 3000, {}),
+        ("inflection", 3000, {}),
+        ("headlines", 3000, {"minutes": 3}),
+        ("headlines", 3000, {"epochs": 1}),
+        ("headlines", 3000, {"copy": False}),
+        ("headlines", 3000, {"method": "teacher-forcing"}),
+    ],
+    ids=str,
+)
+def test_other_runs_are_teacher_forced(kind, count, given):
+    settings = chosen(kind, count, **given)
+    assert (settings.method, settings.method_settings) == ("teacher-forcing", {})
+
+
 def test_copying_can_be_asked_of_any_corpus():
     assert summary(chosen("lexicon", copy=True))[:4] == ("char", "char", True, True)
 

@@ -8,14 +8,17 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import weam_tf
-from tests.helpers import number_pairs
+from tests.helpers import number_pairs, tiny_translator
 from tests.training.test_checkpoint import assert_same
 from weam_tf import InputError, Method
 from weam_tf.data import Pairs, SentencePieceTokenizer, WordPieceTokenizer, WordTokenizer
 from weam_tf.models.method import settings_for
 from weam_tf.models.weight_names import values_of, weights_of
 from weam_tf.named_methods import METHODS
+from weam_tf.training.choosing import choose
 from weam_tf.training.pace import Pace
+from weam_tf.training.parent import Parent
+from weam_tf.training.run_folder import TRAINING_DATA
 from weam_tf.training.state_file import read_state
 
 PAIRS, VALID = number_pairs(60), number_pairs(10, seed=1)
@@ -117,6 +120,24 @@ def test_fine_tuning_inherits_and_learns_new_words(copy, tmp_path):
     for name, theirs in values_of(weights_of(parent)).items():
         new_rows = range(size, size + len(ours[name]) - len(theirs)) if theirs.ndim else []
         assert_array_equal(np.delete(ours[name], new_rows, 0) if new_rows else ours[name], theirs)
+
+
+@pytest.mark.parametrize(
+    ("start", "given", "wanted"),
+    [
+        (0.9, {}, ("teacher-forcing", None)),
+        (0.9, {"method": "minimum-risk"}, ("minimum-risk", 0.0)),
+        (0.0, {}, ("minimum-risk", 0.0)),
+    ],
+)
+def test_a_parent_that_only_ended_with_minimum_risk_hands_on_teacher_forcing(
+    tmp_path, start, given, wanted
+):
+    path = tmp_path / "model.keras"
+    tiny_translator(Method.named("minimum-risk", risk_start=start), PAIRS).save(path)
+    parent = Parent(str(path), {TRAINING_DATA: "new"})
+    settings = choose({"init_from": str(path), **given}, PAIRS, parent, 1)
+    assert (settings.method, settings.risk_start) == wanted
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -49,9 +49,9 @@ class CompletionOptions(RisingOptions):
 class RiskOptions(Options):
     cost: str = option("bleu", "of a sample (default: the metric)", choices=COSTS)
     samples: int = option(4, "for each sentence", at_least=2, at_most=64)
-    risk_share: float = option(0.7, "of the loss; the rest is cross-entropy", above=0, at_most=1)
+    risk_share: float = option(0.97, "of the loss; the rest is cross-entropy", above=0, at_most=1)
     risk_start: float = option(
-        0.0, "share of steps of teacher forcing first (default: 0.8, or 0 with --init-from)",
+        0.0, "share of steps of teacher forcing first (default: 0.9, or 0 with --init-from)",
         at_least=0, below=1,
     )  # fmt: skip
     feed_temperature: float = option(1.0, "of the samples", above=0)

@@ -16,7 +16,7 @@ from weam_tf.training.settings import LENGTHS, Settings, as_flags, implied_by
 # A trained model needs less, and forgets less.
 FINE_TUNING_EPOCHS = 20
 # Minimum risk polishes a trained model, and one of its steps costs as much as several others.
-RISK_RATE, RISK_START, RISK_COST = 3e-4, 0.8, 5
+RISK_RATE, RISK_START, RISK_COST = 3e-4, 0.9, 10
 
 log = logging.getLogger(__name__)
 

@@ -66,6 +66,8 @@ class Parent:
             raise InputError(f"{self.path} was trained by a method with no name. Give --method.")
         if theirs is None or given.get("method", theirs["method"]) != theirs["method"]:
             return {}
+        if theirs.get("risk_start") and not given.keys() & {"method", *MethodFlags.names()}:
+            return {}  # it was mostly teacher-forced, and new data needs that more than polish
         changed = given.keys() & MethodFlags.names()
         return theirs if changed <= set(settings_of(theirs["method"])) else {}
 

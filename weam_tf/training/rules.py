@@ -37,7 +37,6 @@ SENTENCES = (
 )
 # fmt: on
 ALWAYS = {
-    "method": "teacher-forcing",
     "start": "bridge",
     "feed_forward": True,
     "validations": 10,
@@ -46,6 +45,9 @@ ALWAYS = {
 }
 MOST_EPOCHS = 150
 OVERLAP_FOR_COPYING = 0.35
+PAIRS_FOR_RISK = 3000
+# Minimum risk compiles for minutes, and pays only at the end of a whole run.
+RULE_OUT_RISK = ("epochs", "steps", "minutes", "patience", "init_from")
 # Flags that counted words in 0.1.0, and those that only words can use.
 NEED_WORDS = ("vocab_size", "max_length", "embeddings")
 
@@ -63,10 +65,12 @@ def suited_settings(corpus: Statistics, given: Mapping[str, Any]) -> dict[str, A
     # A model that mostly copies its words has less to learn.
     epochs = size.epochs * math.sqrt(size.pairs / corpus.pairs) / (2 if copies_words else 1)
     attends = given.get("heads") != 0
+    vocabularies = _vocabularies(natural, copies and attends, size.subwords, given)
     return {
-        **_vocabularies(natural, copies and attends, size.subwords, given),
+        **vocabularies,
         **{name: getattr(size, name) for name in Size._fields[3:]},
         **ALWAYS,
+        "method": _method(corpus, copies_words and vocabularies["copy"], given),
         "tracking": attends,
         "epochs": min(math.ceil(epochs), MOST_EPOCHS),
         "metric": _metric(corpus, spelling, copies_words),
@@ -120,6 +124,12 @@ def _vocabularies(
     if "sentencepiece" in (source, target) and not given.get("tokenizer_files"):
         values["subwords"] = subwords
     return values
+
+
+def _method(corpus: Statistics, copies_words: bool, given: Mapping[str, Any]) -> str:
+    pays = copies_words and corpus.pairs >= PAIRS_FOR_RISK
+    ruled_out = any(given.get(name) for name in RULE_OUT_RISK)
+    return "minimum-risk" if pays and not ruled_out else "teacher-forcing"
 
 
 def _metric(corpus: Statistics, spelling: bool, copies_words: bool) -> str:
