@@ -112,15 +112,15 @@ def row(trial: Trial, first: Trial, split: str, extras: list[str]) -> list[str]:
         ]
         return [100 - x for x in found] if figure == "exact_match" else found
 
-    ours = trial.texts(split, "beam")
+    ours, by_seed = trial.texts(split, "beam"), scores("beam")
     p_values = [
         paired_bootstrap(theirs, texts, references, figure, "none")
         for theirs, texts in zip(first.texts(split, "beam"), ours, strict=False)
         if trial is not first
     ]
     return [
-        f"{statistics.fmean(scores('beam')):.1f}",
-        ", ".join(f"{score:.1f}" for score in scores("beam")),
+        f"{statistics.fmean(by_seed):.1f}",
+        ", ".join(f"{score:.1f}" for score in by_seed),
         ", ".join(f"{p:.3f}" for p in p_values),
         *(f"{statistics.fmean(scores(search)):.1f}" for search in extras),
         f"{repeated_share([text.split() for texts in ours for text in texts]):.2f}%",

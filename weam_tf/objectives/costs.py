@@ -74,8 +74,9 @@ def _edits(outputs: tf.Tensor, references: tf.Tensor, replacing: int) -> tf.Tens
 def _ngram_counts(outputs: tf.Tensor, references: tf.Tensor, orders: int) -> list[tf.Tensor]:
     """The clipped matches, the outputs' n-grams and the references', each `(orders, sentences)`."""
     ours, theirs = _ngrams(outputs, orders), _ngrams(references, orders)
-    matches = (_lengths(ours) + _lengths(theirs) - _unmatched(ours, theirs)) // 2
-    return [tf.cast(x, tf.float32) for x in (matches, _lengths(ours), _lengths(theirs))]
+    totals = _lengths(ours), _lengths(theirs)
+    matches = (totals[0] + totals[1] - _unmatched(ours, theirs)) // 2
+    return [tf.cast(x, tf.float32) for x in (matches, *totals)]
 
 
 def _unmatched(ours: tf.Tensor, theirs: tf.Tensor) -> tf.Tensor:

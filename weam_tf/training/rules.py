@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from weam_tf.training.corpus_statistics import SideStatistics, Statistics
+from weam_tf.training.settings import LENGTHS
 
 
 class Size(NamedTuple):
@@ -47,7 +48,7 @@ MOST_EPOCHS = 150
 OVERLAP_FOR_COPYING = 0.35
 PAIRS_FOR_RISK = 3000
 # Minimum risk compiles for minutes, and pays only at the end of a whole run.
-RULE_OUT_RISK = ("epochs", "steps", "minutes", "patience", "init_from")
+RULE_OUT_RISK = (*LENGTHS, "patience", "init_from")
 # Flags that counted words in 0.1.0, and those that only words can use.
 NEED_WORDS = ("vocab_size", "max_length", "embeddings")
 
