@@ -109,3 +109,11 @@ def test_every_operation_in_the_search_loop_has_a_gpu_kernel(options):
         if not has_gpu_kernel(node)
     }
     assert lacking == set()
+
+
+def test_a_search_leaves_the_embeddings_readable_without_a_copy():
+    translator = tiny_translator()
+    translator.generate(["eins"])
+    table = translator.model.network.embeddings.value
+    first, second = (np.from_dlpack(table.value()) for _ in range(2))
+    assert np.shares_memory(first, second)

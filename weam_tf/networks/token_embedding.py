@@ -30,7 +30,9 @@ class TokenEmbedding(keras.Layer):
 
     def look_up(self, ids: tf.Tensor) -> tf.Tensor:
         """The scaled embeddings, without a Keras mask."""
-        return tf.cast(tf.gather(self.table.value, ids) * self.scale, self.compute_dtype)
+        # After a gather from the variable itself, TensorFlow would copy the table at every read.
+        table = tf.convert_to_tensor(self.table.value)
+        return tf.cast(tf.gather(table, ids) * self.scale, self.compute_dtype)
 
     def compute_mask(self, ids: tf.Tensor, previous_mask: tf.Tensor = None) -> tf.Tensor:
         return keras.ops.not_equal(ids, PAD)
