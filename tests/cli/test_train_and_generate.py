@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+import tensorflow as tf
 
 import weam_tf
 from tests.helpers import command, number_pairs, run, weam, write_pairs
@@ -153,3 +154,11 @@ def test_a_mistake_is_one_line_and_status_2(flags, message, tmp_path, monkeypatc
     error = capfd.readouterr().err
     assert message in error.splitlines()[-1] and "Traceback" not in error
     assert not (tmp_path / "run/run.json").exists()
+
+
+def test_running_out_of_memory_is_one_line(tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr("weam_tf.training.run.new_setup", lambda *_: tf.zeros([2**25, 2**25]))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a").write_text("x\ny\n")
+    assert main(["train", "--train", "a", "a", "--out", "run"]) == 1
+    assert "weam: Training ran out of memory." in capfd.readouterr().err.splitlines()[-1]

@@ -51,8 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has gone, as after `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (InputError, TrainingDiverged, OSError) as error:
-        print(f"weam: {error}", file=sys.stderr)
+    except (InputError, TrainingDiverged, OSError, MemoryError) as error:
+        print(f"weam: {str(error) or type(error).__name__}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         return 130

@@ -78,6 +78,10 @@ def train(
         raise ConnectionError(
             "Lost contact with another worker. Start all of them again to carry on."
         ) from error
+    except tf.errors.ResourceExhaustedError as error:
+        raise MemoryError(
+            "Training ran out of memory. Try a new run with a lower --batch-tokens or --max-length."
+        ) from error
 
 
 @contextlib.contextmanager
