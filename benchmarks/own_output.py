@@ -139,7 +139,8 @@ def main() -> None:
     given = parser.parse_args()
     keep_freed_memory()
     task = TASKS[given.task]()
-    trials = [Trial(task, each, given.shared, given.out / given.task) for each in given.methods]
+    out = given.out / given.task / given.shared.replace("/", "_")
+    trials = [Trial(task, each, given.shared, out) for each in given.methods]
     score = "word error" if task.figure == "exact_match" else task.figure
     heads = ["Method", score, "By seed", "p", *given.also, "Repeated", "Minutes"]
     print("|", *(f"{head} |" for head in heads))

@@ -1,4 +1,4 @@
-"""The parts of the benchmark. Each yields the rows of one table, the heading first."""
+"""The parts of the benchmark that train. Each yields the rows of one table, the heading first."""
 
 import collections
 import contextlib
@@ -34,7 +34,10 @@ def our_step(
 
 
 @contextlib.contextmanager
-def library_of(commit: str) -> Iterator[str]:
+def library_of(commit: str | None) -> Iterator[str | None]:
+    if not commit:
+        yield None
+        return
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", commit, "weam_tf"])
         subprocess.run(["tar", "-xC", folder], input=archive, check=True)
@@ -48,7 +51,7 @@ def steps() -> Rows:
         *("Shape", "Method", "Tokens/s", "PyTorch", "Ratio (quartiles)", "Share of the limit"),
         *("GB", "PyTorch GB", "First step, s", *([f"To {commit}"] if commit else [])),
     ]
-    with library_of(commit) if commit else contextlib.nullcontext() as earlier:
+    with library_of(commit) as earlier:
         yield from _steps(earlier)
 
 
@@ -116,7 +119,7 @@ def scaling() -> Rows:
 
 
 @contextlib.contextmanager
-def _word_lists(folder: Path | None) -> Iterator[Path]:
+def word_lists(folder: Path | None) -> Iterator[Path]:
     """A folder with each side's vocabulary and some input: Multi30k's, or made up at its sizes."""
     with tempfile.TemporaryDirectory() as scratch:
         made_up, rng = [f"w{i}" for i in range(shapes.WORDS["Multi30k"])], random.Random(0)
@@ -132,45 +135,25 @@ def _word_lists(folder: Path | None) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def _peer(name: str, *arguments: object) -> list[str]:
+def peer(name: str, *arguments: object) -> list[str]:
     return contender(name.replace("-", "_"), *arguments, python=PEERS / name / "bin/python")
 
 
 def loops() -> Rows:
     """Whole training loops on Multi30k, with XLA and without; beside the peers if installed."""
     folder = corpus("multi30k/tok")
-    with _word_lists(folder) as words:
+    with word_lists(folder) as words:
         commands = {
             f"{method}, {name}": contender("our_loop", folder, method, xla)
             for name, xla in [("XLA", 1), ("plain graph", 0)]
             for method in ("teacher-forcing", "m-weam")
         }
         if (PEERS / "installed").exists():
-            commands["OpenNMT-py"] = _peer("opennmt-py", folder, words, "train")
+            commands["OpenNMT-py"] = peer("opennmt-py", folder, words, "train")
             for name, sampling in [("", "forced"), (", scheduled sampling", "scheduled")]:
-                commands[f"OpenNMT-tf{name}"] = _peer("opennmt-tf", folder, words, sampling)
+                commands[f"OpenNMT-tf{name}"] = peer("opennmt-tf", folder, words, sampling)
         timings = race(list(commands.values()), 5)
     yield ["Loop", "Tokens/s", "Teacher forcing with XLA to it", "M-WEAM with XLA to it", "Peak GB"]
     for name, timing in zip(commands, timings, strict=True):
         ratios = ["" if ours is timing else ours.against(timing) for ours in timings[:2]]
         yield [name, f"{timing.rate:,.0f}", *ratios, f"{timing.gigabytes:.1f}"]
-
-
-def decoding() -> Rows:
-    """Search with untrained weights and a fixed output length; beside OpenNMT-py if installed."""
-    folder = corpus("multi30k/tok") if "WEAM_DATA" in os.environ else None
-    yield [
-        *("Beam", "Sentences/s", "One sentence, SavedModel, ms", "Fast to exact"),
-        *("OpenNMT-py", "Exact to it", "Fast to it"),
-    ]
-    with _word_lists(folder) as words:
-        for beam in (1, 5):
-            ways = ("generate", "fast", "serve")
-            commands = [contender("our_decoding", words, beam, way) for way in ways]
-            if folder and (PEERS / "installed").exists():
-                commands.append(_peer("opennmt-py", folder, words, beam))
-            exact, fast, served, *peers = race(commands, 9)
-            row = [beam, f"{exact.rate:,.0f}", f"{1000 / served.rate:.0f}", fast.against(exact)]
-            for peer in peers:
-                row += [f"{peer.rate:,.0f}", exact.against(peer), fast.against(peer)]
-            yield [*row, *[""] * (7 - len(row))]

@@ -74,7 +74,7 @@ def with_library(folder: str, command: list[str]) -> list[str]:
 def race(commands: Sequence[list[str]], rounds: int) -> list[Timing]:
     """Start the contenders one by one, then give each a turn in each round."""
     with contextlib.ExitStack() as stack:
-        turns = [stack.enter_context(_running(command)) for command in commands]
+        turns = [stack.enter_context(running(command)) for command in commands]
         timings = [Timing(next(each)) for each in turns]
         for _ in range(rounds):
             for timing, each in zip(timings, turns, strict=True):
@@ -83,7 +83,8 @@ def race(commands: Sequence[list[str]], rounds: int) -> list[Timing]:
 
 
 @contextlib.contextmanager
-def _running(command: list[str]) -> Iterator[Iterator[dict[str, Any]]]:
+def running(command: list[str]) -> Iterator[Iterator[dict[str, Any]]]:
+    """A contender's reports. It works only while the next one is awaited."""
     with tempfile.TemporaryFile("w+") as errors, contextlib.ExitStack() as stack:
 
         def turns() -> Iterator[dict[str, Any]]:

@@ -1,6 +1,5 @@
 """Sentences a second through `generate`, exact or fast, or requests through a SavedModel."""
 
-import itertools
 import sys
 import tempfile
 from pathlib import Path
@@ -28,15 +27,16 @@ options: dict[str, Any] = {
     "max_length": shapes.OUTPUT_LENGTH,
 }
 
+translator.save(folder / "model.keras")
 if through == "fast":
-    translator.save(folder / "model.keras")
     translator = weam_tf.load(folder / "model.keras", fast=True)
-if through != "serve":
+if not through.startswith("serve"):
     take_turns(
         lambda: len(translator.generate(texts, batch_size=shapes.DECODING_BATCH, **options)),
     )
 else:
     with tempfile.TemporaryDirectory() as scratch:
-        loaded = tf.saved_model.load(translator.export(scratch, **options))
-    serve, requests = loaded.signatures["serving_default"], itertools.cycle(texts)
-    take_turns(lambda: sum(len(serve(tf.constant([next(requests)]))["text"]) for _ in range(5)))
+        path = translator.export(scratch, xla=through == "serve-xla", **options)
+        loaded = tf.saved_model.load(path)
+    serve, requests = loaded.signatures["serving_default"], texts[:10]
+    take_turns(lambda: sum(len(serve(tf.constant([text]))["text"]) for text in requests))

@@ -1,0 +1,28 @@
+"""`weam train`, an epoch a turn. Each turn names the command that translates with its model."""
+
+import sys
+from typing import Any
+
+import weam_tf.quiet  # noqa: F401
+from benchmarks.turns import end_turn
+from weam_tf.cli.main import main
+from weam_tf.memory import collect_less_often
+
+collect_less_often()  # as the command does before it imports TensorFlow
+
+from weam_tf.training.progress import Progress  # noqa: E402
+
+corpus, out, *flags = sys.argv[1:]
+
+
+def report(*_: Any, **__: Any) -> None:
+    end_turn(1, translate=[sys.executable, "-m", "weam_tf", "generate", out, "--beam", "1"])
+
+
+Progress.on_epoch_end = report  # type: ignore[method-assign]
+files = [
+    each
+    for split in ("train", "valid")
+    for each in (f"--{split}", f"{corpus}/{split}.de", f"{corpus}/{split}.en")
+]
+sys.exit(main(["train", *files, "--out", out, *flags]))
