@@ -4,6 +4,8 @@ import importlib
 import sys
 from typing import TYPE_CHECKING, Any
 
+from weam_tf.memory import pool_tensors
+
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
@@ -63,6 +65,8 @@ def __getattr__(name: str) -> Any:
 def __dir__() -> list[str]:
     return __all__
 
+
+pool_tensors()
 
 # Where Keras is loaded anyway, register our classes, so that `keras.saving.load_model` finds them.
 if "keras" in sys.modules:

@@ -29,8 +29,18 @@ def check_fits(weights: int, copies: int, purpose: str) -> None:
         )
 
 
+def pool_tensors() -> None:
+    """Have TensorFlow reuse the memory of freed tensors, if it has not yet run an operation.
+
+    A compiled step's scratch is one block, so large that glibc would map it anew for every step.
+    """
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    # The pool would otherwise stop at 64 GB, whatever the machine has.
+    os.environ.setdefault("TF_CPU_BFC_MEM_LIMIT_IN_MB", str(2**24))
+
+
 def keep_freed_memory() -> None:
-    """Stop glibc from handing back each step's scratch memory, only to fault it in again.
+    """Stop glibc from handing back smaller scratch memory, only to fault it in again.
 
     It holds for the whole process, so only the command line does it.
     """

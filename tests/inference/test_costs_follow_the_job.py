@@ -1,6 +1,7 @@
 """Memory and tracing that a wide beam, a long text or a new seed must not cost."""
 
 import gc
+import sys
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from numpy.testing import assert_allclose
 from tensorflow.python.framework import kernels
 
 import weam_tf
-from tests.helpers import graph, number_pairs, tiny_batch, tiny_model, tiny_translator
+from tests.helpers import graph, number_pairs, run, tiny_batch, tiny_model, tiny_translator
 from weam_tf import InputError
 from weam_tf.inference import budget, text_model
 from weam_tf.models.precision import suited_precision
@@ -117,3 +118,21 @@ def test_a_search_leaves_the_embeddings_readable_without_a_copy():
     table = translator.model.network.embeddings.value
     first, second = (np.from_dlpack(table.value()) for _ in range(2))
     assert np.shares_memory(first, second)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pooled", [True, False])
+def test_a_freed_tensor_is_not_faulted_in_again(pooled):
+    code = f"""if True:
+        import os, resource
+        del os.environ["TF_CPU_ALLOCATOR_USE_BFC"]
+        {"" if pooled else "os.environ['TF_CPU_ALLOCATOR_USE_BFC'] = 'false'"}
+        import tensorflow as tf, weam_tf
+        for _ in range(3):
+            before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+            tf.fill([2**26], 1.0)
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+    """
+    # oneDNN has a pool of its own. The tensor has 128 pages, even if they are huge ones.
+    faults = int(run([sys.executable, "-c", code], env={"TF_ENABLE_ONEDNN_OPTS": "0"}).stdout)
+    assert (faults < 100) == pooled
