@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import shapes
+from benchmarks.turns import contender, race
 from tests.helpers import ROOT, run
 
 pytestmark = pytest.mark.slow
@@ -26,3 +27,11 @@ def test_jax_replays_the_dumped_step_to_the_same_loss(tmp_path):
     assert len(rows) == 2
     for row in rows:
         np.testing.assert_allclose(float(row[2]), float(row[3]), rtol=2e-3)
+
+
+def test_our_loop_counts_the_real_tokens_of_a_turn(tmp_path, monkeypatch):
+    for side in ("de", "en"):
+        (tmp_path / f"train.{side}").write_text("a b c\n" * 4)
+    monkeypatch.chdir(ROOT)
+    (timing,) = race([contender("our_loop", tmp_path, "teacher-forcing", 0)], 1)
+    assert timing.turns[0]["units"] == shapes.STEPS_A_TURN * 4 * len("a b c end".split())
