@@ -34,4 +34,4 @@ def test_our_loop_counts_the_real_tokens_of_a_turn(tmp_path, monkeypatch):
         (tmp_path / f"train.{side}").write_text("a b c\n" * 4)
     monkeypatch.chdir(ROOT)
     (timing,) = race([contender("our_loop", tmp_path, "teacher-forcing", 0)], 1)
-    assert timing.turns[0]["units"] == shapes.STEPS_A_TURN * 4 * len("a b c end".split())
+    assert timing.turns[0]["units"] == shapes.STEPS_A_TURN * 4 * (3 + 1)  # the end token too
