@@ -1,7 +1,6 @@
 """Token-count batches in a few length buckets."""
 
 import functools
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -104,12 +103,9 @@ class BatchPlan:
     def example(self, bucket: int) -> tf.data.Dataset:
         """One batch of a shape, again and again, for the step that `dataset` would trace."""
         shapes = [shape for _, shape in self._groups_of(0)]
-        source, target = self._batch(0, shapes.index(self.shapes[bucket]))
-        batch = {"source": source, "target": target}
-        spec = dict.fromkeys(batch, tf.TensorSpec((None, None), tf.int32))
-        return tf.data.Dataset.from_generator(
-            lambda: itertools.repeat(batch), output_signature=spec
-        )
+        # Not `from_generator`, with which TensorFlow undoes `keep_freed_memory`.
+        place = tf.data.Dataset.from_tensors((0, shapes.index(self.shapes[bucket])))
+        return place.map(self._tensors).cache().repeat()
 
     def describe(self) -> dict[str, Any]:
         """All that fixes the batches."""
@@ -117,21 +113,12 @@ class BatchPlan:
 
     def dataset(self) -> tf.data.Dataset:
         """The batches. The plan rides along as `.plan`, for the `Checkpoint` callback."""
-
-        def batch(epoch: tf.Tensor, number: tf.Tensor) -> dict[str, tf.Tensor]:
-            sides = tf.numpy_function(self._batch, [epoch, number], [tf.int32] * 2)
-            source, target = (tf.ensure_shape(ids, (None, None)) for ids in sides)
-            if self.corpus.weights is None:
-                return {"source": source, "target": target}
-            weights = tf.numpy_function(self._weights, [epoch, number], tf.float32)
-            return {"source": source, "target": target, "sample_weight": tf.reshape(weights, [-1])}
-
         epochs = tf.data.Dataset.range(1).map(
             lambda _: tf.ensure_shape(tf.numpy_function(self._begin_epoch, [], tf.int64), ())
         )
         numbers = tf.data.Dataset.range(len(self))
         repeated = epochs.flat_map(lambda epoch: numbers.map(lambda number: (epoch, number)))
-        dataset = repeated.map(batch)
+        dataset = repeated.map(self._tensors)
         options = tf.data.Options()
         # Keras makes iterators that it never reads. Started early, each would use up an epoch.
         options.experimental_warm_start = False
@@ -147,6 +134,14 @@ class BatchPlan:
     def _begin_epoch(self) -> np.int64:
         self.epoch += 1
         return np.int64(self.epoch - 1)
+
+    def _tensors(self, epoch: tf.Tensor, number: tf.Tensor) -> dict[str, tf.Tensor]:
+        sides = tf.numpy_function(self._batch, [epoch, number], [tf.int32] * 2)
+        source, target = (tf.ensure_shape(ids, (None, None)) for ids in sides)
+        if self.corpus.weights is None:
+            return {"source": source, "target": target}
+        weights = tf.numpy_function(self._weights, [epoch, number], tf.float32)
+        return {"source": source, "target": target, "sample_weight": tf.reshape(weights, [-1])}
 
     def _batch(self, epoch: int, number: int) -> tuple[np.ndarray, np.ndarray]:
         sentences, (rows, source_length, target_length) = self._groups_of(int(epoch))[number]
