@@ -19,7 +19,7 @@ def decoding() -> Rows:
 
     folder = corpus("multi30k/tok") if "WEAM_DATA" in os.environ else None
     modes = ["exact", "fast"] if has_bfloat16() else ["exact"]
-    yield ["Beam", "Mode", "Sentences/s", "OpenNMT-py", "Ratio (quartiles)"]
+    yield ["Beam", "Sentences/s", "OpenNMT-py", "Ratio (quartiles)"]
     with word_lists(folder) as words:
         for beam in BEAMS:
             commands = [_ours(words, beam, mode) for mode in modes]
@@ -29,7 +29,7 @@ def decoding() -> Rows:
             theirs = timings[-1] if len(timings) > len(modes) else None
             for mode, ours in zip(modes, timings, strict=False):
                 beside = [f"{theirs.rate:,.0f}", ours.against(theirs)] if theirs else ["", ""]
-                yield [beam, mode, f"{ours.rate:,.0f}", *beside]
+                yield [f"{beam}, fast" if mode == "fast" else beam, f"{ours.rate:,.0f}", *beside]
 
 
 def serving() -> Rows:
@@ -47,9 +47,11 @@ def serving() -> Rows:
 
 def starting() -> Rows:
     """`weam generate` on one line, beside importing TensorFlow alone."""
+    from benchmarks.untrained import untrained_translator
+
     yield ["Seconds", "Importing TensorFlow", "Times as long (quartiles)"]
     with word_lists(None) as words:
-        race([_ours(words, 1, "exact")], 0)  # saves the model
+        untrained_translator(words).save(words / "model.keras")
         generate = contender("whole_command", "-m", "weam_tf", "generate", words / "model.keras")
         ours, alone = race([generate, contender("whole_command", "-c", "import tensorflow")], 5)
     yield [f"{1 / ours.rate:.1f}", f"{1 / alone.rate:.1f}", alone.against(ours)]

@@ -135,8 +135,12 @@ def word_lists(folder: Path | None) -> Iterator[Path]:
         yield Path(scratch)
 
 
+def python_of(peer: str) -> Path:
+    return PEERS / peer / "bin/python"
+
+
 def peer(name: str, *arguments: object) -> list[str]:
-    return contender(name.replace("-", "_"), *arguments, python=PEERS / name / "bin/python")
+    return contender(name.replace("-", "_"), *arguments, python=python_of(name))
 
 
 def loops() -> Rows:

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import tensorflow as tf
 
@@ -20,12 +22,9 @@ class RealBatches:
         )
 
     def one_of_each_shape(self) -> tf.data.Dataset:
-        epoch = self.batches.as_numpy_iterator()
-        found = {(batch["source"].shape, batch["target"].shape): batch for batch in epoch}
-        dataset = tf.data.Dataset.from_generator(
-            lambda: iter(found.values()), output_signature=self.batches.element_spec
-        )
-        return dataset.apply(tf.data.experimental.assert_cardinality(len(found)))
+        plan = self.batches.plan
+        examples = (plan.example(bucket).take(1) for bucket in range(len(plan.shapes)))
+        return functools.reduce(tf.data.Dataset.concatenate, examples)
 
     def padding(self, *sides: str) -> float:
         epoch = self.batches.as_numpy_iterator()

@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import sacrebleu
-
-from benchmarks.parts import PEERS, Rows, Unavailable, corpus, word_lists
+from benchmarks.parts import PEERS, Rows, Unavailable, corpus, python_of, word_lists
 from benchmarks.turns import contender, running
+from weam_tf.evaluation import evaluate
 
 GOAL, MOST_TURNS = 35, 14
 # This only makes the run write its model after each of its epochs.
-OUR_FLAGS = "--validations 24"
+OUR_FLAGS = "--validations 100"
 # A checkpoint comes about once an epoch.
 PEER_FLAGS = """
     --encoder_type brnn --layers 2 --hidden_size 256 --word_vec_size 256 --input_feed 0
@@ -41,14 +40,16 @@ class Runner:
     def take_turn(self, folder: Path) -> None:
         """Only training is timed. All are scored alike: greedy, on the corpus's own tokens."""
         started = time.perf_counter()
-        command = next(self.turns)["translate"]
+        turn = next(self.turns)
         self.seconds += time.perf_counter() - started
+        command = turn["translate"]
         sources, references = ((folder / f"valid.{x}").read_text("utf-8") for x in ("de", "en"))
-        found = subprocess.run(
-            command, input=sources, capture_output=True, encoding="utf-8", check=True
-        )
-        texts = found.stdout.splitlines(), [references.splitlines()]
-        self.scores.append(sacrebleu.corpus_bleu(*texts, tokenize="none", force=True).score)
+        found = subprocess.run(command, input=sources, capture_output=True, encoding="utf-8")
+        if found.returncode:
+            raise RuntimeError(f"{' '.join(command)} failed:\n{found.stderr[-3000:]}")
+        outputs = Path(turn["output"]).read_text("utf-8") if "output" in turn else found.stdout
+        texts = outputs.splitlines(), references.splitlines()
+        self.scores.append(evaluate(*texts, ["bleu"], tokenize="none", warn=False)["bleu"])
         print(f"{self.name}: {self.scores[-1]:.1f} after {self.seconds:.0f} s", file=sys.stderr)
 
 
@@ -75,9 +76,8 @@ def learning() -> Rows:
 
 def _commands(folder: Path, words: Path) -> Iterator[tuple[str, list[str]]]:
     yield "`weam train`", contender("our_epochs", folder, words / "ours", *OUR_FLAGS.split())
-    python = PEERS / "opennmt-py/bin/python"
     vocabularies = "--src_vocab", words / "words.de", "--tgt_vocab", words / "words.en"
     for number, setup in enumerate(PEER_SETUPS):
         arguments = folder, words / str(number), *vocabularies, *f"{PEER_FLAGS} {setup}".split()
         name = f"OpenNMT-py `{setup}`" if setup else "OpenNMT-py"
-        yield name, contender("opennmt_py_epochs", *arguments, python=python)
+        yield name, contender("opennmt_py_epochs", *arguments, python=python_of("opennmt-py"))

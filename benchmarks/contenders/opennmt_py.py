@@ -8,13 +8,14 @@ from typing import Any
 
 os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
 
-from onmt.bin import train, translate
+from onmt.bin import translate
 from onmt.inference_engine import InferenceEnginePY
 from onmt.utils import Statistics
 from onmt.utils.parse import ArgumentParser
 from onmt.utils.report_manager import ReportMgrBase
 
 from benchmarks import shapes
+from benchmarks.contenders.opennmt_py_training import train_on
 from benchmarks.turns import end_turn, take_turns
 
 corpus, words, job = sys.argv[1:]
@@ -22,7 +23,6 @@ scratch = tempfile.mkdtemp(dir=words)
 
 
 def run_training(steps: int) -> None:
-    data = {"corpus_1": {"path_src": f"{corpus}/train.de", "path_tgt": f"{corpus}/train.en"}}
     flags = f"""
         --src_vocab {words}/words.de --tgt_vocab {words}/words.en --save_model {scratch}/model
         --encoder_type brnn --layers {shapes.LAYERS} --hidden_size {shapes.WIDTH} --input_feed 0
@@ -31,7 +31,7 @@ def run_training(steps: int) -> None:
         --batch_type tokens --batch_size {shapes.BATCH_TOKENS} --bucket_size 29000
         --num_workers 0 --train_steps {steps} --save_checkpoint_steps {steps}
     """
-    train.train(train._get_parser().parse_args([*flags.split(), "--data", str(data)]))
+    train_on(corpus, flags.split())
 
 
 def report_training(_: Any, step: int, *arguments: Any, **__: Any) -> Statistics:

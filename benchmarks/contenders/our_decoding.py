@@ -10,25 +10,19 @@ import tensorflow as tf
 import weam_tf
 from benchmarks import shapes
 from benchmarks.turns import take_turns
+from benchmarks.untrained import untrained_translator
 
 folder, beam, through = Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
-source, target = (
-    weam_tf.data.WordTokenizer((folder / f"words.{side}").read_text("utf-8").split())
-    for side in ("de", "en")
-)
 texts = (folder / "input.de").read_text("utf-8").splitlines()
-model = weam_tf.Seq2Seq(
-    source.vocabulary_size, target.vocabulary_size, width=shapes.WIDTH, layers=shapes.LAYERS
-)
-translator = weam_tf.TextModel(model, source, target)
+translator = untrained_translator(folder)
 options: dict[str, Any] = {
     "beam_size": beam,
     "min_length": shapes.OUTPUT_LENGTH,
     "max_length": shapes.OUTPUT_LENGTH,
 }
 
-translator.save(folder / "model.keras")
 if through == "fast":
+    translator.save(folder / "model.keras")
     translator = weam_tf.load(folder / "model.keras", fast=True)
 if not through.startswith("serve"):
     take_turns(
