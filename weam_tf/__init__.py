@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from weam_tf.memory import pool_tensors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from weam_tf import callbacks, data, layers, models, search
