@@ -13,17 +13,19 @@ from benchmarks.parts import PEERS, Rows, Unavailable, corpus, python_of, word_l
 from benchmarks.turns import contender, running
 from weam_tf.evaluation import evaluate
 
-GOAL, MOST_TURNS = 35, 14
+GOAL, MOST_TURNS = 35, 8
 # This only makes the run write its model after each of its epochs.
 OUR_FLAGS = "--validations 100"
+OUR_SETUPS = ("", "--layers 1 --dropout 0.1 --embedding-dropout 0 --buckets 4 --epochs 3")
 # A checkpoint comes about once an epoch.
 PEER_FLAGS = """
-    --encoder_type brnn --layers 2 --hidden_size 256 --word_vec_size 256 --input_feed 0
+    --encoder_type brnn --layers 1 --hidden_size 256 --word_vec_size 256 --input_feed 0
     --share_decoder_embeddings --dropout 0.2 --label_smoothing 0.1 --optim adam
     --learning_rate 0.002 --max_grad_norm 1 --batch_type tokens --batch_size 1024
     --bucket_size 29000 --num_workers 0 --seed 1 --save_checkpoint_steps 420
 """
-PEER_SETUPS = ("", "--layers 1", "--layers 1 --input_feed 1")
+# Two layers, and input feeding, each learn more slowly.
+PEER_SETUPS = ("", "--hidden_size 128 --word_vec_size 128 --dropout 0.1 --learning_rate 0.005")
 
 
 @dataclasses.dataclass
@@ -31,6 +33,7 @@ class Runner:
     name: str
     turns: Iterator[dict[str, Any]]
     seconds: float = 0
+    finished: bool = False
     scores: list[float] = dataclasses.field(default_factory=list)
 
     @property
@@ -41,6 +44,9 @@ class Runner:
         """Only training is timed. All are scored alike: greedy, on the corpus's own tokens."""
         started = time.perf_counter()
         turn = next(self.turns)
+        if "finished" in turn:
+            self.finished = True
+            return
         self.seconds += time.perf_counter() - started
         command = turn["translate"]
         sources, references = ((folder / f"valid.{x}").read_text("utf-8") for x in ("de", "en"))
@@ -65,7 +71,7 @@ def learning() -> Rows:
         ]
         for _ in range(MOST_TURNS):
             for runner in runners:
-                if not runner.arrived:
+                if not (runner.arrived or runner.finished):
                     runner.take_turn(folder)
     yield ["Set-up", "Epochs", "Best BLEU", "Seconds", "Times ours"]
     for runner in runners:
@@ -75,7 +81,9 @@ def learning() -> Rows:
 
 
 def _commands(folder: Path, words: Path) -> Iterator[tuple[str, list[str]]]:
-    yield "`weam train`", contender("our_epochs", folder, words / "ours", *OUR_FLAGS.split())
+    for number, setup in enumerate(OUR_SETUPS):
+        arguments = folder, words / f"ours-{number}", *f"{OUR_FLAGS} {setup}".split()
+        yield f"`{f'weam train {setup}'.strip()}`", contender("our_epochs", *arguments)
     vocabularies = "--src_vocab", words / "words.de", "--tgt_vocab", words / "words.en"
     for number, setup in enumerate(PEER_SETUPS):
         arguments = folder, words / str(number), *vocabularies, *f"{PEER_FLAGS} {setup}".split()

@@ -25,4 +25,6 @@ files = [
     for split in ("train", "valid")
     for each in (f"--{split}", f"{corpus}/{split}.de", f"{corpus}/{split}.en")
 ]
-sys.exit(main(["train", *files, "--out", out, *flags]))
+if status := main(["train", *files, "--out", out, *flags]):
+    sys.exit(status)
+end_turn(0, finished=True)
