@@ -134,3 +134,9 @@ def test_a_control_character_leaves_the_svg_whole():
     page = _image(plots.attention(example), "")
     svg = xml.etree.ElementTree.fromstring(base64.b64decode(re.search('base64,(.*?)"', page)[1]))
     assert "Source" in "".join(svg.itertext())
+
+
+def test_a_lone_epoch_has_one_whole_tick():
+    (axes,) = plots.training([{"name": "run", "training": [{"epoch": 3, "val_loss": 1.0}]}]).axes
+    low, high = axes.get_xlim()
+    assert [tick for tick in axes.get_xticks() if low <= tick <= high] == [3]

@@ -96,7 +96,7 @@ def recovery(runs: Runs) -> Figure:
 
     figure = Figure((9, 3.2))
     axes = figure.subplots()
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     lines = _lines(axes, runs, points, "Tokens after the wrong word", "Accuracy lost, points")
     return _with_legend(figure, lines, runs)
 
@@ -132,7 +132,7 @@ def training(runs: Runs) -> Figure:
 
         axes = figure.add_subplot(rows, 3, place)
         lines = _lines(axes, runs, points, "Epoch", textwrap.fill(printable(titles[name]), 24))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
         if name == "bundle_size":
             axes.set_yscale("log")
             axes.yaxis.set_major_formatter("{x:g}")
