@@ -48,7 +48,7 @@ def steps() -> Rows:
     """One whole training step on a random batch, beside PyTorch and the commit in AGAINST."""
     commit = os.environ.get("AGAINST")
     yield [
-        *("Shape", "Method", "Tokens/s", "PyTorch", "Ratio (quartiles)", "Share of the limit"),
+        *("Shape", "Method", "Tokens/s", "PyTorch", "Ratio (quartiles)", "To one large product"),
         *("GB", "PyTorch GB", "First step, s", *([f"To {commit}"] if commit else [])),
     ]
     with library_of(commit) as earlier:

@@ -1,4 +1,4 @@
-"""The machine's floating-point operations a second, on one large product."""
+"""PyTorch's floating-point operations a second, on one large product."""
 
 import torch
 
