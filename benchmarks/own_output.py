@@ -19,14 +19,14 @@ from typing import Any
 import weam_tf
 import weam_tf.quiet
 from benchmarks.tasks import TASKS, Task
+from weam_tf.base.files import write_text
+from weam_tf.base.memory import keep_freed_memory
 from weam_tf.data import Pairs
 from weam_tf.evaluation import evaluate, paired_bootstrap
 from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.experiments.probes import input_size
-from weam_tf.files import write_text
-from weam_tf.memory import keep_freed_memory
-from weam_tf.training.run_folder import RunFolder
+from weam_tf.runs.run_folder import RunFolder
 
 EXTRAS = ("greedy", "noise", "ensemble")
 PROCESSOR_TIME = "processor-seconds"

@@ -4,14 +4,14 @@ import pytest
 
 import weam_tf
 from tests.helpers import number_pairs, tiny_translator
-from weam_tf.memory import collect_less_often
+from weam_tf.base.memory import collect_less_often
 
 collect_less_often()
 
 # Scripts that tests run in processes of their own.
 collect_ignore = [
     "inference/stranger.py",
-    "training/two_devices.py",
+    "runs/two_devices.py",
     "torch_agreement.py",
     "layers/portable.py",
 ]

@@ -21,8 +21,8 @@ import numpy as np
 import weam_tf
 from weam_tf import layers
 from weam_tf.callbacks import Checkpoint, CSVLog, Validation, WarmUp
-from weam_tf.training.run import train
-from weam_tf.training.settings import Settings
+from weam_tf.runs.run import train
+from weam_tf.runs.settings import Settings
 
 TEXTS = ["eins zwei", "vier fünf"]
 IDS = np.array([[3, 4, 5, 1], [6, 1, 0, 0]], "int32")

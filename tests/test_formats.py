@@ -12,12 +12,12 @@ import weam_tf
 from tests import saved_runs
 from tests.helpers import ROOT, quick
 from weam_tf.models import seq2seq
-from weam_tf.networks.block import Block
+from weam_tf.networks.lstm.block import Block
 from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
-from weam_tf.options import option
-from weam_tf.training import run_folder
-from weam_tf.training.run import train
-from weam_tf.training.settings import Settings
+from weam_tf.runs import run_folder
+from weam_tf.runs.run import train
+from weam_tf.runs.settings import Settings
+from weam_tf.settings.options import option
 
 FORMATS = sorted(path.name for path in (ROOT / "tests/fixtures").glob("format-*"))
 

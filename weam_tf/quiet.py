@@ -7,7 +7,7 @@ tracebacks stay. Set `TF_CPP_MIN_LOG_LEVEL=0` to see everything.
 import atexit
 import contextlib
 
-from weam_tf.cli.console import quiet_tensorflow
+from weam_tf.base.native_logs import quiet_tensorflow
 
 _until_exit = contextlib.ExitStack()
 _until_exit.enter_context(quiet_tensorflow())

@@ -5,12 +5,12 @@ from typing import Any
 
 import weam_tf.quiet  # noqa: F401
 from benchmarks.turns import end_turn
+from weam_tf.base.memory import collect_less_often
 from weam_tf.cli.main import main
-from weam_tf.memory import collect_less_often
 
 collect_less_often()  # as the command does before it imports TensorFlow
 
-from weam_tf.training.progress import Progress  # noqa: E402
+from weam_tf.callbacks.progress import Progress  # noqa: E402
 
 corpus, out, *flags = sys.argv[1:]
 

@@ -12,7 +12,8 @@ from tensorflow.python.framework import kernels
 import weam_tf
 from tests.helpers import graph, number_pairs, run, tiny_batch, tiny_model, tiny_translator
 from weam_tf import InputError
-from weam_tf.inference import budget, text_model
+from weam_tf.graphs import budget
+from weam_tf.inference import text_model
 from weam_tf.models.precision import suited_precision
 
 

@@ -15,7 +15,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 
 import weam_tf
 from tests.helpers import run, tiny_model, weam
-from weam_tf.data import tokenizer_kinds
+from weam_tf.data.tokenizers import tokenizer_kinds
 
 TEXTS = ["eins zwei", "", " vier\u00a0fu\u0308nf\r", "drei " * 5000, "<s> </s>"]
 

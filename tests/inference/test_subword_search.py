@@ -6,7 +6,7 @@ import tensorflow as tf
 import weam_tf
 from tests.helpers import tiny_model
 from weam_tf.data import SentencePieceTokenizer, TextTokenizer, WordPieceTokenizer, WordTokenizer
-from weam_tf.inference.whole_words import to_copy
+from weam_tf.graphs.whole_words import to_copy
 
 
 def wordpiece():
@@ -29,7 +29,7 @@ def test_n_best_are_the_best_spelling_of_each_text(translator):
     graphs = translator._graphs(1.0)
     raw = graphs.search_ids(
         translator.source.encode(["ab"]).to_tensor(),
-        weam_tf.search.options.SearchOptions(**options),
+        weam_tf.settings.search.SearchOptions(**options),
     )
     spellings = [x.decode() for x in translator.target.decode(raw.ids[0][raw.found[0]]).numpy()]
     (found,) = translator.search(["ab"], **options)

@@ -18,7 +18,7 @@ from tests.helpers import (
     tiny_translator,
 )
 from weam_tf.callbacks import WarmUp
-from weam_tf.named_methods import DEFAULT_METHOD
+from weam_tf.objectives.named_methods import DEFAULT_METHOD
 
 
 @pytest.mark.parametrize("method", quick(DEFAULT_METHOD, of=[*METHODS, DEFAULT_METHOD, *RIVALS]))

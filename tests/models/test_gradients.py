@@ -17,10 +17,10 @@ from tests.helpers import (
     tiny_model,
 )
 from weam_tf import Method
-from weam_tf.gradients.scan import scan
 from weam_tf.layers import Bundle, Feed
-from weam_tf.networks import lstm_block
+from weam_tf.networks.lstm import lstm_block
 from weam_tf.objectives import self_fed
+from weam_tf.ops.scan import scan
 
 TUNED = "m-weam-tuned"
 NAMES = [*METHODS, *RIVALS, "capped", TUNED]

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from tests.helpers import RIVALS, softmax, tiny_batch, tiny_model
 from weam_tf import InputError, Method
 from weam_tf.layers import Prediction, Ramp
-from weam_tf.named_methods import settings_of
-from weam_tf.training.settings import Settings
+from weam_tf.objectives.named_methods import settings_of
+from weam_tf.runs.settings import Settings
 
 ROWS = 20_000
 LOGITS = np.float32([-1e9, 1.0, 0.0, 2.0, -1.0, 0.5])

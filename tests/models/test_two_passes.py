@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 
 from tests.helpers import softmax, tiny_batch, tiny_model
 from weam_tf import Method
-from weam_tf.gradients.divergence import symmetric_divergence
-from weam_tf.gradients.numerics import IMPOSSIBLE
 from weam_tf.layers import Bundle, Feed
+from weam_tf.ops.divergence import symmetric_divergence
+from weam_tf.ops.numerics import IMPOSSIBLE
 
 
 def divergence(p, q):

@@ -12,11 +12,12 @@ import weam_tf
 from tests.helpers import graph, number_pairs, quick, repeatable, set_progress, softmax, tiny_batch
 from tests.inference.test_export import as_a_stranger, assert_stock_serving_can_run
 from tests.networks.own_parts import ConfidencePenalty, Running, Stepping, model_of
+from tests.runs.test_checkpoint import At, Crash, assert_same, crash
 from tests.short_runs import METHODS
-from tests.training.test_checkpoint import At, Crash, assert_same, crash
-from weam_tf import Method, named_methods
+from weam_tf import Method
 from weam_tf.callbacks import Checkpoint, Validation, WarmUp
 from weam_tf.data import WordTokenizer
+from weam_tf.objectives import named_methods
 
 NETWORKS = ("lstm", "copying", "stepping", "running")
 OWN = NETWORKS[2:]

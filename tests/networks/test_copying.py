@@ -13,10 +13,10 @@ import weam_tf
 from tests.helpers import softmax, tiny_model
 from tests.inference.test_export import as_a_stranger, assert_stock_serving_can_run
 from tests.short_runs import METHODS
+from weam_tf.base.ids import SPARE_IDS, UNKNOWN
 from weam_tf.callbacks import WarmUp
 from weam_tf.data import Pairs, WordTokenizer, batches, padded_ids
-from weam_tf.ids import SPARE_IDS, UNKNOWN
-from weam_tf.networks.pointer import Pointer
+from weam_tf.networks.lstm.pointer import Pointer
 
 UNSEEN = ["hallo Zoë und 東京", "hallo x1 und x1", "hallo n7 und Ødegård"]
 GREETED = ["hello Zoë and 東京", "hello x1 and x1", "hello n7 and Ødegård"]

@@ -3,8 +3,8 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 from tests.helpers import softmax
-from weam_tf.networks.input_dropout import InputDropout
-from weam_tf.networks.tracking_block import FLOOR, TrackingBlock
+from weam_tf.networks.lstm.input_dropout import InputDropout
+from weam_tf.networks.lstm.tracking_block import FLOOR, TrackingBlock
 
 
 def test_tracking_moves_the_last_weights_as_a_transition_matrix_would():

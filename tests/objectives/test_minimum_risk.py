@@ -13,11 +13,11 @@ from tests.helpers import (
     tiny_model,
     tiny_translator,
 )
-from tests.training.test_checkpoint import At, Crash, assert_same, crash
+from tests.runs.test_checkpoint import At, Crash, assert_same, crash
 from weam_tf import InputError, Method
+from weam_tf.base.ids import END
 from weam_tf.callbacks import Checkpoint, WarmUp
 from weam_tf.evaluation.overlap import edit_distance
-from weam_tf.ids import END
 
 EXACT = {"dropout": 0.0, "start": "bridge"}
 

@@ -16,13 +16,13 @@ from tests.helpers import (
     tiny_model,
     tiny_translator,
 )
-from tests.training.test_checkpoint import At, Crash, assert_same, crash
+from tests.runs.test_checkpoint import At, Crash, assert_same, crash
 from weam_tf import Method
+from weam_tf.base.ids import END
 from weam_tf.callbacks import Checkpoint, WarmUp
 from weam_tf.evaluation.overlap import edit_distance
-from weam_tf.ids import END
 from weam_tf.objectives.optimal_completion import _one_of, right_next_words
-from weam_tf.random_bits import derive
+from weam_tf.ops.random_bits import derive
 
 ALWAYS = {"feed_rate": 1.0}
 

@@ -9,7 +9,7 @@ from tests.helpers import softmax
 from weam_tf import Method
 from weam_tf.layers import Prediction
 from weam_tf.models.method import settings_for
-from weam_tf.random_bits import derive
+from weam_tf.ops.random_bits import derive
 
 LOGITS = np.float32([-1e9, 3.0, 2.4, 1.5, 0.7, -1.0])
 

@@ -8,12 +8,13 @@ import pytest
 import tensorflow as tf
 
 from tests.helpers import softmax
-from weam_tf import InputError, random_bits
+from weam_tf import InputError
+from weam_tf.ops import random_bits
+from weam_tf.ops.top_k import top_k
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.search.loop import search
-from weam_tf.search.options import SearchOptions
 from weam_tf.search.records import Request
-from weam_tf.search.top_k import top_k
+from weam_tf.settings.search import SearchOptions
 
 WORDS, STATES, END = 5, 101, 1
 Result = collections.namedtuple("Result", "ids log_probability score finished attention")

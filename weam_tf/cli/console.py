@@ -1,7 +1,5 @@
-"""Results on stdout; logs and progress on stderr; nothing from TensorFlow."""
+"""Results on stdout; logs and progress on stderr."""
 
-import contextlib
-import faulthandler
 import logging
 import os
 import sys
@@ -10,7 +8,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
-from weam_tf.memory import collect_less_often
+from weam_tf.base.memory import collect_less_often
 
 T = TypeVar("T")
 
@@ -29,30 +27,6 @@ def set_up() -> None:
         log.warning(message)
 
     warnings.showwarning = show
-
-
-@contextlib.contextmanager
-def quiet_tensorflow() -> Iterator[None]:
-    """Hide what native code writes to stderr, unless `TF_CPP_MIN_LOG_LEVEL` asks for it.
-
-    Some of TensorFlow's lines ignore every log level, so the descriptor itself is diverted, and
-    Python's own stderr keeps the real one.
-    """
-    if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "3") != "3":
-        yield
-        return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    for name in ("tensorflow", "absl"):
-        logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.CRITICAL)
-    with contextlib.ExitStack() as stack:
-        real = stack.enter_context(open(os.dup(2), "w", 1, "utf-8", "replace"))
-        stack.enter_context(contextlib.redirect_stderr(real))
-        os.dup2(stack.enter_context(open(os.devnull, "w")).fileno(), 2)
-        stack.callback(os.dup2, real.fileno(), 2)
-        # A crash in native code would otherwise end the program without a word.
-        faulthandler.enable(real)
-        stack.callback(faulthandler.disable)
-        yield
 
 
 def counting(items: Iterable[T]) -> Iterator[T]:

@@ -5,12 +5,12 @@ import json
 import sys
 from typing import Any
 
-import weam_tf
 from weam_tf.cli.console import counting
-from weam_tf.cli.flags import add_flags, given
-from weam_tf.lines import encodings_for, iter_lines
-from weam_tf.search.options import SearchOptions
-from weam_tf.segments import read_texts, texts_of
+from weam_tf.settings.flags import add_flags, given
+from weam_tf.settings.search import SearchOptions
+from weam_tf.text.lines import encodings_for, iter_lines
+from weam_tf.text.reading import read_pairs
+from weam_tf.text.segments import read_texts, texts_of
 
 
 def _define_runs(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +27,12 @@ def _define_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--encoding", default="utf-8", metavar="NAME[,NAME]", help="of the input, or of each file"
     )
+
+
+def _load(arguments: argparse.Namespace) -> Any:
+    from weam_tf.inference import load
+
+    return load(*arguments.runs, fast=arguments.fast)
 
 
 def _search_options(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -52,7 +58,7 @@ def run_generate(arguments: argparse.Namespace) -> None:
     interactive = arguments.interactive or sys.stdin.isatty()
     as_json = arguments.json or arguments.attention or options.get("n_best", 1) > 1
     encodings = encodings_for(2 if arguments.prefixes else 1, arguments.encoding)
-    results = weam_tf.load(*arguments.runs, fast=arguments.fast).stream(
+    results = _load(arguments).stream(
         texts_of(iter_lines(sys.stdin.buffer, "The input", encodings[0]), "The input"),
         prefixes=arguments.prefixes and read_texts(arguments.prefixes, encodings[1]),
         attention=arguments.attention,
@@ -84,8 +90,8 @@ def define_score(parser: argparse.ArgumentParser) -> None:
 
 def run_score(arguments: argparse.Namespace) -> None:
     """Print the log-probability of each target line, end token included."""
-    pairs = weam_tf.data.read_pairs(arguments.source, arguments.target, encoding=arguments.encoding)
-    model = weam_tf.load(*arguments.runs, fast=arguments.fast)
+    pairs = read_pairs(arguments.source, arguments.target, encoding=arguments.encoding)
+    model = _load(arguments)
     for score in model.score(pairs.sources, pairs.targets, arguments.batch_size):
         by_token = " ".join(f"{x:.6f}" for x in score.token_log_probabilities)
         print(f"{score.log_probability:.6f}" + (f"\t{by_token}" if arguments.tokens else ""))
@@ -101,7 +107,9 @@ def define_export(parser: argparse.ArgumentParser) -> None:
 def run_export(arguments: argparse.Namespace) -> None:
     """Write a SavedModel for TF Serving, and print its path."""
     options = _search_options(arguments)
-    model = weam_tf.load(*arguments.runs)
+    from weam_tf.inference import load
+
+    model = load(*arguments.runs)
     print(model.export(arguments.directory, xla=arguments.xla, fast=arguments.fast, **options))
 
 

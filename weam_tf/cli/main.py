@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from weam_tf import __version__
+from weam_tf.base.errors import InputError, TrainingDiverged
+from weam_tf.base.native_logs import quiet_tensorflow
 from weam_tf.cli import console, inference_commands, measuring_commands, train_command
-from weam_tf.errors import InputError, TrainingDiverged
 
 COMMANDS = {**train_command.COMMANDS, **inference_commands.COMMANDS, **measuring_commands.COMMANDS}
 
@@ -43,7 +44,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = parse(argv)
-        with console.quiet_tensorflow():
+        with quiet_tensorflow():
             console.set_up()
             arguments.handler(arguments)
             sys.stdout.flush()

@@ -5,13 +5,14 @@ import json
 import signal
 import sys
 
-import weam_tf
-from weam_tf.cli.flags import Joined
+from weam_tf.base.errors import InputError
 from weam_tf.cli.train_command import define_train, setting_values
-from weam_tf.errors import InputError
+from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import DEFAULT_METRICS, FIGURES, TOKENIZERS
-from weam_tf.lines import aligned_length, encodings_for
-from weam_tf.segments import read_texts
+from weam_tf.settings.flags import Joined
+from weam_tf.text.lines import aligned_length, encodings_for
+from weam_tf.text.reading import read_pairs
+from weam_tf.text.segments import read_texts
 
 ENCODING_HELP = "one for all files, or one for each"
 
@@ -39,7 +40,7 @@ def run_evaluate(arguments: argparse.Namespace) -> None:
     length = aligned_length(dict(zip(paths, files, strict=True)))
     files = [texts[:length] for texts in files]
     metrics = [name.strip() for name in arguments.metrics.split(",")]
-    scores = weam_tf.evaluate(
+    scores = evaluate(
         files[0], files[1:], metrics, tokenize=arguments.tokenize, stem=arguments.stem
     )
     if arguments.json:
@@ -70,7 +71,7 @@ def run_report(arguments: argparse.Namespace) -> None:
     from weam_tf.experiments.page import write_report
     from weam_tf.experiments.report import measure
 
-    test = weam_tf.data.read_pairs(*arguments.test, encoding=arguments.encoding)
+    test = read_pairs(*arguments.test, encoding=arguments.encoding)
     write_report(measure(arguments.runs, test, arguments.beam, arguments.tokenize), arguments.out)
     print(arguments.out)
 

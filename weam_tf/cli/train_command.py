@@ -6,13 +6,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-from weam_tf.cli.flags import add_flags, given
-from weam_tf.lines import printable
-from weam_tf.memory import keep_freed_memory
-from weam_tf.named_methods import MethodFlags
-from weam_tf.networks.options import NetworkFlags
+from weam_tf.base.memory import keep_freed_memory
+from weam_tf.networks.lstm.options import NetworkFlags
+from weam_tf.objectives.named_methods import MethodFlags
 from weam_tf.objectives.options import LossOptions
-from weam_tf.training.settings import (
+from weam_tf.runs.settings import (
     CHOSEN,
     LENGTHS,
     DataFlags,
@@ -22,6 +20,8 @@ from weam_tf.training.settings import (
     check_given,
     read_config,
 )
+from weam_tf.settings.flags import add_flags, given
+from weam_tf.text.lines import printable
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ def run_train(arguments: argparse.Namespace) -> None:
     check_given(values)
     FileFlags.picked_from(values).check_complete()
     keep_freed_memory()
-    from weam_tf.training.run import train
+    from weam_tf.runs.run import train
 
     settings, best, (trivial, score) = train(values, started=started)
     log.info(
@@ -89,7 +89,7 @@ def define_info(parser: argparse.ArgumentParser) -> None:
 
 def run_info(arguments: argparse.Namespace) -> None:
     """Say what a run or a model file is."""
-    from weam_tf.training.summary import summary
+    from weam_tf.runs.summary import summary
 
     for name, text in summary(Path(arguments.run)).items():
         lines = textwrap.wrap(printable(text), 68, break_long_words=False, break_on_hyphens=False)

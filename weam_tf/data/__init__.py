@@ -1,18 +1,24 @@
-"""From files or lists to batches of token ids. Nothing here knows a model."""
+"""From files or lists to batches of token ids. Reading pairs loads no TensorFlow."""
 
-from weam_tf.data.batching import batches
-from weam_tf.data.iwslt import read_iwslt14
-from weam_tf.data.padded_ids import padded_ids
-from weam_tf.data.pairs import Pairs, read_pairs
-from weam_tf.data.sentencepiece_tokenizer import SentencePieceTokenizer
-from weam_tf.data.tokenizer import Tokenizer
-from weam_tf.data.word_tokenizers import (
-    CharTokenizer,
-    LetterTokenizer,
-    TextTokenizer,
-    WordTokenizer,
-)
-from weam_tf.data.wordpiece_tokenizer import WordPieceTokenizer
+from typing import TYPE_CHECKING
+
+from weam_tf.base.lazy import on_first_use
+from weam_tf.text.iwslt import read_iwslt14
+from weam_tf.text.pairs import Pairs
+from weam_tf.text.reading import read_pairs
+
+if TYPE_CHECKING:
+    from weam_tf.data.batching import batches
+    from weam_tf.data.padding import padded_ids
+    from weam_tf.data.tokenizers.counted import (
+        CharTokenizer,
+        LetterTokenizer,
+        TextTokenizer,
+        WordTokenizer,
+    )
+    from weam_tf.data.tokenizers.sentencepiece import SentencePieceTokenizer
+    from weam_tf.data.tokenizers.tokenizer import Tokenizer
+    from weam_tf.data.tokenizers.wordpiece import WordPieceTokenizer
 
 __all__ = [
     "CharTokenizer",
@@ -28,3 +34,22 @@ __all__ = [
     "read_iwslt14",
     "read_pairs",
 ]
+
+__getattr__ = on_first_use(
+    __name__,
+    {
+        **dict.fromkeys(
+            ("CharTokenizer", "LetterTokenizer", "TextTokenizer", "WordTokenizer"),
+            "tokenizers.counted",
+        ),
+        "SentencePieceTokenizer": "tokenizers.sentencepiece",
+        "Tokenizer": "tokenizers.tokenizer",
+        "WordPieceTokenizer": "tokenizers.wordpiece",
+        "batches": "batching",
+        "padded_ids": "padding",
+    },
+)
+
+
+def __dir__() -> list[str]:
+    return __all__

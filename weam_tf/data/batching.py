@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import DEFAULT_MAX_LENGTH
 from weam_tf.data.buckets import choose_buckets
 from weam_tf.data.corpus import Corpus
-from weam_tf.data.pairs import Pairs
 from weam_tf.data.planned import planned
 from weam_tf.data.spare_ids import hide_words, hiding_rates
-from weam_tf.data.tokenizer import Tokenizer
+from weam_tf.data.tokenizers.tokenizer import Tokenizer
 from weam_tf.data.unknown_rate import report_unknown
-from weam_tf.errors import InputError
-from weam_tf.ids import DEFAULT_MAX_LENGTH
+from weam_tf.text.pairs import Pairs
 
 MOST_BUCKETS, WORTHWHILE_SHARE = 8, 0.025
 # Long sources with short targets would otherwise make huge batches.

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from weam_tf.data.pairs import Pairs
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END, PAD, SPARE_IDS
 from weam_tf.data.spare_ids import ids_for_copying
-from weam_tf.data.tokenizer import Tokenizer, chunks
-from weam_tf.errors import InputError
-from weam_tf.ids import END, PAD, SPARE_IDS
+from weam_tf.data.tokenizers.tokenizer import Tokenizer, chunks
+from weam_tf.text.pairs import Pairs
 
 log = logging.getLogger(__name__)
 

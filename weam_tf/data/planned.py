@@ -5,7 +5,8 @@ from typing import Any, Protocol, runtime_checkable
 
 import tensorflow as tf
 
-from weam_tf.random_bits import STATEFUL_DRAWS
+from weam_tf.ops.private import mapped_graph
+from weam_tf.ops.random_bits import STATEFUL_DRAWS
 
 
 @runtime_checkable
@@ -43,6 +44,6 @@ def planned(dataset: tf.data.Dataset, plan: Any, has_unsaved_state: bool = False
 
 
 def _has_state(mapped: tf.data.Dataset) -> bool:
-    graph = mapped._functions()[0].function.graph.as_graph_def()
+    graph = mapped_graph(mapped).as_graph_def()
     nodes = [*graph.node, *(node for f in graph.library.function for node in f.node_def)]
     return any(node.op.startswith((*STATEFUL_DRAWS, "Assign")) for node in nodes)

@@ -7,8 +7,8 @@ one unknown word of its source, on both sides.
 import numpy as np
 import tensorflow as tf
 
-from weam_tf.data.tokenizer import Tokenizer
-from weam_tf.ids import FIRST_WORD, PAD, SPARE_IDS, UNKNOWN, UNKNOWN_WORD
+from weam_tf.base.ids import FIRST_WORD, PAD, SPARE_IDS, UNKNOWN, UNKNOWN_WORD
+from weam_tf.data.tokenizers.tokenizer import Tokenizer
 
 LEAST_HIDING_RATE = 0.03
 

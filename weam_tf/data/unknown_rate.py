@@ -4,9 +4,9 @@ import logging
 
 import numpy as np
 
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import UNKNOWN
 from weam_tf.data.corpus import Corpus
-from weam_tf.errors import InputError
-from weam_tf.ids import UNKNOWN
 
 HIGH, ABSURD = 0.2, 0.8
 

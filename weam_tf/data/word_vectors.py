@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 
-from weam_tf.data.tokenizer import Tokenizer
-from weam_tf.errors import InputError
-from weam_tf.files import PathLike
-from weam_tf.ids import FIRST_WORD, JOINER
-from weam_tf.lines import plain_name, read_lines
+from weam_tf.base.errors import InputError
+from weam_tf.base.files import PathLike
+from weam_tf.base.ids import FIRST_WORD, JOINER
+from weam_tf.data.tokenizers.tokenizer import Tokenizer
+from weam_tf.text.lines import plain_name, read_lines
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import regex
 
+from weam_tf.base.ids import UNKNOWN_WORD
 from weam_tf.evaluation.overlap import UNSPACED
 from weam_tf.evaluation.references import ReferenceSets, by_output, composed
-from weam_tf.ids import UNKNOWN_WORD
-from weam_tf.lines import is_blank
+from weam_tf.text.lines import is_blank
 
 SAMPLE = 1000
 # Under `none` and `zh` the text may have been split into words, so only a longer run is a sentence.

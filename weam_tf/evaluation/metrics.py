@@ -5,7 +5,7 @@ from typing import Any
 
 import sacrebleu
 
-from weam_tf.errors import check_choice
+from weam_tf.base.errors import check_choice
 from weam_tf.evaluation import advice, overlap
 from weam_tf.evaluation.names import DEFAULT_METRICS, FIGURES, METRIC_OF, TOKENIZERS
 from weam_tf.evaluation.references import (

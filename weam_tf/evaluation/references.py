@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from weam_tf.errors import InputError
-from weam_tf.lines import is_blank, squeezed
+from weam_tf.base.errors import InputError
+from weam_tf.text.lines import is_blank, squeezed
 
 References = Sequence[str | None] | Sequence[Sequence[str | None]]
 # Lists that are each aligned with the outputs. None is where one has no reference.

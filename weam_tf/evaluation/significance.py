@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sacrebleu.significance import PairedTest
 
-from weam_tf.errors import InputError, check_choice
+from weam_tf.base.errors import InputError, check_choice
 from weam_tf.evaluation import overlap
 from weam_tf.evaluation.metrics import sacrebleu_metric, tokens_to_compare
 from weam_tf.evaluation.names import METRIC_OF

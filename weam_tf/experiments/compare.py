@@ -14,18 +14,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import weam_tf
-from weam_tf.errors import InputError, TrainingDiverged, check_choice
+from weam_tf.base.errors import InputError, TrainingDiverged, check_choice
+from weam_tf.base.files import write_text
+from weam_tf.base.memory import keep_freed_memory
 from weam_tf.evaluation import evaluate, paired_bootstrap
 from weam_tf.evaluation.metrics import rows_to_score, tokens_of
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.evaluation.references import ReferenceSets
-from weam_tf.files import write_text
-from weam_tf.memory import keep_freed_memory
-from weam_tf.named_methods import METHODS, MethodFlags, settings_of
-from weam_tf.search.options import SearchOptions
-from weam_tf.training.settings import FileFlags, check_given
+from weam_tf.objectives.named_methods import METHODS, MethodFlags, settings_of
+from weam_tf.runs.settings import FileFlags, check_given
+from weam_tf.settings.search import SearchOptions
 
 __all__ = ["compare"]
 
@@ -215,13 +214,14 @@ def _stop_with_parent() -> None:
 def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> _Outputs:
     # Imported here so that only the children load TensorFlow.
     from weam_tf.experiments.probes import input_size
-    from weam_tf.training.inputs import read_files
-    from weam_tf.training.run import train
+    from weam_tf.inference import load
+    from weam_tf.runs.inputs import read_files
+    from weam_tf.runs.run import train
 
     files = FileFlags.picked_from(given)
     pairs = read_files(test or files.valid, files)
     settings = train(given).settings
-    model = weam_tf.load(settings.out)
+    model = load(settings.out)
     texts = model.generate(pairs.sources, beam_size=beam_size)
     write_text(Path(settings.out).with_suffix(".out"), "".join(f"{text}\n" for text in texts))
     noisy = model.generate(pairs.sources, beam_size=1, input_noise=input_size(model, pairs))

@@ -12,9 +12,9 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from weam_tf.base.files import PathLike, write_text
 from weam_tf.experiments import plots
 from weam_tf.experiments.verdict import differing, verdict
-from weam_tf.files import PathLike, write_text
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;

@@ -11,8 +11,8 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from weam_tf.ids import JOINER
-from weam_tf.lines import printable
+from weam_tf.base.ids import JOINER
+from weam_tf.text.lines import printable
 
 __all__ = ["attention", "bundles", "by_length", "noise", "recovery", "training"]
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from weam_tf.base.ids import PAD
 from weam_tf.data import Pairs
 from weam_tf.data.batching import BatchPlan
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.spare_ids import ids_for_copying, spelt
-from weam_tf.ids import PAD
+from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.inference import TextModel
-from weam_tf.inference.graphs import Graphs
 from weam_tf.layers import MarginRelaxedSoftmax
 
 SIGMAS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)

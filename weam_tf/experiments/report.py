@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from weam_tf.base.errors import InputError
+from weam_tf.base.files import PathLike
 from weam_tf.data import Pairs
-from weam_tf.errors import InputError
 from weam_tf.evaluation import evaluate, paired_bootstrap
 from weam_tf.evaluation.metrics import rows_to_score, tokens_of
 from weam_tf.evaluation.names import FIGURES, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.experiments import mistakes, probes
-from weam_tf.files import PathLike
 from weam_tf.inference import TextModel, load
-from weam_tf.training.run_folder import MAY_CHANGE, RunFolder
+from weam_tf.runs.run_folder import MAY_CHANGE, RunFolder
 
 __all__ = ["measure"]
 

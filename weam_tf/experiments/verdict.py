@@ -3,7 +3,7 @@
 from typing import Any
 
 from weam_tf.evaluation.names import LOWER_IS_BETTER
-from weam_tf.named_methods import MethodFlags
+from weam_tf.objectives.named_methods import MethodFlags
 
 SIGNIFICANT = 0.05
 OF_THE_METHOD = {"method", *MethodFlags.names()}

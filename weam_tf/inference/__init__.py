@@ -1,4 +1,4 @@
-"""Text in, text out: a model with its tokenizers, its file format, and its export."""
+"""Text in, text out: a model with its tokenizers."""
 
 from weam_tf.inference.results import Hypothesis, Score
 from weam_tf.inference.text_model import TextModel, load

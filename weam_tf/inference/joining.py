@@ -7,12 +7,12 @@ from pathlib import Path
 
 import keras
 
-from weam_tf.data import tokenizer_kinds
-from weam_tf.errors import InputError
-from weam_tf.inference import archive
-from weam_tf.inference.graphs import Graphs
+from weam_tf.base.errors import InputError
+from weam_tf.data.tokenizers import tokenizer_kinds
+from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.models import NetworkModel
 from weam_tf.networks.ensemble import Ensemble
+from weam_tf.storage import archive
 
 
 def read_together(paths: Sequence[Path]) -> Graphs:

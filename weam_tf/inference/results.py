@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from weam_tf.ids import PAD
+from weam_tf.base.ids import PAD
 
 
 @dataclasses.dataclass(frozen=True)

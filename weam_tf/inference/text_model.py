@@ -8,21 +8,23 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from weam_tf.base.errors import InputError
+from weam_tf.base.files import PathLike
+from weam_tf.base.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH
 from weam_tf.data import Pairs, Tokenizer
 from weam_tf.data.corpus import Corpus, check_shared
-from weam_tf.errors import InputError
-from weam_tf.files import PathLike
-from weam_tf.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH
-from weam_tf.inference import archive, calibration, saved_model
-from weam_tf.inference.budget import positions_within_budget
-from weam_tf.inference.graphs import Graphs
+from weam_tf.export import saved_model
+from weam_tf.graphs import calibration
+from weam_tf.graphs.budget import positions_within_budget
+from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.inference.joining import read_together
 from weam_tf.inference.results import Hypothesis, Score, hypotheses_of, score_of
 from weam_tf.inference.windows import Row, map_rows
 from weam_tf.models import NetworkModel
 from weam_tf.models.precision import has_bfloat16
 from weam_tf.search.length_prior import LengthPrior
-from weam_tf.search.options import SearchOptions
+from weam_tf.settings.search import SearchOptions
+from weam_tf.storage import archive
 
 BATCH_SIZE = 64
 MAX_CALIBRATION_PAIRS = 500

@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from weam_tf.errors import InputError
+from weam_tf.base.errors import InputError
 
 WINDOW_BATCHES = 32
 # One batch's small operations leave cores idle, which a second batch fills.

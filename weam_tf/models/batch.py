@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
-from weam_tf.errors import InputError
-from weam_tf.ids import END, PAD
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END, PAD
 
 
 class Batch(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.errors import InputError
+from weam_tf.base.errors import InputError
 from weam_tf.models.batch import Batch
 
 RESERVED = ("loss", "kl", "tokens", "tokens_per_second")

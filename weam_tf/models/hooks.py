@@ -5,7 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import keras
 
-from weam_tf.schedules import Schedule
+from weam_tf.settings.schedules import Schedule
 
 
 @runtime_checkable

@@ -8,7 +8,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from weam_tf.errors import InputError
+from weam_tf.base.errors import InputError
+from weam_tf.ops.private import rate_or_schedule
 
 RATE_SETTERS = (keras.callbacks.ReduceLROnPlateau, keras.callbacks.LearningRateScheduler)
 
@@ -66,7 +67,7 @@ class RateWatch(keras.callbacks.Callback):
         self._optimizer = model.optimizer
         if isinstance(self._optimizer, keras.optimizers.LossScaleOptimizer):
             self._optimizer = self._optimizer.inner_optimizer
-        schedule = self._optimizer._learning_rate
+        schedule = rate_or_schedule(self._optimizer)
         self._last = schedule.steps if isinstance(schedule, WarmHoldDecay) else None
         setters = [c for c in arguments["callbacks"] if isinstance(c, RATE_SETTERS)]
         if setters and isinstance(schedule, keras.optimizers.schedules.LearningRateSchedule):

@@ -7,14 +7,14 @@ from typing import Any
 
 import keras
 
-from weam_tf.errors import InputError, check_choice
-from weam_tf.gradients.numerics import check_rate
-from weam_tf.named_methods import METHODS, checked_settings, settings_of
+from weam_tf.base.errors import InputError, check_choice
 from weam_tf.objectives.feeds.feed import Feed
+from weam_tf.objectives.named_methods import METHODS, checked_settings, settings_of
 from weam_tf.objectives.objective import Objective
 from weam_tf.objectives.options import LossOptions
 from weam_tf.objectives.token_loss import TokenLoss
-from weam_tf.options import Options
+from weam_tf.ops.numerics import check_rate
+from weam_tf.settings.options import Options
 
 
 def _part_of(name: str) -> Any:

@@ -5,16 +5,16 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
-from weam_tf.errors import InputError
-from weam_tf.ids import END, PAD, UNKNOWN
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END, PAD, UNKNOWN
+from weam_tf.layers.decoder import objective_for
 from weam_tf.models import weight_names
 from weam_tf.models.method import Method, MethodLike, own_copy
 from weam_tf.models.trainer import Trainer
-from weam_tf.named_methods import DEFAULT_METHOD
 from weam_tf.networks.network import Network
-from weam_tf.objectives.decoder import objective_for
+from weam_tf.objectives.named_methods import DEFAULT_METHOD
 from weam_tf.objectives.objective import Objective, Record
-from weam_tf.schedules import Ramp, Schedule
+from weam_tf.settings.schedules import Ramp, Schedule
 
 FORMAT_VERSION = 2
 
@@ -69,7 +69,7 @@ class NetworkModel(Trainer):
             side: keras.Input((None,), dtype="int32", name=side) for side in ("source", "target")
         }
         super().__init__(inputs=inputs, outputs=outputs_of(*inputs.values()), name=name)
-        self._dtype_policy = network.dtype_policy
+        self.dtype_policy = network.dtype_policy
         self.network = network
         self.objective = objective
         self.method = method

@@ -4,19 +4,19 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
-from weam_tf.errors import InputError
-from weam_tf.ids import FIRST_WORD, SPARE_IDS
-from weam_tf.layers.vae_sampler import VAESampler
-from weam_tf.memory import check_fits
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import FIRST_WORD, SPARE_IDS
+from weam_tf.base.memory import check_fits
+from weam_tf.layers.decoder import Decoder
 from weam_tf.models.method import MethodLike, own_copy
 from weam_tf.models.network_model import NetworkModel
 from weam_tf.models.precision import suited_precision
-from weam_tf.named_methods import DEFAULT_METHOD
-from weam_tf.networks.decoder_step import DecoderStep
-from weam_tf.networks.lstm_network import LSTMNetwork
-from weam_tf.networks.options import NetworkOptions, StepOptions
-from weam_tf.objectives.decoder import Decoder
-from weam_tf.options import taking
+from weam_tf.networks.lstm.decoder_step import DecoderStep
+from weam_tf.networks.lstm.lstm_network import LSTMNetwork
+from weam_tf.networks.lstm.options import NetworkOptions, StepOptions
+from weam_tf.objectives.named_methods import DEFAULT_METHOD
+from weam_tf.portable.vae_sampler import VAESampler
+from weam_tf.settings.options import taking
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from weam_tf.errors import InputError
+from weam_tf.base.errors import InputError
 
 
 def for_reduction(

@@ -8,7 +8,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.errors import InputError
+from weam_tf.base.errors import InputError
 from weam_tf.models.batch import Batch, for_keras
 from weam_tf.models.figures import Figures
 from weam_tf.models.hooks import DrivesSchedules, Ordered, WrapsFit
@@ -16,9 +16,10 @@ from weam_tf.models.learning_rate import RateWatch
 from weam_tf.models.strategies import check_strategy_allows, for_reduction, on_first_replica
 from weam_tf.models.throughput import Throughput
 from weam_tf.models.weight_names import stamp_paths
+from weam_tf.ops.private import BuiltModel
 
 
-class Trainer(keras.Model):
+class Trainer(BuiltModel):
     """Weighs the loss and every logged figure by real target tokens, on any number of replicas."""
 
     _figures: Figures
@@ -121,10 +122,6 @@ class Trainer(keras.Model):
         if not self.optimizer.built:
             with self.distribute_strategy.scope():
                 self.optimizer.build(self.trainable_weights)
-
-    def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
-        """Keras's version averages a batch across replicas, which fails with several workers
-        (Keras issue 20585). The model and its metrics are already built."""
 
     def gradients(self, batch: Batch | dict[str, Any]) -> tuple[list[tf.Tensor], dict[str, Any]]:
         """This replica's share of the (scaled) gradient of the objective, and the outputs."""

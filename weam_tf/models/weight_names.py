@@ -11,7 +11,8 @@ from typing import Any
 import keras
 import numpy as np
 
-from weam_tf.errors import InputError
+from weam_tf.base.errors import InputError
+from weam_tf.ops.private import made_trainable, set_path, sublayers
 
 Variables = dict[str, keras.Variable]
 Values = dict[str, np.ndarray]
@@ -24,7 +25,7 @@ def layers_of(model: keras.Model) -> dict[str, keras.Layer]:
     def visit(name: str, layer: keras.Layer) -> None:
         if id(layer) not in found:
             found[id(layer)] = name, layer
-            for child_name, child in _by_name(_children(layer)):
+            for child_name, child in _by_name(sublayers(layer)):
                 visit(f"{name}/{child_name}", child)
 
     visit("network", model.network)
@@ -37,7 +38,7 @@ def variables_of(model: keras.Model) -> Variables:
     """The weights, and the states of the random generators."""
     found: dict[int, tuple[str, keras.Variable]] = {}
     for layer_name, layer in layers_of(model).items():
-        inner = {id(variable) for child in _children(layer) for variable in child.variables}
+        inner = {id(variable) for child in sublayers(layer) for variable in child.variables}
         for name, variable in _by_name(v for v in layer.variables if id(v) not in inner):
             found.setdefault(id(variable), (f"{layer_name}/{name}", variable))
     return dict(found.values())
@@ -52,7 +53,7 @@ def weights_of(model: keras.Model) -> Variables:
 def stamp_paths(model: keras.Model) -> None:
     """Make each weight's `path` its name. An optimizer names its own variables after those."""
     for name, weight in weights_of(model).items():
-        weight._path = name
+        set_path(weight, name)
 
 
 def optimizer_variables(optimizer: keras.optimizers.Optimizer) -> Variables:
@@ -99,13 +100,9 @@ def freeze(model: keras.Model, names: Iterable[str]) -> None:
 
 def _freezable(model: keras.Model) -> list[tuple[str, Any]]:
     """A layer passes `trainable` on to all that it holds, so it comes before them."""
-    layers = sorted(layers_of(model).items(), key=lambda item: -len(item[1]._flatten_layers()))
-    made_trainable = {id(weight) for _, layer in layers for weight in layer._trainable_variables}
-    return layers + [item for item in weights_of(model).items() if id(item[1]) in made_trainable]
-
-
-def _children(layer: keras.Layer) -> list[keras.Layer]:
-    return layer._flatten_layers(include_self=False, recursive=False)
+    layers = sorted(layers_of(model).items(), key=lambda item: -len(sublayers(item[1], True)))
+    weights = {id(weight) for _, layer in layers for weight in made_trainable(layer)}
+    return layers + [item for item in weights_of(model).items() if id(item[1]) in weights]
 
 
 def _by_name(parts: Iterable[Any]) -> Iterator[tuple[str, Any]]:

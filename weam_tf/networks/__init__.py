@@ -1,1 +1,1 @@
-"""The `Network` contract, its adapter to search, and our LSTM network with its blocks."""
+"""The `Network` contract, ensembles, and a folder for each family of networks."""

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
-from weam_tf.gradients.layer_scan import layer_scan
-from weam_tf.gradients.numerics import IMPOSSIBLE, precise
-from weam_tf.ids import END, PAD
+from weam_tf.base.ids import END, PAD
+from weam_tf.ops.layer_scan import layer_scan
+from weam_tf.ops.numerics import IMPOSSIBLE, precise
+from weam_tf.ops.private import is_compiling
 
 # A tensor, or any nest of tuples, lists and dicts of them.
 Nest = Any
@@ -82,8 +83,7 @@ class Network(keras.Layer):
         here = tf.range(tf.shape(earlier)[1]) == position[:, None]
         so_far = tf.where(here[..., None], inputs[:, None], earlier)
         # XLA's shapes are fixed, so there the positions to come are run too.
-        fixed = tf.__internal__.get_enclosing_xla_context() is not None
-        needed = so_far if fixed else so_far[:, : tf.reduce_max(position) + 1]
+        needed = so_far if is_compiling() else so_far[:, : tf.reduce_max(position) + 1]
         outputs = tf.gather(self.run(needed, context, training), position, batch_dims=1)
         return outputs, (so_far, position + 1), None
 

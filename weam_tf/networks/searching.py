@@ -5,12 +5,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from weam_tf.ids import END
+from weam_tf.base.ids import END
 from weam_tf.networks.network import Nest, Network
 from weam_tf.search.loop import search
-from weam_tf.search.options import SearchOptions
 from weam_tf.search.records import Request, Step
 from weam_tf.search.slots import as_rows, as_slots, in_each_slot
+from weam_tf.settings.search import SearchOptions
 
 # A sample may be this much longer than its target, so that it learns to end after an insertion.
 SLACK = 2

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from weam_tf.objectives.edit_distance import prefix_distances
-from weam_tf.random_bits import derive
+from weam_tf.ops.random_bits import derive
 
 divide = tf.math.divide_no_nan
 

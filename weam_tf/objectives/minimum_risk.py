@@ -7,11 +7,9 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END, PAD
 from weam_tf.data import Tokenizer
-from weam_tf.errors import InputError
-from weam_tf.gradients.cross_entropy import cross_entropy
-from weam_tf.gradients.numerics import IMPOSSIBLE, setting
-from weam_tf.ids import END, PAD
 from weam_tf.networks.network import Nest, Network
 from weam_tf.networks.searching import SLACK, samples_of
 from weam_tf.objectives import costs
@@ -19,9 +17,11 @@ from weam_tf.objectives.objective import Objective, Record
 from weam_tf.objectives.options import RiskOptions
 from weam_tf.objectives.own_cost import OwnCost
 from weam_tf.objectives.spelling import Spelling
-from weam_tf.random_bits import derive, next_key
-from weam_tf.schedules import Ramp, Schedule
-from weam_tf.search.options import SearchOptions
+from weam_tf.ops.cross_entropy import cross_entropy
+from weam_tf.ops.numerics import IMPOSSIBLE, setting
+from weam_tf.ops.random_bits import derive, next_key
+from weam_tf.settings.schedules import Ramp, Schedule
+from weam_tf.settings.search import SearchOptions
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

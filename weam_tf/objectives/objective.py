@@ -7,13 +7,13 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
-from weam_tf.gradients.cross_entropy import count, cross_entropy, pick
-from weam_tf.gradients.numerics import row_max
-from weam_tf.ids import END, PAD
+from weam_tf.base.ids import END, PAD
 from weam_tf.networks.network import Nest, Network, swap_batch_and_time
 from weam_tf.objectives.feeds.feed import Bundle, Feed, Prediction
 from weam_tf.objectives.token_loss import TokenLoss
-from weam_tf.schedules import Schedule
+from weam_tf.ops.cross_entropy import count, cross_entropy, pick
+from weam_tf.ops.numerics import row_max
+from weam_tf.settings.schedules import Schedule
 
 Record = dict[str, tf.Tensor]
 FLOAT_OUTPUTS = ("loss", "log_probability", "correct", "bundle_size", "masked", "dropped_mass")

@@ -7,19 +7,19 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.gradients.masked_softmax import masked_softmax
-from weam_tf.gradients.numerics import row_max
-from weam_tf.gradients.products import product
-from weam_tf.ids import END, PAD
-from weam_tf.layers.margin_relaxed_softmax import within_margin
+from weam_tf.base.ids import END, PAD
 from weam_tf.networks.network import Nest, Network, swap_batch_and_time
 from weam_tf.networks.searching import SLACK, samples_of
 from weam_tf.objectives.edit_distance import prefix_distances
 from weam_tf.objectives.objective import Objective, Record
 from weam_tf.objectives.options import CompletionOptions
-from weam_tf.random_bits import derive, next_key, uniform
-from weam_tf.schedules import Ramp, Schedule
-from weam_tf.search.options import SearchOptions
+from weam_tf.ops.masked_softmax import masked_softmax
+from weam_tf.ops.numerics import row_max
+from weam_tf.ops.products import product
+from weam_tf.ops.random_bits import derive, next_key, uniform
+from weam_tf.portable.margin_relaxed_softmax import within_margin
+from weam_tf.settings.schedules import Ramp, Schedule
+from weam_tf.settings.search import SearchOptions
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from weam_tf.errors import InputError
+from weam_tf.base.errors import InputError
 from weam_tf.objectives.feeds.options import RisingOptions
-from weam_tf.options import Options, option
+from weam_tf.settings.options import Options, option
 
 LOSS_WORDS = ("all", "kept", "kept-and-target")
 SMOOTHED_WORDS = ("kept", "all")

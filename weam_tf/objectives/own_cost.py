@@ -5,9 +5,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import SPARE_IDS, UNKNOWN
 from weam_tf.data import Tokenizer
-from weam_tf.errors import InputError
-from weam_tf.ids import SPARE_IDS, UNKNOWN
 
 CostOfTexts = Callable[[str, str], float]
 

@@ -4,14 +4,14 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.gradients.layer_scan import layer_scan
-from weam_tf.gradients.replay import replayed_scan
-from weam_tf.gradients.scan import scan
-from weam_tf.ids import END
+from weam_tf.base.ids import END
 from weam_tf.networks.network import Nest, Network
 from weam_tf.objectives.feeds.feed import Feed, Prediction
 from weam_tf.objectives.objective import Objective, Record, following
-from weam_tf.random_bits import integers, next_key
+from weam_tf.ops.layer_scan import layer_scan
+from weam_tf.ops.random_bits import integers, next_key
+from weam_tf.ops.replay import replayed_scan
+from weam_tf.ops.scan import scan
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

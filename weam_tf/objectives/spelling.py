@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from weam_tf.ids import END, PAD, SPARE_IDS, UNKNOWN
-from weam_tf.random_bits import derive
+from weam_tf.base.ids import END, PAD, SPARE_IDS, UNKNOWN
+from weam_tf.ops.random_bits import derive
 
 # Shapes are fixed, so a row is cut after this many characters for each of its positions.
 CHARACTERS_A_POSITION = 10

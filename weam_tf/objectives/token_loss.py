@@ -3,10 +3,10 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.errors import check_choice
-from weam_tf.gradients.cross_entropy import cross_entropy, pick
-from weam_tf.gradients.numerics import check_rate, is_word
+from weam_tf.base.errors import check_choice
 from weam_tf.objectives.options import LOSS_WORDS, SMOOTHED_WORDS, LossOptions
+from weam_tf.ops.cross_entropy import cross_entropy, pick
+from weam_tf.ops.numerics import check_rate, is_word
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

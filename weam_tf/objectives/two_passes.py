@@ -4,12 +4,12 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.gradients.divergence import symmetric_divergence
-from weam_tf.ids import END
+from weam_tf.base.ids import END
 from weam_tf.networks.network import Nest, Network
 from weam_tf.objectives.feeds.feed import Bundle, Feed, Prediction
 from weam_tf.objectives.objective import Objective, Record, following
-from weam_tf.random_bits import integers, next_key
+from weam_tf.ops.divergence import symmetric_divergence
+from weam_tf.ops.random_bits import integers, next_key
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

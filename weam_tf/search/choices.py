@@ -2,11 +2,11 @@
 
 import tensorflow as tf
 
-from weam_tf import random_bits
-from weam_tf.ids import PAD
-from weam_tf.search.options import SearchOptions
+from weam_tf.base.ids import PAD
+from weam_tf.ops import random_bits
+from weam_tf.ops.top_k import top_k
 from weam_tf.search.records import BANNED, Beams
-from weam_tf.search.top_k import top_k
+from weam_tf.settings.search import SearchOptions
 
 Choice = tuple[tf.Tensor, tf.Tensor, tf.Tensor]
 

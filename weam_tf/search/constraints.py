@@ -2,9 +2,9 @@
 
 import tensorflow as tf
 
-from weam_tf.ids import END, PAD, UNKNOWN
-from weam_tf.search.options import SearchOptions
+from weam_tf.base.ids import END, PAD, UNKNOWN
 from weam_tf.search.records import BANNED
+from weam_tf.settings.search import SearchOptions
 
 
 def constrain(

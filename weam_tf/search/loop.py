@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from weam_tf import random_bits
-from weam_tf.ids import END, PAD
+from weam_tf.base.ids import END, PAD
+from weam_tf.ops import random_bits
 from weam_tf.search.choices import best_continuations, sampled_continuations
 from weam_tf.search.constraints import after_prefix, constrain
-from weam_tf.search.options import SearchOptions
 from weam_tf.search.ranking import rank
 from weam_tf.search.records import BANNED, Beams, Hypotheses, Request, Step, possible
 from weam_tf.search.slots import as_rows
+from weam_tf.settings.search import SearchOptions
 
 
 class _Batch(NamedTuple):

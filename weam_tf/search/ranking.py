@@ -2,8 +2,8 @@
 
 import tensorflow as tf
 
-from weam_tf.search.options import SearchOptions
 from weam_tf.search.records import BANNED, Beams, Hypotheses, possible
+from weam_tf.settings.search import SearchOptions
 
 
 def rank(beams: Beams, length_prior: tf.Tensor | None, options: SearchOptions) -> Hypotheses:

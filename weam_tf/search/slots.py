@@ -4,7 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from weam_tf.errors import InputError
+from weam_tf.base.errors import InputError
 
 
 def in_each_slot(state: Any, slots: int) -> Any:

@@ -5,13 +5,13 @@ from typing import Any
 
 import tensorflow as tf
 
-from weam_tf import random_bits
-from weam_tf.errors import InputError
-from weam_tf.ids import END, FIRST_WORD, PAD
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END, FIRST_WORD, PAD
+from weam_tf.ops import random_bits
 from weam_tf.search import loop
-from weam_tf.search.options import SearchOptions
 from weam_tf.search.records import BANNED, Hypotheses, Request
 from weam_tf.search.slots import as_rows, as_slots, in_each_slot
+from weam_tf.settings.search import SearchOptions
 
 
 def search(

@@ -2,7 +2,7 @@ import dataclasses
 from typing import Any, ClassVar
 
 from weam_tf.objectives.feeds.feed import Feed
-from weam_tf.options import Options
+from weam_tf.settings.options import Options
 
 
 class BuiltInFeed(Feed):

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
-from weam_tf.gradients.products import Tensor
 from weam_tf.objectives.feeds.options import COIN_AXES
-from weam_tf.random_bits import uniform
-from weam_tf.schedules import Schedule
+from weam_tf.ops.products import Tensor
+from weam_tf.ops.random_bits import uniform
+from weam_tf.settings.schedules import Schedule
 
 
 class Prediction(NamedTuple):

@@ -3,16 +3,16 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.gradients.cross_entropy import pick
-from weam_tf.gradients.masked_softmax import masked_softmax
-from weam_tf.layers.soft_embedding_feed import SoftEmbeddingFeed
 from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
 from weam_tf.objectives.feeds.feed import Bundle, Prediction
 from weam_tf.objectives.feeds.options import (
     GuardedOptions,
 )
-from weam_tf.objectives.feeds.top_words import short_list
-from weam_tf.random_bits import derive, uniform
+from weam_tf.ops.cross_entropy import pick
+from weam_tf.ops.masked_softmax import masked_softmax
+from weam_tf.ops.random_bits import derive, uniform
+from weam_tf.ops.top_k import short_list
+from weam_tf.portable.soft_embedding_feed import SoftEmbeddingFeed
 
 # A short list spares the feed a product with the whole embedding table.
 MAX_WORDS = 8

@@ -5,8 +5,8 @@ import dataclasses
 import math
 from typing import Any
 
-from weam_tf.options import Options, option
-from weam_tf.schedules import CURVES
+from weam_tf.settings.options import Options, option
+from weam_tf.settings.schedules import CURVES
 
 # Whether a coin is tossed anew for each position, and for each sentence.
 COIN_AXES = {

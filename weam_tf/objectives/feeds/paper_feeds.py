@@ -6,19 +6,19 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.gradients.masked_softmax import masked_softmax
-from weam_tf.gradients.numerics import setting
-from weam_tf.ids import PAD
-from weam_tf.layers.margin_relaxed_softmax import MarginRelaxedSoftmax
-from weam_tf.layers.soft_embedding_feed import SoftEmbeddingFeed
+from weam_tf.base.ids import PAD
 from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
 from weam_tf.objectives.feeds.feed import Bundle, Prediction
 from weam_tf.objectives.feeds.options import (
     MarginOptions,
     SoftmaxOptions,
 )
-from weam_tf.objectives.feeds.top_words import short_list
-from weam_tf.schedules import Ramp, Schedule
+from weam_tf.ops.masked_softmax import masked_softmax
+from weam_tf.ops.numerics import setting
+from weam_tf.ops.top_k import short_list
+from weam_tf.portable.margin_relaxed_softmax import MarginRelaxedSoftmax
+from weam_tf.portable.soft_embedding_feed import SoftEmbeddingFeed
+from weam_tf.settings.schedules import Ramp, Schedule
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

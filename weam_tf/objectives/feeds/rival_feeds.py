@@ -5,11 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.gradients.masked_softmax import masked_softmax
-from weam_tf.gradients.numerics import is_word
-from weam_tf.gradients.products import rows
-from weam_tf.ids import PAD
-from weam_tf.layers.soft_embedding_feed import SoftEmbeddingFeed
+from weam_tf.base.ids import PAD
 from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
 from weam_tf.objectives.feeds.feed import Bundle, Prediction
 from weam_tf.objectives.feeds.options import (
@@ -18,9 +14,13 @@ from weam_tf.objectives.feeds.options import (
     TopKOptions,
     WordDropoutOptions,
 )
-from weam_tf.objectives.feeds.top_words import short_list
-from weam_tf.random_bits import derive, uniform
-from weam_tf.schedules import Ramp, Schedule
+from weam_tf.ops.masked_softmax import masked_softmax
+from weam_tf.ops.numerics import is_word
+from weam_tf.ops.products import rows
+from weam_tf.ops.random_bits import derive, uniform
+from weam_tf.ops.top_k import short_list
+from weam_tf.portable.soft_embedding_feed import SoftEmbeddingFeed
+from weam_tf.settings.schedules import Ramp, Schedule
 
 
 class RisingFeed(BuiltInFeed):

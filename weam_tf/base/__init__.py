@@ -1,0 +1,1 @@
+"""Errors, special ids, atomic files, locks, memory and cores."""

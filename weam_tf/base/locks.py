@@ -1,0 +1,18 @@
+import contextlib
+import fcntl
+from collections.abc import Iterator
+from pathlib import Path
+
+from weam_tf.base.errors import InputError
+
+
+@contextlib.contextmanager
+def sole_writer(lock_file: Path) -> Iterator[None]:
+    """Keep other processes out. The system frees the lock however this one ends."""
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    with lock_file.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"Another process is training in {lock_file.parent}.") from None
+        yield

@@ -1,0 +1,60 @@
+"""How much memory there is, and how the process gets it."""
+
+import atexit
+import ctypes
+import gc
+import os
+import platform
+import resource
+from pathlib import Path
+
+from weam_tf.base.errors import InputError
+
+MEGABYTE = 2**20
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def check_fits(weights: int, copies: int, purpose: str) -> None:
+    """Refuse a model of which so many float32 copies are more than the process may have."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS)]
+    if CONTAINER_LIMIT.exists() and (text := CONTAINER_LIMIT.read_text().strip()).isdecimal():
+        limits.append(int(text))
+    needed, there = 4 * weights * copies, min(limit for limit in limits if limit > 0)
+    if needed > there:
+        raise InputError(
+            f"A model of about {weights:,} weights needs at least {needed / 1e9:,.1f} GB "
+            f"{purpose}, and there are {there / 1e9:,.1f}. Lower its width, layers or vocabulary."
+        )
+
+
+def pool_tensors() -> None:
+    """Have TensorFlow reuse the memory of freed tensors, if it has not yet run an operation.
+
+    A compiled step's scratch is one block, so large that glibc would map it anew for every step.
+    """
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    # The pool would otherwise stop at 64 GB, whatever the machine has.
+    os.environ.setdefault("TF_CPU_BFC_MEM_LIMIT_IN_MB", str(2**24))
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing back smaller scratch memory, only to fault it in again.
+
+    It holds for the whole process, so only the command line does it.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)
+        libc.mallopt(M_TOP_PAD, 64 * MEGABYTE)
+        libc.mallopt(M_TRIM_THRESHOLD, 256 * MEGABYTE)
+
+
+def collect_less_often() -> None:
+    """Importing and tracing make millions of lasting objects, which Python would keep scanning.
+
+    This too holds for the whole process.
+    """
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

@@ -1,0 +1,186 @@
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import keras
+
+from weam_tf.base.errors import InputError, check_choice
+from weam_tf.base.files import PathLike
+from weam_tf.data import Pairs
+from weam_tf.evaluation import evaluate
+from weam_tf.evaluation.names import LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
+from weam_tf.evaluation.references import ReferenceSets, grouped_by_source
+from weam_tf.graphs.calibration import best_temperature
+from weam_tf.inference import TextModel
+from weam_tf.models.devices import is_chief
+from weam_tf.models.weight_names import Values, assign, values_of, weights_of
+from weam_tf.storage.model_file import description_of
+
+# The loss worsens while the score still improves, so beyond this many pairs it counts for less, as
+# the score's noise shrinks.
+NOISY_PAIRS = 100
+SAMPLES = 3
+
+log = logging.getLogger(__name__)
+
+
+class Validation(keras.callbacks.Callback):
+    """After each epoch, scores greedy outputs on held-out pairs and keeps the best model.
+
+    The score is logged as `val_<metric>`. When training ends, `translator` has the best weights
+    and a temperature calibrated on the pairs. With an optimizer's `use_ema`, the averaged weights
+    are the ones scored and kept. A source that is listed with several targets is scored once,
+    against all of them.
+
+    Args:
+        translator: The `TextModel` of the model in training.
+        pairs: The validation pairs.
+        metric: `bleu`, or another figure of `weam_tf.evaluate`.
+        path: A `.keras` file to write each new best model to.
+        patience: Stop after this many epochs without a new best.
+        tokenize: As in `weam_tf.evaluate`. The default follows the target's tokenizer.
+        every: Validate only after every so many epochs, and after the last.
+        with_loss: The best model is the one with the least product of its error and its calibrated
+            cross-entropy. That is steadier than the score alone. The more pairs there are, the less
+            the cross-entropy counts.
+    """
+
+    # Before other callbacks, which may watch or log the score.
+    order = -1
+    best: float | None
+    wait: int
+    _cost: float | None
+    _temperature: float
+    # A few sources, each with a reference and its latest output.
+    samples: Sequence[tuple[str, str, str]] = ()
+
+    def __init__(
+        self,
+        translator: TextModel,
+        pairs: Pairs,
+        metric: str = "bleu",
+        *,
+        path: PathLike | None = None,
+        patience: int | None = None,
+        tokenize: str | None = None,
+        every: int = 1,
+        with_loss: bool = False,
+    ) -> None:
+        super().__init__()
+        check_choice("metric", metric, METRIC_OF)
+        if not len(pairs):
+            raise InputError("There are no validation pairs.")
+        if path is not None and not str(path).endswith(".keras"):
+            raise InputError(f"The file's name must end in .keras, and {path} does not.")
+        if every < 1:
+            raise InputError(f"every must be at least 1, not {every}.")
+        self.every = every
+        self.with_loss = with_loss
+        self._groups_sources = True
+        self.translator = translator
+        self.pairs = pairs
+        self.metric = metric
+        self.path = path
+        self.patience = patience
+        self.tokenize = tokenize or suited_tokenizer(translator.target.kind)
+        # A float32 twin on one device takes the weights to be scored, whatever the training uses.
+        self._twin = TextModel(
+            translator.model.copy(dtype="float32"),
+            translator.source,
+            translator.target,
+            translator.max_source_length,
+        )
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self.best, self._cost, self.wait, self._temperature = None, None, 0, 1.0
+        self._weights: Values = {}
+
+    def score_of(self, translator: TextModel, warn: bool = False) -> float:
+        sources, references = self.questions()
+        outputs = translator.generate(sources, beam_size=1)
+        rows = range(0, len(sources), -(-len(sources) // SAMPLES))
+        self.samples = [(sources[row], references[0][row] or "", outputs[row]) for row in rows]
+        metrics = [METRIC_OF[self.metric]]
+        scores = evaluate(outputs, references, metrics, tokenize=self.tokenize, warn=warn)
+        return scores[self.metric]
+
+    def questions(self) -> tuple[list[str], ReferenceSets]:
+        """The sources that are scored, and their references."""
+        if not self._groups_sources:
+            return list(self.pairs.sources), [list(self.pairs.targets)]
+        rows, references = grouped_by_source(self.pairs)
+        return [self.pairs.sources[row] for row in rows], references
+
+    def _error(self, score: float) -> float:
+        return score if self.metric in LOWER_IS_BETTER else 100 - score
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        last = epoch + 1 == self.params["epochs"] or self.model.stop_training
+        if (epoch + 1) % self.every and not last:
+            return
+        weights = self._weights_to_score()
+        assign(weights_of(self._twin.model), weights)
+        self._twin.length_prior = self.translator.length_prior
+        score = logs[f"val_{self.metric}"] = self.score_of(self._twin, warn=self.best is None)
+
+        cost, losses = self._error(score), None
+        if self.with_loss:
+            losses = self._twin.losses_by_temperature(self.pairs)
+            weight = min(1.0, (NOISY_PAIRS / len(self.pairs)) ** 0.5)
+            cost = (cost + 1) * float(losses.min()) ** weight  # at no error, the loss still decides
+        improved = self._cost is None or cost < self._cost
+        self.wait = 0 if improved else self.wait + self.every
+        # A tie goes to the later model: a score stuck at 0 or 100 says nothing against it.
+        if improved or cost == self._cost:
+            self.best, self._cost, self._weights = score, cost, weights
+            losses = self._twin.losses_by_temperature(self.pairs) if losses is None else losses
+            self._temperature = self._twin.temperature = best_temperature(losses)
+            if self.path is not None and is_chief(self.model):
+                self._twin.save(self.path)
+        if self.patience is not None and self.wait >= self.patience:
+            self.model.stop_training = True
+
+    def on_train_end(self, logs: Any = None) -> None:
+        if self._weights:
+            assign(weights_of(self.model), self._weights)
+            self.translator.temperature = self._temperature
+            if self.path is not None and is_chief(self.model):
+                self._rewrite_if_lost(Path(self.path))
+
+    def _rewrite_if_lost(self, path: Path) -> None:
+        """A resumed run knows its best weights, whatever has become of their file."""
+        try:
+            description_of(path)
+        except InputError as error:
+            log.warning(f"{error} Writing it again from the checkpoint.")
+            assign(weights_of(self._twin.model), self._weights)
+            self._twin.temperature = self._temperature
+            self._twin.length_prior = self.translator.length_prior
+            self._twin.save(path)
+
+    def _weights_to_score(self) -> Values:
+        current = self.model.get_weights()
+        self.model.optimizer.finalize_variable_values(self.model.trainable_weights)
+        averaged = values_of(weights_of(self.model))
+        self.model.set_weights(current)
+        return averaged
+
+    def get_state(self) -> dict[str, Any]:
+        return {
+            "best": self.best,
+            "cost": self._cost,
+            "groups_sources": self._groups_sources,
+            "wait": self.wait,
+            "temperature": self._temperature,
+            "weights": self._weights,
+        }
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.best = state["best"]
+        self._cost = state.get("cost", None if self.best is None else self._error(self.best))
+        # Format 1 scored each pair alone, and later scores must compare with its best.
+        self._groups_sources = state.get("groups_sources", False)
+        self.wait = state["wait"]
+        self._temperature = state["temperature"]
+        self._weights = state["weights"]

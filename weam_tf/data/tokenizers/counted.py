@@ -1,0 +1,122 @@
+"""Tokenizers whose vocabulary is counted from the text."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, Self
+
+import tensorflow as tf
+import tensorflow_text
+
+from weam_tf.base.ids import JOINER, UNKNOWN_WORD
+from weam_tf.data.tokenizers.tokenizer import UNKNOWN_MARK, Tokenizer, replace_each, unmark
+
+HANGUL_SYLLABLE = "[\uac00-\ud7a3]"
+
+
+class WordTokenizer(Tokenizer):
+    """Splits at white space, as the paper does. For text that is already tokenised.
+
+    >>> tokenizer = WordTokenizer.from_texts(["a dog runs", "a cat"])
+    >>> tokenizer.decode(tokenizer.encode(["a  fish runs"])).numpy()
+    array([b'a <unk> runs'], dtype=object)
+    """
+
+    kind = "word"
+
+
+class CharTokenizer(Tokenizer):
+    """One token for each character, the space included.
+
+    Args:
+        words: The characters.
+        jamo: Take Hangul syllables apart into their letters, and put them together in outputs. By
+            default it does, unless `words` holds syllables.
+
+    >>> CharTokenizer.from_texts(["한", "나"]).encode(["난"]).numpy()
+    array([[4, 3, 6]], dtype=int32)
+    """
+
+    kind = "char"
+
+    def __init__(self, words: Iterable[str], jamo: bool | None = None) -> None:
+        super().__init__(words := list(words))
+        self._jamo = not re.search(HANGUL_SYLLABLE, "".join(words)) if jamo is None else jamo
+
+    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        marked = tf.strings.regex_replace(cleaned, UNKNOWN_WORD, UNKNOWN_MARK)
+        return unmark(tf.strings.unicode_split(self._taken_apart(marked), "UTF-8"))
+
+    def _taken_apart(self, texts: tf.Tensor) -> tf.Tensor:
+        if not self._jamo:
+            return texts
+        # Cleaning removed all control characters, so one is free to set the syllables apart.
+        runs = tf.strings.split(
+            tf.strings.regex_replace(texts, f"{HANGUL_SYLLABLE}+", "\x01\\0\x01"), "\x01"
+        )
+        hangul = tf.strings.regex_full_match(runs.flat_values, f"{HANGUL_SYLLABLE}+")
+        letters = tensorflow_text.normalize_utf8(runs.flat_values, "NFD")
+        runs = runs.with_flat_values(tf.where(hangul, letters, runs.flat_values))
+        return tf.strings.reduce_join(runs, axis=-1)
+
+    def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        texts = tf.strings.reduce_join(tokens, axis=-1)
+        return tensorflow_text.normalize_utf8(texts, "NFC") if self._jamo else texts
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "jamo": self._jamo}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**{"jamo": False, **config})  # as in format 1
+
+
+class LetterTokenizer(CharTokenizer):
+    """Characters, with accents as tokens of their own too.
+
+    >>> LetterTokenizer.from_texts(["é", "a"]).encode(["á"]).row_lengths().numpy()
+    array([2])
+    """
+
+    kind = "letter"
+
+    def _taken_apart(self, texts: tf.Tensor) -> tf.Tensor:
+        return tensorflow_text.normalize_utf8(texts, "NFD")
+
+    def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        return tensorflow_text.normalize_utf8(tf.strings.reduce_join(tokens, axis=-1), "NFC")
+
+
+class TextTokenizer(Tokenizer):
+    """Words and punctuation, for raw text. Joining the tokens gives the text back.
+
+    A mark remembers on which sides it touches its neighbours, so a word is one token wherever it
+    stands. Chinese and Japanese characters are tokens of their own.
+
+    >>> tokenizer = TextTokenizer.from_texts(["A dog (brown) runs."])
+    >>> [token.decode() for token in tokenizer.split(["A (brown) dog."])[0].numpy()]
+    ['A', '(￭', 'brown', '￭)', 'dog', '￭.']
+    """
+
+    kind = "text"
+
+    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        alone = rf"[^\pL\pM\pN {UNKNOWN_MARK}]|[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]"
+        marked = replace_each(
+            cleaned,
+            (UNKNOWN_WORD, UNKNOWN_MARK),
+            (JOINER, "\u25a0"),
+            # Cleaning removed all control characters, so these two are free to bracket a mark.
+            (rf"(?:{alone})\pM*", "\x01\\0\x02"),
+            ("\x02\x01", "\x01"),
+            ("^\x01|\x02$", ""),
+            ("\x02? \x01?", " "),
+            ("\x01", f" {JOINER}"),
+            ("\x02", f"{JOINER} "),
+        )
+        return unmark(tf.strings.split(marked))
+
+    def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        return tf.strings.regex_replace(super().join(tokens), f" ?{JOINER}[ {JOINER}]*", "")
+
+    def spellings(self) -> list[str]:
+        return [text.replace(JOINER, "") for text in super().spellings()]

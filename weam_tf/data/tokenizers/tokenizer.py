@@ -1,0 +1,180 @@
+"""What every tokenizer shares: cleaning, the vocabulary, and ids."""
+
+import collections
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Self, TypeVar
+
+import tensorflow as tf
+import tensorflow_text
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import FIRST_WORD, MAX_VOCABULARY_SIZE, UNKNOWN, UNKNOWN_WORD
+from weam_tf.text.lines import INVISIBLE
+
+# Stands for `<unk>` while a text is split, so that it stays whole. It is a private-use character.
+UNKNOWN_MARK = "\ue000"
+CHUNK_CHARACTERS = 2_000_000
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+# A letter or digit of a script that has spaces between its words.
+IN_WORD = rf"[^\pP\pS\pZ\pC{UNSPACED}]"
+
+T = TypeVar("T")
+
+
+class Tokenizer:
+    """Text to ids and back, in TensorFlow operations, so that training and serving agree.
+
+    Id 0 is padding, 1 the end token and 2 the unknown word; `words` follow. A subclass says how
+    text is `split` into tokens, and how to `join` them. Register it with
+    `keras.saving.register_keras_serializable`, so that its models can be saved and loaded.
+    """
+
+    kind: ClassVar[str] = "custom"
+    # With subwords: a pattern for the tokens that carry on the word before them.
+    _continuing: str | None = None
+
+    def __init__(self, words: Iterable[str]) -> None:
+        words = [word for word in dict.fromkeys(words) if word != UNKNOWN_WORD]
+        if not words:
+            raise InputError("The vocabulary is empty: there is no text, or no word is frequent.")
+        if FIRST_WORD + len(words) > MAX_VOCABULARY_SIZE:
+            raise InputError(
+                f"A vocabulary of {len(words):,} words is over the limit of "
+                f"{MAX_VOCABULARY_SIZE:,}. Set --vocab-size or --min-count, or use subwords."
+            )
+        self.vocabulary_size = FIRST_WORD + len(words)
+        self._tokens = tf.constant(["<pad>", "</s>", UNKNOWN_WORD, *words])
+        # The control tokens are not in the table: typed in a text, they are ordinary words.
+        ids = tf.range(FIRST_WORD, self.vocabulary_size)
+        self._ids = tf.lookup.StaticHashTable(
+            tf.lookup.KeyValueTensorInitializer(self._tokens[FIRST_WORD:], ids), UNKNOWN
+        )
+
+    @classmethod
+    def from_texts(
+        cls, texts: Iterable[str], min_count: int = 1, vocabulary_size: int | None = None
+    ) -> Self:
+        """Keep tokens seen `min_count` times, likeliest first, up to `vocabulary_size` ids."""
+        frequent = _frequent(cls(["a"]).split, texts, min_count)  # it has no vocabulary yet
+        limit = None if vocabulary_size is None else max(vocabulary_size - FIRST_WORD, 0)
+        return cls(frequent[:limit])
+
+    def extended(self, texts: Iterable[str], min_count: int, vocabulary_size: int | None) -> Self:
+        """With what it needs to know `texts`, after its own ids, which keep their meaning."""
+        known = set(self.vocabulary[FIRST_WORD:])
+        new = [token for token in self._needed(texts, min_count) if token not in known]
+        room = max((vocabulary_size or MAX_VOCABULARY_SIZE) - self.vocabulary_size, 0)
+        return self._with_tokens(new[:room]) if new[:room] else self
+
+    def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
+        return _frequent(self.split, texts, min_count)
+
+    def _with_tokens(self, tokens: list[str]) -> Self:
+        config = self.get_config()
+        return self.from_config({**config, "words": [*config["words"], *tokens]})
+
+    @property
+    def vocabulary(self) -> list[str]:
+        """The token of each id."""
+        return [token.decode() for token in self._tokens.numpy()]
+
+    def spellings(self) -> list[str]:
+        """The text of each id, after a space if a metric would count it as a new word."""
+        return [f" {token}" for token in self.vocabulary]
+
+    def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
+        """The tokens of each text, known or not."""
+        return self._split(clean(texts))
+
+    def encode(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
+        """The ids of each text, without an end token."""
+        return tf.ragged.map_flat_values(self.ids_of, self.split(texts))
+
+    def decode(self, ids: tf.Tensor | tf.RaggedTensor) -> tf.Tensor:
+        """The text of each row of ids. Padding and end tokens are left out."""
+        ids = ids if isinstance(ids, tf.RaggedTensor) else tf.convert_to_tensor(ids, tf.int32)
+        return self.join(self.tokens_of(tf.ragged.boolean_mask(ids, ids >= UNKNOWN)))
+
+    def ids_of(self, tokens: tf.Tensor) -> tf.Tensor:
+        return self._ids.lookup(tokens)
+
+    def tokens_of(self, ids: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self._tokens, ids)
+
+    def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        """The text of each row of tokens."""
+        return tf.strings.reduce_join(tokens, axis=-1, separator=" ")
+
+    def continues_word(self, tokens: tf.Tensor) -> tf.Tensor | None:
+        """For each token; or None, if words are not made of pieces."""
+        return tf.strings.regex_full_match(tokens, self._continuing) if self._continuing else None
+
+    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        return tf.strings.split(cleaned)
+
+    def resources(self) -> list[Any]:
+        """The tables that a SavedModel must hold."""
+        return [self._ids]
+
+    def get_config(self) -> dict[str, Any]:
+        return {"words": self.vocabulary[FIRST_WORD:]}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**config)
+
+
+def _frequent(split: Callable[..., Any], texts: Iterable[str], min_count: int) -> list[str]:
+    """The tokens seen `min_count` times, likeliest first."""
+    counts: collections.Counter[bytes] = collections.Counter()
+    for chunk in chunks(texts):
+        tokens, _, times = tf.unique_with_counts(split(chunk).flat_values)
+        counts.update(dict(zip(tokens.numpy().tolist(), times.numpy().tolist(), strict=True)))
+    counts.pop(UNKNOWN_WORD.encode(), None)
+    frequent = [token for token, count in counts.items() if count >= min_count]
+    return [token.decode() for token in sorted(frequent, key=lambda t: (-counts[t], t))]
+
+
+def alphabet_of(texts: Iterable[str]) -> list[str]:
+    """The characters of the cleaned texts, without the space."""
+    characters: set[str] = set()
+    for chunk in chunks(texts):
+        characters.update(b"".join(clean(chunk).numpy()).decode())
+    return sorted(characters - {" "})
+
+
+def clean(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
+    """Composed accents, and single plain spaces between words. Nothing visible gives nothing."""
+    if isinstance(texts, str):
+        raise InputError("Expected a list of texts, not one string.")
+    texts = tf.convert_to_tensor(texts if tf.is_tensor(texts) else list(texts), tf.string)
+    texts = tensorflow_text.normalize_utf8(texts, "NFC")
+    # Lone plain spaces are left alone, since nearly all are and rewriting them is slow.
+    texts = tf.strings.regex_replace(texts, r"[^ \PZ]|[\p{Cc}\x{FEFF}]", " ")
+    texts = tf.where(tf.strings.regex_full_match(texts, f"{INVISIBLE}*"), "", texts)
+    return tf.strings.strip(tf.strings.regex_replace(texts, "  +", " "))
+
+
+def replace_each(texts: tf.Tensor, *rules: tuple[str, str]) -> tf.Tensor:
+    for pattern, replacement in rules:
+        texts = tf.strings.regex_replace(texts, pattern, replacement)
+    return texts
+
+
+def unmark(tokens: tf.RaggedTensor) -> tf.RaggedTensor:
+    return tf.strings.regex_replace(tokens, UNKNOWN_MARK, UNKNOWN_WORD)
+
+
+def chunks(texts: Iterable[T], size: Callable[[Any], int] = len) -> Iterator[list[T]]:
+    """Runs of texts that are small enough to tokenize at once."""
+    if isinstance(texts, str):
+        raise InputError("Expected a list of texts, not one string.")
+    chunk, characters = [], 0
+    for text in texts:
+        chunk.append(text)
+        characters += size(text) + 1
+        if characters > CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,50 @@
+"""Tokenizers by name, and as JSON."""
+
+from typing import Any
+
+import keras
+
+from weam_tf.base.errors import InputError
+from weam_tf.data.tokenizers.counted import (
+    CharTokenizer,
+    LetterTokenizer,
+    TextTokenizer,
+    WordTokenizer,
+)
+from weam_tf.data.tokenizers.sentencepiece import SentencePieceTokenizer
+from weam_tf.data.tokenizers.tokenizer import Tokenizer
+from weam_tf.data.tokenizers.wordpiece import WordPieceTokenizer
+
+_CLASSES = (
+    WordTokenizer,
+    TextTokenizer,
+    CharTokenizer,
+    LetterTokenizer,
+    SentencePieceTokenizer,
+    WordPieceTokenizer,
+)
+KINDS: dict[str, Any] = {cls.kind: cls for cls in _CLASSES}
+
+
+def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
+    cls = type(tokenizer)
+    kind = tokenizer.kind if cls in _CLASSES else keras.saving.get_registered_name(cls)
+    if _class_of(kind) is not cls:
+        raise InputError(
+            f"To save {cls.__name__}, register it with keras.saving.register_keras_serializable."
+        )
+    return {"kind": kind, "config": tokenizer.get_config()}
+
+
+def from_json(description: dict[str, Any]) -> Tokenizer:
+    cls = _class_of(description["kind"])
+    if not (isinstance(cls, type) and issubclass(cls, Tokenizer)):
+        raise InputError(
+            f"The tokenizer {description['kind']} is unknown. Import the module that registers it "
+            f"before loading."
+        )
+    return cls.from_config(description["config"])
+
+
+def _class_of(kind: str) -> Any:
+    return KINDS.get(kind) or keras.saving.get_registered_object(kind)

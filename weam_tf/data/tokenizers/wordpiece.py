@@ -1,0 +1,189 @@
+"""WordPiece. keras-nlp learns the pieces; it is slow to import and so imported on first use."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import tensorflow as tf
+import tensorflow_text
+
+from weam_tf.base.errors import InputError, check_choice
+from weam_tf.base.files import PathLike
+from weam_tf.base.ids import FIRST_WORD, JOINER, UNKNOWN_WORD
+from weam_tf.data.tokenizers.subwords import Sample, default_size
+from weam_tf.data.tokenizers.tokenizer import (
+    IN_WORD,
+    UNKNOWN_MARK,
+    Tokenizer,
+    alphabet_of,
+    chunks,
+    clean,
+    replace_each,
+    unmark,
+)
+from weam_tf.text.lines import MAX_LINE_CHARACTERS, read_lines
+
+# The learner drops a longer word, such as a Chinese sentence.
+_LONG_WORD = re.compile(r"\S{51,}")
+# What stands alone in BERT: punctuation, all ASCII symbols, and Chinese characters.
+_ALONE_IN_BERT = (
+    r"[\pP[:punct:]\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2FA1F}]"
+)
+_WIDE = r"[\p{Han}\p{Hiragana}\p{Katakana}\x{3001}-\x{303F}\x{FF01}-\x{FF60}]"
+
+log = logging.getLogger(__name__)
+
+
+class WordPieceTokenizer(Tokenizer):
+    """WordPiece subwords of the words between spaces, so that punctuation stays attached.
+
+    Args:
+        words: The pieces.
+        continuation: The prefix of a piece that continues a word.
+        bert: `cased` parts punctuation and Chinese characters from their neighbours, as BERT does.
+            `uncased` also folds case and accents.
+        max_word_bytes: A longer word is unknown.
+    """
+
+    kind = "wordpiece"
+
+    def __init__(
+        self,
+        words: Iterable[str],
+        continuation: str = JOINER,
+        bert: str | None = None,
+        max_word_bytes: int = 4 * MAX_LINE_CHARACTERS,
+    ) -> None:
+        super().__init__(words)
+        if bert is not None:
+            check_choice("bert", bert, ("cased", "uncased"))
+        self._continuation, self._bert, self._max_word_bytes = continuation, bert, max_word_bytes
+        self._continuing = rf"\Q{continuation}\E{IN_WORD}.*"
+        self._pieces = tensorflow_text.FastWordpieceTokenizer(
+            self.vocabulary[FIRST_WORD - 1 :],
+            suffix_indicator=continuation,
+            max_bytes_per_word=max_word_bytes,
+            token_out_type=tf.string,
+            unknown_token=UNKNOWN_WORD,
+            no_pretokenization=True,
+        )
+
+    @classmethod
+    def from_texts(
+        cls, texts: Iterable[str], min_count: int = 1, vocabulary_size: int | None = None
+    ) -> Self:
+        """Learn at most `vocabulary_size` ids, or as many as spell `texts`.
+
+        `min_count` has no effect.
+        """
+        import keras_nlp
+
+        sample = Sample.of(texts)
+        letters = _letters_of(sample.corpus)
+        size = vocabulary_size or default_size(len(letters))
+        sentences = [_LONG_WORD.sub(_in_parts, sentence) for sentence in sample.sentences]
+        batches = tf.data.Dataset.from_tensor_slices(tf.constant(sentences)).batch(10_000)
+        learned = keras_nlp.tokenizers.compute_word_piece_vocabulary(
+            batches.map(lambda batch: _words(batch).flat_values),
+            size - FIRST_WORD + 1,
+            split=False,
+            suffix_indicator=JOINER,
+            reserved_tokens=[UNKNOWN_WORD],
+        )
+        return cls(_with_all(letters, learned, size))
+
+    @classmethod
+    def from_file(cls, path: PathLike) -> Self:
+        """Use a BERT `vocab.txt`: one piece a line, with `##` before continuations.
+
+        It is taken to be uncased if no piece has a capital.
+        """
+        pieces = list(map(str.strip, read_lines(path)))
+        for number, piece in enumerate(pieces, start=1):
+            if re.search("[ \t]", piece):
+                raise InputError(
+                    f"{path}, line {number}, is {piece[:40]!r}, but a WordPiece vocabulary has one "
+                    f"piece a line. For SentencePiece, give its .model file."
+                )
+        ordinary = (piece for piece in pieces if not re.fullmatch(r"\[.+\]|<.+>", piece))
+        cased = any(piece != piece.lower() for piece in ordinary)
+        return cls(filter(None, pieces), "##", "cased" if cased else "uncased")
+
+    def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
+        words = unmark(_words(self._prepared(clean(texts))))
+        pieces = self._pieces.tokenize(words.flat_values)
+        # An unknown word keeps its spelling, for copying and for prefixes.
+        whole = tf.gather(words.flat_values, pieces.value_rowids())
+        spelt = tf.where(pieces.flat_values == UNKNOWN_WORD, whole, pieces.flat_values)
+        return tf.RaggedTensor.from_row_splits(
+            spelt, tf.gather(pieces.row_splits, words.row_splits), validate=False
+        )
+
+    def _prepared(self, cleaned: tf.Tensor) -> tf.Tensor:
+        if not self._bert:
+            return cleaned
+        texts = replace_each(cleaned, (UNKNOWN_WORD, f" {UNKNOWN_MARK} "), (r"\p{Cf}", ""))
+        if self._bert == "uncased":
+            apart = tensorflow_text.normalize_utf8(tf.strings.lower(texts, "utf-8"), "NFD")
+            texts = tf.strings.regex_replace(apart, r"\p{Mn}", "")
+        return tf.strings.regex_replace(texts, _ALONE_IN_BERT, r" \0 ")
+
+    def spellings(self) -> list[str]:
+        return [text.removeprefix(f" {self._continuation}") for text in super().spellings()]
+
+    def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        texts = replace_each(super().join(tokens), (rf"(^| )\Q{self._continuation}\E", ""))
+        if not self._bert:
+            return texts
+        # Matches cannot overlap, so it takes two passes.
+        closed_up = replace_each(texts, *[(f"({_WIDE}) ({_WIDE})", r"\1\2")] * 2)
+        return tensorflow_text.normalize_utf8(closed_up, "NFC")
+
+    def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
+        prepared = self._prepared(clean(alphabet_of(texts))).numpy()
+        alphabet = set(b"".join(prepared).decode()) - {" ", UNKNOWN_MARK}
+        return [mark + x for x in sorted(alphabet) for mark in ("", self._continuation)]
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "continuation": self._continuation,
+            "bert": self._bert,
+            "max_word_bytes": self._max_word_bytes,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**{"max_word_bytes": 100, **config})  # as in format 1
+
+
+def _words(cleaned: tf.Tensor) -> tf.RaggedTensor:
+    return tf.strings.split(tf.strings.regex_replace(cleaned, JOINER, "\u25a0"))
+
+
+def _in_parts(word: re.Match[str]) -> str:
+    return re.sub("(.{8})", r"\1 ", word[0])
+
+
+def _letters_of(texts: Iterable[str]) -> list[str]:
+    """The pieces of one character that spell the texts."""
+    first: set[str] = set()
+    later: set[str] = set()
+    for chunk in chunks(text.replace(UNKNOWN_WORD, " ") for text in texts):
+        words = [word.decode() for word in tf.unique(_words(clean(chunk)).flat_values).y.numpy()]
+        first.update(word[0] for word in words)
+        later.update(*(word[1:] for word in words))
+    return sorted(first | {JOINER + character for character in later})
+
+
+def _with_all(letters: list[str], learned: list[str], size: int) -> list[str]:
+    """The learner keeps 1,000 characters. The others take the places of its rarest pieces."""
+    pieces = [piece for piece in dict.fromkeys([*learned, *letters]) if piece != UNKNOWN_WORD]
+    needed = set(letters)
+    if (room := size - FIRST_WORD - len(needed)) < 0:
+        log.warning(f"WordPiece needs {size - room:,} ids to spell the text, and not {size:,}.")
+    if len(pieces) < len(learned):
+        return pieces
+    dropped = set([piece for piece in pieces if piece not in needed][max(room, 0) :])
+    return [piece for piece in pieces if piece not in dropped]

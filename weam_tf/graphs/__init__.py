@@ -1,0 +1,1 @@
+"""Search and scoring from strings to strings, which Python and the exports both run."""

@@ -1,0 +1,56 @@
+"""What search promises about words and texts, when its tokens are smaller than words."""
+
+import tensorflow as tf
+
+from weam_tf.base.ids import FIRST_WORD, PAD
+from weam_tf.data import Tokenizer
+from weam_tf.data.tokenizers.tokenizer import IN_WORD
+from weam_tf.search.records import BANNED, Hypotheses
+
+
+def banned_after_prefixes(target: Tokenizer, prefixes: tf.Tensor, spare: int) -> tf.Tensor | None:
+    """For each row of padded tokens, the ids that would turn its last word into another."""
+    continuing = target.continues_word(target.tokens_of(tf.range(target.vocabulary_size)))
+    if continuing is None:
+        return None
+    texts = target.join(tf.ragged.boolean_mask(prefixes, prefixes != ""))
+    ends_in_word = tf.strings.regex_full_match(texts, f".*{IN_WORD}")
+    return ends_in_word[:, None] & tf.pad(continuing[FIRST_WORD:], [[FIRST_WORD, spare]])
+
+
+def to_copy(source: Tokenizer, target: Tokenizer, tokens: tf.Tensor) -> tf.Tensor:
+    """What stands for an unknown word that attends to each of the padded source `tokens`."""
+    # The unknown word of these is only some letters of a word.
+    spells = target.kind in ("sentencepiece", "char", "letter")
+    continuing = source.continues_word(tokens)
+    if source.kind == target.kind and (spells or continuing is None):
+        return tokens
+    flat = tf.reshape(tokens, [-1])
+    starts = tf.ones_like(flat, tf.bool)
+    if continuing is not None and not spells:
+        in_word = tf.strings.regex_full_match(tokens, f".*{IN_WORD}|\u2581")
+        starts = tf.reshape(~(continuing & tf.pad(in_word, [[0, 0], [1, 0]])[:, :-1]), [-1])
+    word_of = tf.cumsum(tf.cast(starts, tf.int64)) - 1
+    words = source.join(tf.RaggedTensor.from_value_rowids(flat, word_of, validate=False))
+    return tf.reshape(tf.gather(words, word_of), tf.shape(tokens))
+
+
+def distinct(
+    found: Hypotheses, text: tf.Tensor, tokens: tf.Tensor, most: int
+) -> tuple[Hypotheses, tf.Tensor, tf.Tensor]:
+    """The best `most`, without those that spell a better one's text in other pieces."""
+    places = tf.range(tf.shape(text)[1])
+    same = (text[:, :, None] == text[:, None]) & (places[:, None] > places)
+    kept = found.found & ~tf.reduce_any(same, axis=-1)
+    order = tf.math.top_k(tf.cast(kept, tf.int32), most).indices  # ties keep their order
+    found = found._replace(
+        ids=tf.where(kept[..., None], found.ids, PAD),
+        lengths=tf.where(kept, found.lengths, 0),
+        log_probabilities=tf.where(kept, found.log_probabilities, BANNED),
+        scores=tf.where(kept, found.scores, BANNED),
+        finished=kept & found.finished,
+        found=kept,
+    )
+    return tf.nest.map_structure(
+        lambda x: tf.gather(x, order, batch_dims=1), (found, tf.where(kept, text, ""), tokens)
+    )

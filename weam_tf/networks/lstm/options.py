@@ -1,0 +1,60 @@
+"""The settings of our LSTM network. This module loads without TensorFlow."""
+
+import dataclasses
+
+from weam_tf.base.errors import InputError
+from weam_tf.settings.options import Options, option
+
+# These may change in a trained model, since they have no weights.
+DROPOUTS = ("dropout", "embedding_dropout", "word_dropout")
+
+
+@dataclasses.dataclass(frozen=True)
+class StepOptions(Options):
+    """What the paper's network lacks."""
+
+    copy: bool = option(False, "a pointer that copies source words, unknown ones too")
+    tracking: bool = option(False, "attention knows where it last looked")
+    feed_forward: bool = option(False, "a feed-forward block tops the decoder")
+    embedding_dropout: float = option(0.0, "of embedded words' features", at_least=0, below=1)
+    word_dropout: float = option(0.0, "of whole words, on both sides", at_least=0, below=1)
+
+    def check_attention(self, heads: int) -> None:
+        if not heads and (self.copy or self.tracking):
+            raise InputError("Copying and tracking need attention, so heads cannot be 0.")
+
+
+@dataclasses.dataclass(frozen=True)
+class PaperOptions(Options):
+    width: int = option(256, "size of embeddings and states", at_least=1)
+    layers: int = option(3, "of the encoder and of the decoder", at_least=1, at_most=256)
+    dropout: float = option(0.3, "in each block", at_least=0, below=1)
+    heads: int = option(1, "attention heads; 0 for none", at_least=0)
+    direction: str = option(
+        "bidirectional", "of the encoder", choices=("bidirectional", "forward", "reversed")
+    )
+    start: str = option("vae", "the decoder's first state", choices=("vae", "last", "bridge"))
+
+
+@dataclasses.dataclass(frozen=True)
+class NetworkFlags(StepOptions, PaperOptions):
+    """Those that `weam train` has flags for."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_attention(self.heads)
+        if self.direction == "bidirectional" and self.width % 2:
+            raise InputError(f"A bidirectional encoder needs an even width, not {self.width}.")
+        if self.heads and self.width % self.heads:
+            raise InputError(f"heads must divide the width {self.width}; {self.heads} does not.")
+
+    def weights(self, source_words: int, target_words: int) -> int:
+        """About how many the network has, and no more: the larger table and the LSTMs' kernels."""
+        return (max(source_words, target_words) + 14 * self.layers * self.width) * self.width
+
+
+@dataclasses.dataclass(frozen=True)
+class NetworkOptions(NetworkFlags):
+    wrapped: bool = option(True, "blocks have a residual connection and normalisation")
+    tie_embeddings: bool = option(True, "take logits with the target embeddings")
+    share_embeddings: bool = option(False, "use the target embeddings for the source too")

@@ -1,0 +1,69 @@
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from weam_tf.base.ids import SPARE_IDS
+from weam_tf.networks.lstm.block import Tensors
+from weam_tf.networks.lstm.decoder_step import DecoderStep
+from weam_tf.networks.network import Nest, Network, swap_batch_and_time
+
+
+class StepNetwork(Network):
+    """A `DecoderStep` as a network. Its source is a first state and the arguments of `read`."""
+
+    replayable = True
+    broadcasts = True
+
+    def __init__(self, decoder: DecoderStep, **kwargs: Any) -> None:
+        super().__init__(dtype=decoder.dtype_policy, **kwargs)
+        self.decoder = decoder
+        self.input_scale = decoder.embedding.scale
+        self.attends = bool(decoder.heads)
+        self.spare_ids = SPARE_IDS if decoder.pointer else 0
+        self.built = True
+
+    @property
+    def embeddings(self) -> keras.Variable:
+        return self.decoder.embedding.table
+
+    def embed(self, ids: tf.Tensor) -> tf.Tensor:
+        return self.decoder.embed(ids)
+
+    def encode(self, source: Any, training: bool = False) -> Tensors:
+        start, *to_read = source
+        return {**self.decoder.read(*to_read), "start": start}
+
+    def select(self, context: Tensors, sentences: tf.Tensor) -> Tensors:
+        return self.decoder.select(context, sentences)
+
+    def tiled(self, context: Tensors, times: int) -> Tensors:
+        def tile(x: tf.Tensor) -> tf.Tensor:
+            return tf.concat([x] * times, axis=0)
+
+        return {**self.decoder.by_sentence(context, tile), "start": tile(context["start"])}
+
+    def initial_state(self, context: Tensors, length: tf.Tensor) -> Nest:
+        return self.decoder.initial_state(context["start"], context)
+
+    def draw(self, targets: tf.Tensor) -> dict[str, Nest]:
+        return {"keep": self.decoder.draw_keep(targets[..., None], training=True)}
+
+    def step(
+        self,
+        inputs: tf.Tensor,
+        state: Nest,
+        context: Tensors,
+        training: bool = False,
+        keep: Sequence[Tensors] = (),
+    ) -> tuple[tf.Tensor, Nest, tf.Tensor]:
+        keep = keep or self.decoder.draw_keep(inputs, training)
+        return self.decoder.advance(inputs, state, context, keep)
+
+    def run(self, inputs: tf.Tensor, context: Tensors, training: bool = False) -> tf.Tensor:
+        outputs = self.decoder.run(swap_batch_and_time(inputs), context["start"], context, training)
+        return swap_batch_and_time(outputs)
+
+    def project(self, outputs: tf.Tensor, context: Tensors) -> tf.Tensor:
+        return self.decoder.project(outputs, context)

@@ -1,0 +1,51 @@
+"""Every private name of TensorFlow or Keras that we use. A new version may break any of them."""
+
+import keras
+import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
+
+
+def is_compiling() -> bool:
+    """Whether the operations that are being traced will be compiled by XLA."""
+    return tf.__internal__.get_enclosing_xla_context() is not None
+
+
+def behind_barrier(x: tf.Tensor) -> tf.Tensor:
+    """`x`, which XLA must compute as it is written, whatever is done with it next."""
+    return xla.optimization_barrier(x)[0]
+
+
+def mapped_graph(mapped: tf.data.Dataset) -> tf.Graph:
+    """That of the function which `Dataset.map` was given."""
+    return mapped._functions()[0].function.graph
+
+
+def uncast_value(variable: keras.Variable) -> tf.Tensor:
+    """`variable.value` is cast to 16 bits under mixed precision."""
+    return tf.convert_to_tensor(variable._value)
+
+
+def set_path(variable: keras.Variable, path: str) -> None:
+    variable._path = path
+
+
+def sublayers(layer: keras.Layer, recursive: bool = False) -> list[keras.Layer]:
+    return layer._flatten_layers(include_self=False, recursive=recursive)
+
+
+def made_trainable(layer: keras.Layer) -> list[keras.Variable]:
+    """Its own weights that were made to be trained, frozen or not."""
+    return layer._trainable_variables
+
+
+def rate_or_schedule(optimizer: keras.optimizers.Optimizer) -> object:
+    """`optimizer.learning_rate` gives only a schedule's present value."""
+    return optimizer._learning_rate
+
+
+class BuiltModel(keras.Model):
+    """A model that `fit` does not build, because it and its metrics already are."""
+
+    def _maybe_symbolic_build(self, *args: object, **kwargs: object) -> None:
+        """Keras's averages a batch across replicas, which fails with several workers (Keras issue
+        20585)."""

@@ -1,0 +1,1 @@
+"""The three layers and the loss that run on every Keras backend."""

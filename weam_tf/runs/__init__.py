@@ -1,0 +1,1 @@
+"""A run's settings, folder, data and order of work."""

@@ -1,0 +1,1 @@
+"""Measures a corpus, and picks the settings that no flag gave."""

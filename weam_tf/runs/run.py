@@ -1,0 +1,208 @@
+"""`weam train`: from flags to a trained run, through `model.fit`."""
+
+import contextlib
+import dataclasses
+import importlib.util
+import logging
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import keras
+import tensorflow as tf
+
+from weam_tf.base.errors import InputError
+from weam_tf.callbacks.checkpoint import Checkpoint, has_finished, saved_precision
+from weam_tf.callbacks.logs import CSVLog
+from weam_tf.callbacks.progress import Progress
+from weam_tf.evaluation.trivial import best_trivial
+from weam_tf.inference import load
+from weam_tf.models.devices import default_strategy, is_chief
+from weam_tf.models.precision import suited_precision
+from weam_tf.runs.choosing.choose import choose
+from weam_tf.runs.inputs import Inputs
+from weam_tf.runs.pace import Pace, in_words
+from weam_tf.runs.parent import Parent
+from weam_tf.runs.run_data import RunData
+from weam_tf.runs.run_folder import RunFolder
+from weam_tf.runs.run_setup import Setup
+from weam_tf.runs.settings import Settings
+
+# However short its minutes, a run takes this many steps.
+LEAST_STEPS = 20
+
+log = logging.getLogger(__name__)
+
+
+class Outcome(NamedTuple):
+    settings: Settings
+    score: float | None  # on the validation pairs
+    trivial: tuple[str, float]  # what scores best there without a model, and its score
+
+
+def train(
+    given: Mapping[str, Any] | Settings,
+    verbose: int = 2,
+    inputs: Inputs | None = None,
+    started: float | None = None,
+) -> Outcome:
+    """Train, or carry on training, the run in `given["out"]`.
+
+    `inputs` are by default the files that `given` names. `started`, by `time.monotonic`, is when
+    its minutes began.
+    """
+    given = dataclasses.asdict(given) if isinstance(given, Settings) else given
+    given = {name: value for name, value in given.items() if value is not None}
+    started = time.monotonic() if started is None else started
+    strategy, folder = default_strategy(), RunFolder(given["out"])
+    inputs = inputs or Inputs.of_files(given)
+    if given.get("tensorboard") and not importlib.util.find_spec("tensorboard"):
+        raise InputError("--tensorboard needs the tensorboard package: pip install tensorboard.")
+    try:
+        with folder.claimed(is_chief(strategy)):
+            if folder.record.exists():
+                setup = _resumed_setup(given, inputs, folder, strategy)
+            else:
+                setup = new_setup(given, inputs, strategy, started)
+                # Written only now, so that a mistake in the files does not tie the folder to them.
+                if is_chief(strategy):
+                    folder.write_record(setup.settings, inputs.contents)
+            if is_chief(strategy) and not folder.data.exists():
+                setup.data.save(folder.data)
+            with _timing(folder, setup, started):
+                score = _fit_all(setup, folder, verbose)
+            check = setup.validation
+            trivial = best_trivial(*check.questions(), check.metric, check.tokenize)
+            return Outcome(setup.settings, score, trivial)
+    except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
+        raise ConnectionError(
+            "Lost contact with another worker. Start all of them again to carry on."
+        ) from error
+    except tf.errors.ResourceExhaustedError as error:
+        raise MemoryError(
+            "Training ran out of memory. Try a new run with a lower --batch-tokens or --max-length."
+        ) from error
+
+
+@contextlib.contextmanager
+def _timing(folder: RunFolder, setup: Setup, started: float) -> Iterator[None]:
+    def saves() -> list[int]:
+        paths = [member.checkpoint for member in folder.members(setup.settings.ensemble)]
+        return [path.stat().st_mtime_ns for path in paths if path.exists()]
+
+    before = saves()
+    try:
+        yield
+    finally:
+        if is_chief(setup.model) and saves() != before:
+            with contextlib.suppress(OSError):  # a full disk has its own message
+                folder.add_seconds(time.monotonic() - started)
+
+
+def new_setup(
+    given: Mapping[str, Any], inputs: Inputs, strategy: tf.distribute.Strategy, started: float
+) -> Setup:
+    replicas = strategy.num_replicas_in_sync
+    if given.get("minutes") and replicas > 1:
+        raise InputError("--minutes works on one device. On several, give --epochs or --steps.")
+    parent = Parent(given["init_from"], inputs.contents) if given.get("init_from") else None
+    pairs, valid = inputs.read()
+    settings = choose(given, pairs, parent, replicas)
+    data = RunData.prepare(settings, pairs, valid, parent.translator if parent else None)
+    del pairs  # a large corpus should not wait in memory beside the compiler
+    setup = Setup(settings, data, parent, strategy)
+    _describe(setup)
+    if replicas == 1 and (settings.minutes or settings.preset == "auto"):
+        _time(setup, started)
+    return setup
+
+
+def _resumed_setup(
+    given: Mapping[str, Any], inputs: Inputs, folder: RunFolder, strategy: tf.distribute.Strategy
+) -> Setup:
+    before, settings = folder.settings_to_resume(given, inputs.contents)
+    parent = Parent(settings.init_from, inputs.contents) if settings.init_from else None
+    if folder.data.exists():
+        data = RunData.load(folder.data, settings.copy)
+    else:
+        data = RunData.prepare(settings, *inputs.read(), parent.translator if parent else None)
+    # Format 1 did not record a precision that the device chose.
+    precision = (
+        settings.precision
+        or saved_precision(folder.path)
+        or suited_precision(strategy.num_replicas_in_sync, None)
+    )
+    setup = Setup(dataclasses.replace(settings, precision=precision), data, parent, strategy)
+
+    longer = setup.steps > before.steps_for(len(setup.plan))
+    if longer and all(has_finished(member.path) for member in folder.members(settings.ensemble)):
+        if is_chief(strategy):
+            folder.write_record(settings, inputs.contents)
+    else:
+        folder.check_same_length(before, settings)
+    if settings.learning_rate != before.learning_rate and is_chief(strategy):
+        folder.change_rate(settings, inputs.contents)
+    _describe(setup)
+    return setup
+
+
+def _describe(setup: Setup) -> None:
+    settings, model, data = setup.settings, setup.model, setup.data
+    replicas = model.distribute_strategy.num_replicas_in_sync
+    device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
+    log.info(
+        f"Training on {device}{f' x {replicas}' if replicas > 1 else ''} "
+        f"in {settings.precision} with XLA {'on' if model.jit_compile else 'off'}."
+    )
+    steps = "" if settings.minutes and not settings.steps else f", {setup.steps:,} steps"
+    log.info(
+        f"{settings.method}: {len(data.train):,} pairs, {data.source.vocabulary_size:,} and "
+        f"{data.target.vocabulary_size:,} ids, {model.count_params():,} weights{steps}."
+    )
+
+
+def _time(setup: Setup, started: float) -> None:
+    """Say how long the run will take, after fitting it to its minutes if it has any."""
+    settings = setup.settings
+    pace = Pace.of(setup.model, setup.plan, len(setup.data.valid))
+    work, spent = (settings.validations, settings.ensemble), time.monotonic() - started
+    if settings.minutes:
+        steps = pace.steps_in(60 * settings.minutes - spent, *work)
+        if steps < LEAST_STEPS:
+            log.warning(f"--minutes {settings.minutes:g} is too short: starting up takes it all.")
+        setup.set_steps(max(steps, LEAST_STEPS))
+    total = in_words(spent + pace.seconds(setup.steps, *work))
+    log.info(f"With {setup.steps:,} steps, the run will take about {total} in all.")
+
+
+def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:
+    settings = setup.settings
+    members = folder.members(settings.ensemble)
+    for number, member in enumerate(members):
+        if len(members) > 1:
+            log.info(f"Member {number + 1} of {len(members)}.")
+        if number:
+            setup.start_again((settings.seed + number) % 2**31)
+        _fit(setup, member, verbose)
+    if len(members) == 1 or not is_chief(setup.model):
+        return setup.validation.best
+    ensemble = load(*(member.path for member in members))
+    ensemble.save(folder.model)
+    return setup.validation.score_of(ensemble)
+
+
+def _fit(setup: Setup, folder: RunFolder, verbose: int) -> None:
+    setup.validation.path = folder.model
+    checkpoint = Checkpoint(folder.path, setup.settings.checkpoint_steps)
+    callbacks = [*setup.callbacks, CSVLog(folder.log), checkpoint, *[Progress()] * bool(verbose)]
+    if setup.settings.tensorboard and is_chief(setup.model):
+        callbacks.append(keras.callbacks.TensorBoard(folder.path / "logs", write_graph=False))
+    epochs = range(1, setup.epochs + 1)
+    setup.model.fit(
+        setup.batches,
+        validation_data=setup.held_out,
+        validation_freq=[n for n in epochs if n % setup.validation.every == 0 or n == epochs[-1]],
+        epochs=setup.epochs,
+        callbacks=callbacks,
+        verbose=0,
+    )

@@ -1,0 +1,164 @@
+"""From settings and data to all that `model.fit` needs."""
+
+import dataclasses
+import functools
+import math
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from weam_tf.base.memory import check_fits
+from weam_tf.callbacks.stop_at import StopAt
+from weam_tf.callbacks.validation import Validation
+from weam_tf.callbacks.warm_up import WarmUp
+from weam_tf.data.batching import BatchPlan
+from weam_tf.data.corpus import Corpus
+from weam_tf.data.unknown_rate import report_unknown
+from weam_tf.data.word_vectors import WordVectors
+from weam_tf.inference import TextModel
+from weam_tf.models import Method, Seq2Seq, weight_names
+from weam_tf.models.learning_rate import WarmHoldDecay, adam_on
+from weam_tf.models.strategies import check_strategy_allows
+from weam_tf.networks.lstm.options import DROPOUTS, NetworkFlags
+from weam_tf.objectives.named_methods import METHODS
+from weam_tf.runs.parent import Parent
+from weam_tf.runs.run_data import RunData
+from weam_tf.runs.settings import Settings
+from weam_tf.search.length_prior import LengthPrior
+
+
+class Setup:
+    """What `weam_tf.prepare` chose and built, for a `model.fit` of your own.
+
+    Attributes:
+        settings: Every setting of `weam train`, each an attribute named like its flag.
+        model: The compiled `Seq2Seq`.
+        translator: Its `TextModel`, with the tokenizers.
+        batches: The training data.
+        epochs: Those that the schedules span.
+        callbacks: `WarmUp`, `StopAt` and `Validation`, which leaves the best weights in the model.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        data: RunData,
+        parent: Parent | None,
+        strategy: tf.distribute.Strategy,
+    ) -> None:
+        self.settings, self.data = settings, data
+        self._parent, self._strategy = parent, strategy
+        self._plan_batches(settings.seed)
+        valid = Corpus.encode(
+            data.valid, data.source, data.target, settings.max_length, copy=settings.copy
+        )
+        report_unknown(valid, "validation pairs", trains=False, always=True)
+        xla = strategy.num_replicas_in_sync == 1 if settings.xla is None else settings.xla
+        scales = settings.precision == "mixed_float16"
+        check_strategy_allows(strategy, xla, settings.accumulate > 1, scales)
+
+        # Adam's two moments, the gradient, and the copies for validation and for a checkpoint.
+        weights = settings.weights(data.source.vocabulary_size, data.target.vocabulary_size)
+        check_fits(weights, 6, "to train")
+
+        keras.utils.set_random_seed(settings.seed)
+        with strategy.scope():
+            self.model = self._new_model()
+            self._schedule = WarmHoldDecay(settings.learning_rate, self._updates)
+            if settings.minutes:
+                self._schedule.leave_open()
+            self.model.compile(self._optimizer(), jit_compile=xla)
+            self.model.make_train_function()
+            self.held_out = BatchPlan(valid, settings.batch_tokens, 1, None).dataset()
+        optimizer = weight_names.optimizer_variables(self.model.optimizer)
+        self._new_optimizer = weight_names.values_of(optimizer) if settings.ensemble > 1 else {}
+        self.translator = TextModel(self.model, data.source, data.target, settings.max_length)
+        self.translator.length_prior = LengthPrior.count(
+            data.train.source.lengths, data.train.target.lengths
+        )
+        self.validation = Validation(
+            self.translator, data.valid, settings.metric, patience=settings.patience,
+            with_loss=settings.select == "score-and-loss",
+        )  # fmt: skip
+
+    @property
+    def steps(self) -> int:
+        return self.settings.steps_for(len(self.plan))
+
+    @property
+    def epochs(self) -> int:
+        return math.ceil(self.steps / len(self.plan))
+
+    @property
+    def callbacks(self) -> list[keras.callbacks.Callback]:
+        self.validation.every = math.ceil(self.epochs / (self.settings.validations or self.epochs))
+        return [WarmUp(self.steps), StopAt(self.steps), self.validation]
+
+    def set_steps(self, steps: int) -> None:
+        """For a run that is fitted to its minutes, once its step has been timed."""
+        self.settings = dataclasses.replace(self.settings, steps=steps)
+        self._schedule.set_steps(self._updates)
+
+    def start_again(self, seed: int) -> None:
+        """Become the setup of another seed, without tracing and compiling anew."""
+        self._plan_batches(seed)
+        keras.utils.set_random_seed(seed)
+        fresh = weight_names.values_of(weight_names.variables_of(self._new_model()))
+        weight_names.assign(weight_names.training_state(self.model), fresh | self._new_optimizer)
+
+    @property
+    def _updates(self) -> int:
+        return math.ceil(self.steps / self.settings.accumulate)
+
+    def _plan_batches(self, seed: int) -> None:
+        self.plan = BatchPlan(
+            self.data.train, self.settings.batch_tokens, self.settings.buckets, seed
+        )
+        with self._strategy.scope():
+            self.batches = self.plan.dataset()
+
+    def _new_model(self) -> Seq2Seq:
+        settings = self.settings
+        sizes = self.data.source.vocabulary_size, self.data.target.vocabulary_size
+        own = settings.method_settings
+        if METHODS[settings.method].reads_text:
+            own["tokenizer"] = self.data.target
+        method = Method.named(
+            settings.method,
+            label_smoothing=settings.label_smoothing,
+            kl_warm_up=settings.kl_warm_up,
+            **own,
+        )
+        names = DROPOUTS if self._parent else NetworkFlags.names()
+        options: dict[str, Any] = {name: getattr(settings, name) for name in names}
+        if self._parent:
+            return self._parent.model(sizes, method, dtype=settings.precision, **options)
+        model = Seq2Seq(
+            *sizes, method, share_embeddings=settings.shared_vocab, dtype=settings.precision,
+            **options,
+        )  # fmt: skip
+        tables = model.network.embedding.table, model.network.embeddings
+        for table, vectors in zip(tables, self._vectors, strict=False):
+            table.assign(vectors.placed_in(table.numpy()))
+        return model
+
+    @functools.cached_property
+    def _vectors(self) -> list[WordVectors]:
+        """For the source's table, and for the target's if it has its own."""
+        files = self.settings.embeddings
+        sides = [self.data.source] + ([] if self.settings.shared_vocab else [self.data.target])
+        return WordVectors.for_sides(files, sides) if files else []
+
+    def _optimizer(self) -> keras.optimizers.Optimizer:
+        settings = self.settings
+        optimizer = adam_on(
+            self._schedule,
+            gradient_accumulation_steps=settings.accumulate if settings.accumulate > 1 else None,
+            use_ema=settings.ema is not None,
+            ema_momentum=settings.ema or 0.99,
+        )
+        if settings.weight_decay:
+            optimizer.weight_decay = settings.weight_decay
+            optimizer.exclude_from_weight_decay([w for w in self.model.weights if w.ndim < 2])
+        return optimizer

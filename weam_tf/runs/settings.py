@@ -1,0 +1,224 @@
+"""The settings of `weam train`. This module loads without TensorFlow."""
+
+import dataclasses
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.files import PathLike
+from weam_tf.base.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULARY_SIZE
+from weam_tf.evaluation.names import METRIC_OF
+from weam_tf.networks.lstm.options import NetworkFlags
+from weam_tf.objectives.named_methods import (
+    DEFAULT_METHOD,
+    METHODS,
+    MethodFlags,
+    checked_settings,
+    settings_of,
+)
+from weam_tf.objectives.options import LossOptions
+from weam_tf.settings.options import Options, option
+from weam_tf.text.lines import read_lines
+
+SUBWORDS = ("sentencepiece", "wordpiece")
+TOKENIZERS = ("word", "text", "char", "letter", *SUBWORDS)
+DEFAULT_EPOCHS = 20
+# Each of these says how long a run is.
+LENGTHS = ("epochs", "steps", "minutes")
+# Those that the data decides under `--preset auto`. Their defaults here are the paper preset's.
+CHOSEN = (
+    *("tokenizer", "shared_vocab", "subwords", "max_length", "width", "layers", "dropout", "start"),
+    *("copy", "tracking", "feed_forward", "embedding_dropout", "method", "epochs", "batch_tokens"),
+    *("buckets", "learning_rate", "metric", "select", "validations", "valid_pairs"),
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class FileFlags(Options):
+    train: tuple[str, ...] = option((), "two aligned files, or one file of pairs")
+    valid: tuple[str, ...] = option((), "the same; by default some training pairs are held out")
+    out: str = option("", "the run's folder")
+    columns: str | None = option(None, "SOURCE,TARGET in one file: numbers, names or languages")
+    delimiter: str | None = option(None, "between columns, if not a tab (or a comma in .csv)")
+    encoding: str = option("utf-8", "one for all text files, or one for each", listed=True)
+    init_from: str | None = option(None, "fine-tune this run, with its shape, method and dropout")
+    embeddings: tuple[str, ...] = option(
+        (), "word2vec, GloVe or fastText text files to start from: one for both sides, or two"
+    )
+    tokenizer_files: tuple[str, ...] = option(
+        (), "SentencePiece models or WordPiece vocabularies: one for both sides, or two"
+    )
+
+    def check_complete(self) -> None:
+        _refuse(
+            {
+                "Give --train one file of pairs, or two aligned files.": len(self.train)
+                not in (1, 2),
+                "Give --valid one file of pairs, or two aligned files.": len(self.valid) > 2,
+                "Give --out, the run's folder.": not self.out,
+                "Give --columns as SOURCE,TARGET.": self.columns and self.columns.count(",") != 1,
+            }
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class TeacherFlags(Options):
+    teacher: tuple[str, ...] = option((), "distil: these runs, as one, write the training targets")
+    unlabelled: tuple[str, ...] = option((), "more sources for the teacher, one a line")
+    made_up: int | None = option(
+        None, "sources for the teacher, spliced from real ones (default: up to 8,000 in all)",
+        at_least=0, at_most=10_000_000,
+    )  # fmt: skip
+    keep_targets: bool = option(False, "train on the real targets beside the teacher's")
+
+
+@dataclasses.dataclass(frozen=True)
+class DataFlags(TeacherFlags, FileFlags):
+    preset: str = option(
+        "paper",
+        "auto (default) chooses from the data, and paper has the values that are shown",
+        choices=("auto", "paper"),
+    )
+    tokenizer: str = option("word", "how text is split", choices=TOKENIZERS)
+    target_tokenizer: str | None = option(None, "if the target's differs", choices=TOKENIZERS)
+    shared_vocab: bool = option(False, "one vocabulary and embedding table for both sides")
+    min_count: int = option(1, "rarer words are unknown", at_least=1)
+    vocab_size: int | None = option(
+        None, "most ids on a side; 8000 for subwords", at_least=4, at_most=MAX_VOCABULARY_SIZE
+    )
+    subwords: int | None = option(
+        None, "the same for subwords alone, beyond their alphabet", at_least=4, at_most=100_000
+    )
+    add_words: bool = option(False, "add the data's new words to a parent's (default: yes)")
+    max_length: int = option(
+        DEFAULT_MAX_LENGTH, "longer pairs are skipped", at_least=1, at_most=MAX_LENGTH
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelFlags(NetworkFlags):
+    method: str = option(DEFAULT_METHOD, "how the decoder is fed", choices=tuple(METHODS))
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
+    """The fields of the last base come first in the help."""
+
+    epochs: int | None = option(None, f"passes; {DEFAULT_EPOCHS} in the paper preset", at_least=1)
+    steps: int | None = option(None, "batches in all, in place of epochs", at_least=1)
+    minutes: float | None = option(None, "fit the steps to this time, in place of epochs", above=0)
+    ensemble: int = option(
+        1, "models to train, each with its seed, and join", at_least=1, at_most=32
+    )
+    batch_tokens: int = option(1024, "target positions a batch, with padding", at_least=1)
+    buckets: int | None = option(
+        None, "most batch shapes; fitted in the paper preset", at_least=1, at_most=64
+    )
+    learning_rate: float = option(1e-3, "at its peak", above=0)
+    accumulate: int = option(1, "batches whose gradients make one update", at_least=1)
+    weight_decay: float = option(0.0, "of the matrices, as in AdamW", at_least=0, at_most=10)
+    ema: float | None = option(None, "average the weights with this momentum", above=0, below=1)
+    metric: str = option("bleu", "picks the best model", choices=tuple(METRIC_OF))
+    select: str = option("score", "what picks the epoch", choices=("score", "score-and-loss"))
+    validations: int | None = option(None, "most in a run; else after each epoch", at_least=1)
+    valid_pairs: int | None = option(None, "validate on about this many, at most", at_least=1)
+    patience: int | None = option(None, "stop after this many epochs with no gain", at_least=1)
+    seed: int = option(0, "of weights, batches and dropout", at_least=0, below=2**31)
+
+    precision: str | None = option(
+        None,
+        "(default: suits the device)",
+        choices=("float32", "mixed_float16", "mixed_bfloat16"),
+    )
+    xla: bool | None = option(None, "compile the step (default: on, for one device)")
+    checkpoint_steps: int = option(500, "steps between checkpoints", at_least=1)
+    tensorboard: bool = option(False, "write TensorBoard logs too")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        mistakes = {
+            "Give --epochs or --steps, not both.": self.epochs and self.steps,
+            "--unlabelled, --made-up and --keep-targets need --teacher.": not self.teacher
+            and (self.unlabelled or self.made_up or self.keep_targets),
+            "Give --embeddings one file or two.": len(self.embeddings) > 2,
+            "--copy needs --shared-vocab.": self.copy and not self.shared_vocab,
+            "--shared-vocab and --copy need one tokenizer for both sides.": self.shared_vocab
+            and (len(set(self.tokenizer_names)) > 1 or len(self.tokenizer_files) > 1),
+            "--tokenizer-files takes one or two files, for sentencepiece or wordpiece.": (
+                self.tokenizer_files
+                and (len(self.tokenizer_files) > 2 or set(self.tokenizer_names) - {*SUBWORDS})
+            ),
+        }
+        for name in self.method_settings:
+            takers = ", ".join(method for method in METHODS if name in settings_of(method))
+            message = f"--{name.replace('_', '-')} applies to {takers}, not to {self.method}."
+            mistakes[message] = name not in settings_of(self.method)
+        _refuse(mistakes)
+        checked_settings(self.method, self.method_settings)
+
+    def steps_for(self, steps_an_epoch: int) -> int:
+        return self.steps or steps_an_epoch * (self.epochs or DEFAULT_EPOCHS)
+
+    @property
+    def method_settings(self) -> dict[str, Any]:
+        """Those that were given, of the settings that only some methods take."""
+        values = {name: getattr(self, name) for name in MethodFlags.names()}
+        return {name: value for name, value in values.items() if value is not None}
+
+    @property
+    def tokenizer_names(self) -> tuple[str, str]:
+        return self.tokenizer, self.target_tokenizer or self.tokenizer
+
+
+def implied_by(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that the `given` ones lean on, so that the data must not choose others."""
+    implied: dict[str, Any] = {}
+    if any(given.get(name) is not None for name in MethodFlags.names()):
+        implied["method"] = DEFAULT_METHOD
+    if given.get("kl_warm_up") or given.get("method") == "vae-rnnsearch":
+        implied["start"] = "vae"
+    if given.get("patience"):
+        implied["validations"] = None
+    if given.get("copy"):
+        implied["shared_vocab"] = True
+    return implied
+
+
+def check_given(given: Mapping[str, Any]) -> None:
+    """Refuse the mistakes that show without the data, before anything slow is done."""
+    if given.get("minutes") and (given.get("epochs") or given.get("steps")):
+        raise InputError("Give --minutes in place of --epochs or --steps.")
+    values = {**implied_by(given), **given}
+    if "tokenizer" not in given and (given.get("shared_vocab") or given.get("copy")):
+        values["tokenizer"] = given.get("target_tokenizer") or Settings.tokenizer
+    if given.get("init_from") and "method" not in given:
+        values = {name: x for name, x in values.items() if name not in MethodFlags.names()}
+    Settings.from_mapping(values)
+
+
+def _refuse(mistakes: Mapping[str, Any]) -> None:
+    for message, made in mistakes.items():
+        if made:
+            raise InputError(message)
+
+
+def read_config(path: PathLike) -> dict[str, Any]:
+    """The values in a TOML file, whose keys are the flags' names."""
+    try:
+        values = tomllib.loads("\n".join(read_lines(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    return {name.replace("-", "_"): value for name, value in values.items()}
+
+
+def as_flags(settings: Options, names: Any) -> str:
+    """Those settings as one would type them."""
+    flags = []
+    for name, value in dataclasses.asdict(settings).items():
+        flag = name.replace("_", "-")
+        if name in names and isinstance(value, bool):
+            flags.append(f"--{flag}" if value else f"--no-{flag}")
+        elif name in names and value not in (None, ()):
+            flags.append(f"--{flag} {value}")
+    return " ".join(flags)

@@ -1,0 +1,104 @@
+"""What a run or a model file is, read without TensorFlow."""
+
+import dataclasses
+import io
+import json
+import math
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from weam_tf.base.ids import UNKNOWN
+from weam_tf.networks.lstm.options import NetworkFlags
+from weam_tf.runs.run_folder import RunFolder
+from weam_tf.runs.settings import CHOSEN, FileFlags, as_flags
+from weam_tf.storage.model_file import RUN_MODEL, description_of
+from weam_tf.storage.state_file import read_state
+
+
+def summary(path: Path) -> dict[str, str]:
+    folder = RunFolder(path)
+    facts = _of_run(folder) if folder.record.is_file() else {}
+    model = path / RUN_MODEL if path.is_dir() else path
+    if facts and not model.exists():
+        return {**facts, "Model": "none yet; the first validation writes it"}
+    return {**_of_model(model, with_shape=not facts), **facts}
+
+
+def _of_model(path: Path, with_shape: bool) -> dict[str, str]:
+    description = description_of(path)
+    with zipfile.ZipFile(path) as archive:
+        config = json.loads(archive.read("config.json"))["config"]
+        weights = _count_weights(archive.read("model.weights.h5"))
+    members = config.get("network", {}).get("config", {}).get("members", ())
+    config = json.loads(members[0])["config"] if members else config
+    sides = [
+        f"{description[side]['kind']} {side}"
+        + (f" of {size:,} ids" if (size := config.get(f"{side}_vocabulary_size")) else "")
+        for side in ("source", "target")
+    ]
+    facts = {
+        "Model": f"{f'an ensemble of {len(members)}, ' * bool(members)}{weights:,} weights, "
+        f"{path.stat().st_size / 1e6:.1f} MB, format {description['format_version']}",
+        "Vocabulary": ", ".join(sides),
+    }
+    if with_shape and "width" in config:
+        facts["Settings"] = as_flags(NetworkFlags.picked_from(config), NetworkFlags.names())
+    return facts
+
+
+def _count_weights(stored: bytes) -> int:
+    sizes = []
+
+    def note(name: str, item: Any) -> None:
+        if isinstance(item, h5py.Dataset) and item.shape and not name.startswith("optimizer"):
+            sizes.append(math.prod(item.shape))
+
+    with h5py.File(io.BytesIO(stored), "r") as file:
+        file.visititems(note)
+    return sum(sizes)
+
+
+def _of_run(folder: RunFolder) -> dict[str, str]:
+    settings = folder.recorded_settings()
+    facts = {"Data": " ".join(settings.train) or "pairs from Python"}
+    if folder.data.exists():
+        facts.update(_of_data(read_state(folder.data), facts["Data"], settings.copy))
+    members = folder.members(settings.ensemble)
+    states = [read_state(x.checkpoint) if x.checkpoint.exists() else None for x in members]
+    facts["Training"] = "; ".join(dict.fromkeys(map(_progress, states)))
+    if any(member.diverged.exists() for member in members):
+        facts["Training"] += ", at a NaN"
+    if seconds := folder.seconds():
+        facts["Training"] += f", in {seconds / 60:.1f} minutes"
+    if scores := [f"{best:.2f}" for state in states if (best := _best(state)) is not None]:
+        by_member = ", by member" * (len(members) > 1)
+        facts["Best score"] = f"{', '.join(scores)} {settings.metric} on validation{by_member}"
+    changed = {
+        x.name for x in dataclasses.fields(settings) if getattr(settings, x.name) != x.default
+    }
+    shown = (changed | set(CHOSEN)) - set(FileFlags.names())
+    return {**facts, "Settings": as_flags(settings, shown | {"init_from", "embeddings"})}
+
+
+def _of_data(data: dict[str, Any], name: str, copy: bool) -> dict[str, str]:
+    source, lengths, target, *_ = data["train"]
+    shares = [f"{(ids == UNKNOWN).mean():.1%}" for ids in (source, target)]
+    return {
+        "Data": f"{name}: {len(lengths):,} training and {len(data['valid'][0]):,} validation pairs",
+        "Unknown": f"{shares[0]} of the source's tokens and {shares[1]} of the target's"
+        + ", besides those that it copies" * copy,
+    }
+
+
+def _progress(state: dict[str, Any] | None) -> str:
+    if state is None:
+        return "no checkpoint yet"
+    epochs = state["description"]["epochs"]
+    return "finished" if state["epoch"] >= epochs else f"{state['epoch']} of {epochs} epochs done"
+
+
+def _best(state: dict[str, Any] | None) -> float | None:
+    return next((x["best"] for x in (state or {}).get("callbacks", ()) if "best" in x), None)

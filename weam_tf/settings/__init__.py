@@ -1,0 +1,1 @@
+"""Typed, checked options and their flags. Nothing here needs TensorFlow."""

@@ -1,0 +1,154 @@
+"""Typed, checked settings: dataclass fields that also define the command line's flags."""
+
+import dataclasses
+import inspect
+import math
+import numbers
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self, TypeVar
+
+from weam_tf.base.errors import InputError, check_choice
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def option(
+    default: Any,
+    help: str,
+    *,
+    choices: Sequence[str] = (),
+    at_least: float | None = None,
+    above: float | None = None,
+    at_most: float | None = None,
+    below: float | None = None,
+    flag: str | None = None,
+    formerly: Any = dataclasses.MISSING,
+    listed: bool = False,
+) -> Any:
+    """Declare a setting. `formerly` is what runs that predate it did, if that is not `default`.
+
+    A `listed` one is text with commas, whose flag also takes the parts one by one.
+    """
+    bounds = {"at least": at_least, "above": above, "at most": at_most, "below": below}
+    bounds = {word: bound for word, bound in bounds.items() if bound is not None}
+    metadata: dict[str, Any] = {"help": help, "choices": choices, "bounds": bounds, "flag": flag}
+    metadata["formerly"] = default if formerly is dataclasses.MISSING else formerly
+    metadata["listed"] = listed
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def value_type(field: dataclasses.Field[Any]) -> type:
+    """`int` for a field typed `int` or `int | None`; `tuple` for a tuple of strings."""
+    if typing.get_origin(field.type) is tuple:
+        return tuple
+    return typing.cast(type, (typing.get_args(field.type) or [field.type])[0])
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """Checks each `option`'s type, choices and bounds."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if value is not None or type(None) not in typing.get_args(field.type):
+                object.__setattr__(self, field.name, _checked(field, value))
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
+
+    @classmethod
+    def picked_from(cls, values: Mapping[str, Any]) -> Self:
+        """From those of `values` that are this class's own."""
+        return cls(**{name: values[name] for name in cls.names() if name in values})
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> Self:
+        """Like the constructor, but a misspelt name gets an error with the nearest valid one."""
+        for name in values:
+            check_choice("setting", name, cls.names())
+        return cls(**values)
+
+
+def describe(field: dataclasses.Field[Any], chosen: bool = False) -> str:
+    """A setting's help, with its choices and its default. The data overrides a `chosen` one's."""
+    text = field.metadata["help"]
+    if choices := field.metadata["choices"]:
+        text += f": {', '.join(choices)}"
+    shown = field.default not in (None, (), "") and value_type(field) is not bool
+    if chosen:
+        return f"{text} (by the data{f'; paper: {field.default}' if shown else ''})"
+    if shown and "(default" not in text:
+        text += f" (default: {field.default})"
+    return text
+
+
+def merged(owners: Mapping[str, Sequence[type[Options]]]) -> type[Options]:
+    """A field for each setting of any owner, which is None unless given. The owner checks it."""
+    types: dict[str, type] = {}
+    helps: dict[str, dict[str, list[str]]] = {}
+    for owner, classes in owners.items():
+        for field in (field for cls in classes for field in dataclasses.fields(cls)):
+            types[field.name] = value_type(field)
+            helps.setdefault(field.name, {}).setdefault(describe(field), []).append(owner)
+    fields = [
+        (
+            name,
+            types[name] | None,
+            option(None, "; ".join(f"[{', '.join(by)}] {text}" for text, by in texts.items())),
+        )
+        for name, texts in helps.items()
+    ]
+    return dataclasses.make_dataclass("Merged", fields, bases=(Options,), frozen=True)
+
+
+def taking(options: type[Options]) -> Callable[[Function], Function]:
+    """Show the fields in the signature of a function that takes them as `**options`, or among
+    its `**kwargs`."""
+
+    def decorate(function: Function) -> Function:
+        *own, rest = inspect.signature(function).parameters.values()
+        own += [rest] if rest.name == "kwargs" else []
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        fields = [
+            inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
+            for field in dataclasses.fields(options)
+        ]
+        place = sum(parameter.kind < keyword for parameter in own)
+        vars(function)["__signature__"] = inspect.Signature([*own[:place], *fields, *own[place:]])
+        return function
+
+    return decorate
+
+
+_KINDS: dict[type, tuple[Any, str]] = {
+    int: (numbers.Integral, "a whole number"),
+    float: (numbers.Real, "a number"),
+    str: (str, "text"),
+    tuple: (str | list | tuple, "text or a list"),
+}
+
+
+def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
+    kind = value_type(field)
+    if kind is bool:
+        if value not in (False, True):
+            raise InputError(f"{field.name} must be true or false, not {value!r}.")
+        return bool(value)
+    accepted, description = _KINDS[kind]
+    wrong = not isinstance(value, accepted) or isinstance(value, bool)
+    bounds = field.metadata["bounds"]
+    if wrong or (kind is float and not math.isfinite(value) and value not in bounds.values()):
+        raise InputError(f"{field.name} must be {description}, not {value!r}.")
+    if kind is tuple:
+        return (value,) if isinstance(value, str) else tuple(map(str, value))
+    if field.metadata["choices"]:
+        check_choice(field.name, value, field.metadata["choices"])
+    for word, bound in bounds.items():
+        if (value < bound if word in ("at least", "above") else value > bound) or (
+            value == bound and word in ("above", "below")
+        ):
+            raise InputError(f"{field.name} must be {word} {bound:,}, not {value}.")
+    return kind(value)

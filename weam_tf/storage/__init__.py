@@ -1,0 +1,1 @@
+"""What models, checkpoints and runs keep in files, and how older formats are read."""

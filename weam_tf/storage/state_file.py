@@ -1,0 +1,78 @@
+"""A nest of JSON values and NumPy arrays in one file, without pickle."""
+
+import json
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.files import replacing
+
+FORMAT_VERSION = 2
+CHECKPOINT = "checkpoint.npz"
+# An empty file, from a NaN until the next checkpoint. While it is there the rate may change.
+DIVERGED = "diverged"
+
+
+def write_state(path: Path, state: dict[str, Any]) -> None:
+    arrays: list[np.ndarray] = []
+
+    def set_aside(value: Any) -> dict[str, int]:
+        arrays.append(np.asarray(value))
+        return {"__array__": len(arrays) - 1}
+
+    text = json.dumps({"format_version": FORMAT_VERSION, **state}, default=set_aside)
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, *arrays, state=np.frombuffer(text.encode(), np.uint8), allow_pickle=False)
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as members:
+
+            def put_back(value: dict[str, Any]) -> Any:
+                return members[f"arr_{value['__array__']}"] if "__array__" in value else value
+
+            state = json.loads(members["state"].tobytes(), object_hook=put_back)
+    except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
+        raise InputError(f"{path} is truncated or damaged.") from None
+    if state["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} is in a newer format. Upgrade weam_tf to load it.")
+    return state
+
+
+def check_same(
+    what: Path,
+    before: dict[str, Any],
+    now: dict[str, Any],
+    brought_up_to_date: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+    advice: str = "Use the same settings and data, or another folder.",
+) -> None:
+    """Refuse to carry on `what` under another description, naming the differences.
+
+    `brought_up_to_date` gives `before` the keys that it lacks, with the values that were used.
+    """
+    old, new = _leaves(json.loads(json.dumps(before))), _leaves(json.loads(json.dumps(now)))
+    if old != new:
+        old = _leaves(json.loads(json.dumps(brought_up_to_date(before))))
+    changes = [
+        f"{name} was {old.get(name)} and is now {new.get(name)}"
+        for name in {**old, **new}
+        if old.get(name) != new.get(name)
+    ]
+    if changes:
+        raise InputError(f"{what} holds a different run: {'; '.join(changes[:3])}. {advice}")
+
+
+def _leaves(description: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    leaves = {}
+    for key, value in description.items():
+        if isinstance(value, dict):
+            leaves.update(_leaves(value, prefix if key == "config" else f"{prefix}{key}."))
+        # Keras numbers its objects' names by how many it has made.
+        elif key not in ("name", "module", "shared_object_id"):
+            leaves[prefix + key] = value
+    return leaves

@@ -1,0 +1,1 @@
+"""From files to pairs of strings. Nothing here needs TensorFlow."""

@@ -1,0 +1,95 @@
+"""Source and target sentences, side by side."""
+
+import array
+import hashlib
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from typing import overload
+
+from weam_tf.base.errors import InputError
+from weam_tf.text.lines import squeezed
+
+
+class Texts(Sequence[str]):
+    """A list of strings packed as UTF-8, so that millions take no more memory than their file."""
+
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        self._bytes = bytearray()
+        self._ends = array.array("q", [0])
+        for text in texts:
+            self.append(text)
+
+    def append(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise InputError(f"Text {len(self) + 1} is {type(text).__name__}, not a string.")
+        self._bytes += text.encode()
+        self._ends.append(len(self._bytes))
+
+    def truncate(self, length: int) -> None:
+        del self._ends[length + 1 :], self._bytes[self._ends[-1] :]
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        places = range(len(self))[index]
+        return self._at(places) if isinstance(places, int) else list(map(self._at, places))
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self._at, range(len(self)))
+
+    def _at(self, place: int) -> str:
+        return self._bytes[self._ends[place] : self._ends[place + 1]].decode()
+
+
+class Pairs:
+    """Aligned `sources` and `targets`, each a sequence of strings.
+
+    >>> pairs = Pairs(["ein hund", "eine katze"], ["a dog", "a cat"])
+    >>> len(pairs), pairs.targets[1]
+    (2, 'a cat')
+    """
+
+    # Of pairs from one file: the `--columns` that read it so, whether they were given or found.
+    columns: str | None = None
+
+    def __init__(self, sources: Iterable[str], targets: Iterable[str]) -> None:
+        if isinstance(sources, str) or isinstance(targets, str):
+            raise InputError("Pairs takes two lists of sentences. To read files, use read_pairs.")
+        self.sources = sources if isinstance(sources, Texts) else Texts(sources)
+        self.targets = targets if isinstance(targets, Texts) else Texts(targets)
+        if len(self.sources) != len(self.targets):
+            raise InputError(
+                f"There are {len(self.sources):,} sources but {len(self.targets):,} targets."
+            )
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return zip(self.sources, self.targets, strict=True)
+
+    def split(self, size: int, seed: int = 0) -> tuple["Pairs", "Pairs"]:
+        """The rest, and about `size` held-out pairs. No source sentence is on both sides."""
+        keys = array.array("q", (_split_key(source, seed) for source in self.sources))
+        if not 0 < size < len(self) or min(keys) == max(keys):
+            raise InputError(
+                f"Cannot hold out {size:,} of {len(self):,} pairs and keep their sources apart."
+            )
+        limit = min(heapq.nsmallest(size, keys)[-1], max(keys) - 1)
+        rest, held_out = Pairs([], []), Pairs([], [])
+        for key, (source, target) in zip(keys, self, strict=True):
+            side = held_out if key <= limit else rest
+            side.sources.append(source)
+            side.targets.append(target)
+        return rest, held_out
+
+
+def _split_key(source: str, seed: int) -> int:
+    """A random number that is the same for sources that a tokenizer cannot tell apart."""
+    seeded = f"{seed} {squeezed(source)}".encode()
+    return int.from_bytes(hashlib.blake2b(seeded, digest_size=7).digest())

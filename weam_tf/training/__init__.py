@@ -1,1 +1,0 @@
-"""Callbacks, settings and resumable runs."""
