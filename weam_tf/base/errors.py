@@ -3,6 +3,9 @@
 import difflib
 from collections.abc import Iterable
 
+# For a class that a file names. A file never causes an import.
+HOW_TO_IMPORT = "Import the module that registers it, which for the weam command is --import MODULE"
+
 
 class InputError(ValueError):
     """A file, setting or argument cannot be used. The message names the cause."""

@@ -23,11 +23,8 @@ def read_together(paths: Sequence[Path]) -> Graphs:
                 f"{paths[0]} and {path} cannot form an ensemble: their tokenizers differ, or only "
                 f"one copies. Train them on the same pairs, or with weam train --ensemble."
             )
-    models = [part.model.for_inference() for part in parts]
-    descriptions = [json.dumps(keras.saving.serialize_keras_object(model)) for model in models]
-    network = Ensemble(descriptions, [part.temperature for part in parts], dtype="float32")
-    for member, model in zip(network.members, models, strict=True):
-        member.set_weights(model.network.get_weights())
+    members = [part.model.for_inference().network for part in parts]
+    network = Ensemble(members, [part.temperature for part in parts], dtype="float32")
     return dataclasses.replace(
         parts[0],
         model=NetworkModel(network, "teacher-forcing"),

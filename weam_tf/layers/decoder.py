@@ -1,3 +1,4 @@
+from weam_tf.objectives.choice import objective_for
 from typing import Any
 
 import keras
@@ -130,20 +131,3 @@ class Decoder(keras.Layer):
             name: keras.saving.deserialize_keras_object(config[name]) for name in sorted(names)
         }
         return cls(**{**config, **parts})
-
-
-def objective_for(
-    feed: Feed | None,
-    token_loss: TokenLoss | None,
-    agreement: float | None,
-    objective: Objective | None,
-    **kwargs: Any,
-) -> Objective:
-    """The objective that the arguments of a `Decoder`, or the fields of a `Method`, stand for."""
-    if objective is not None:
-        if feed is not None or agreement is not None:
-            raise ValueError("An objective takes the place of a feed and of agreement.")
-        return objective
-    if agreement is not None:
-        return TwoPasses(feed, agreement, token_loss=token_loss, **kwargs)
-    return (TeacherForced if feed is None else SelfFed)(feed, token_loss, **kwargs)

@@ -1,3 +1,6 @@
+from weam_tf.models.precision import global_policy
+from weam_tf.settings import retired
+from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any, Self
@@ -7,7 +10,7 @@ import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import END, PAD, UNKNOWN
-from weam_tf.layers.decoder import objective_for
+from weam_tf.objectives.choice import objective_for
 from weam_tf.models import weight_names
 from weam_tf.models.method import Method, MethodLike, own_copy
 from weam_tf.models.trainer import Trainer
@@ -16,7 +19,6 @@ from weam_tf.objectives.named_methods import DEFAULT_METHOD
 from weam_tf.objectives.objective import Objective, Record
 from weam_tf.settings.schedules import Ramp, Schedule
 
-FORMAT_VERSION = 2
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -46,29 +48,18 @@ class NetworkModel(Trainer):
     ) -> None:
         if not isinstance(network, Network):
             raise InputError(f"Expected a weam_tf.Network, not {type(network).__name__}.")
-        method = own_copy(method, policy := network.dtype_policy)
-        parts = (method.feed, method.token_loss, method.agreement, method.objective)
-        objective = objective_for(*parts, dtype=policy)
-        # One call makes every weight, which could not be done inside a loop.
-        with _global_policy(policy):
-            network(tf.fill((1, 1), UNKNOWN), tf.fill((1, 1), END))
-        objective.prepare(network)
-        joined = _Joined(network, objective, dtype=policy, name="joined")
-        self._assemble(joined, network, objective, method, name, trainable)
+        self._assemble(network, own_copy(method, network.dtype_policy), name, trainable)
 
-    def _assemble(
-        self,
-        outputs_of: Callable[[Any, Any], dict[str, Any]],
-        network: Network,
-        objective: Objective,
-        method: Method,
-        name: str,
-        trainable: bool,
-    ) -> None:
+    def _assemble(self, network: Network, method: Method, name: str, trainable: bool) -> None:
+        parts = (method.feed, method.token_loss, method.agreement, method.objective)
+        objective = objective_for(*parts, dtype=network.dtype_policy)
+        with global_policy(network.dtype_policy):
+            network.make_weights()
         inputs = {
             side: keras.Input((None,), dtype="int32", name=side) for side in ("source", "target")
         }
-        super().__init__(inputs=inputs, outputs=outputs_of(*inputs.values()), name=name)
+        outputs = self._nodes(network, objective, method, **inputs)
+        super().__init__(inputs=inputs, outputs=outputs, name=name)
         self.dtype_policy = network.dtype_policy
         self.network = network
         self.objective = objective
@@ -76,6 +67,13 @@ class NetworkModel(Trainer):
         if not trainable:
             self.trainable = False
         weight_names.stamp_paths(self)
+
+    @staticmethod
+    def _nodes(network: Any, objective: Objective, method: Method, source: Any, target: Any) -> Any:
+        """The graph from the inputs to the outputs."""
+        objective.prepare(network)
+        joined = _Joined(network, objective, dtype=network.dtype_policy, name="joined")
+        return joined(source, target)
 
     def logits(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
         """Teacher-forced logits, `(batch, time, words)`."""
@@ -104,7 +102,7 @@ class NetworkModel(Trainer):
     ) -> Self:
         policy = keras.dtype_policies.get(dtype)
         config = {**self.network.get_config(), **changes, "dtype": policy.name, "trainable": True}
-        with _global_policy(policy):
+        with global_policy(policy):
             network = type(self.network).from_config(config)
         return type(self)(network, method, name=name, trainable=trainable)
 
@@ -149,13 +147,12 @@ class NetworkModel(Trainer):
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        config = dict(config)
-        if config.pop("format_version") > FORMAT_VERSION:
-            raise InputError("The model was saved in a newer format. Upgrade weam_tf to load it.")
+        config = retired.without_retired(retired.in_our_parts(config))
+        check_not_newer(config.pop("format_version"), "The model")
         frozen = config.pop("frozen", None)
         config["method"] = keras.saving.deserialize_keras_object(config["method"], custom_objects)
         if "network" in config:
-            with _global_policy(config.pop("dtype")):
+            with global_policy(config.pop("dtype")):
                 network = keras.saving.deserialize_keras_object(config["network"], custom_objects)
             config["network"] = network
         model = cls(**config)
@@ -187,14 +184,3 @@ class _Joined(keras.Layer):
     def compute_output_spec(self, source: Any, target: Any, **kwargs: Any) -> dict[str, Any]:
         own = keras.KerasTensor(source.shape[:1], self.variable_dtype)
         return {**self.objective.output_specs(target), "kl": own}
-
-
-@contextlib.contextmanager
-def _global_policy(policy: Any) -> Iterator[None]:
-    """For a network's sublayers, which follow Keras's global policy unless they are given one."""
-    before = keras.config.dtype_policy()
-    keras.config.set_dtype_policy(policy)
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(before)

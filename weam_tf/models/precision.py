@@ -1,5 +1,9 @@
 """The precision that suits the devices."""
 
+import contextlib
+import keras
+from collections.abc import Iterator
+from typing import Any
 from pathlib import Path
 
 import tensorflow as tf
@@ -28,3 +32,14 @@ def has_bfloat16() -> bool:
         return all(each.get("compute_capability", (0, 0)) >= AMPERE for each in details)
     flags = Path("/proc/cpuinfo")
     return flags.exists() and "avx512_bf16" in flags.read_text()
+
+
+@contextlib.contextmanager
+def global_policy(policy: Any) -> Iterator[None]:
+    """For a network's sublayers, which follow Keras's global policy unless they are given one."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(policy)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)

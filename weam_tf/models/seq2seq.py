@@ -1,3 +1,4 @@
+from weam_tf.objectives.objective import Objective
 import dataclasses
 from typing import Any, Self
 
@@ -8,11 +9,11 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.ids import FIRST_WORD, SPARE_IDS
 from weam_tf.base.memory import check_fits
 from weam_tf.layers.decoder import Decoder
-from weam_tf.models.method import MethodLike, own_copy
+from weam_tf.models.method import Method, MethodLike, own_copy
 from weam_tf.models.network_model import NetworkModel
 from weam_tf.models.precision import suited_precision
 from weam_tf.networks.lstm.decoder_step import DecoderStep
-from weam_tf.networks.lstm.lstm_network import LSTMNetwork
+from weam_tf.networks.lstm.network import LSTMNetwork
 from weam_tf.networks.lstm.options import NetworkOptions, StepOptions
 from weam_tf.objectives.named_methods import DEFAULT_METHOD
 from weam_tf.portable.vae_sampler import VAESampler
@@ -64,55 +65,32 @@ class Seq2Seq(NetworkModel):
         trainable: bool = True,
         **options: Any,
     ) -> None:
-        shape = NetworkOptions(**options)
-        if min(source_vocabulary_size, target_vocabulary_size) <= FIRST_WORD:
-            raise InputError(f"A vocabulary needs more ids than the {FIRST_WORD} reserved ones.")
-        if shape.share_embeddings and source_vocabulary_size != target_vocabulary_size:
-            raise InputError("Shared embeddings need one vocabulary for both sides.")
-        if shape.copy and not shape.share_embeddings:
-            raise InputError("Copying needs one vocabulary for both sides: share_embeddings=True.")
-        check_fits(shape.weights(source_vocabulary_size, target_vocabulary_size), 1, "to build")
         if dtype == "auto":
-            dtype = suited_precision(tf.distribute.get_strategy().num_replicas_in_sync, shape.width)
+            replicas = tf.distribute.get_strategy().num_replicas_in_sync
+            dtype = suited_precision(replicas, NetworkOptions(**options).width)
+        # The method's layers draw their seeds first; see `LSTMNetwork.make_weights`.
         method = own_copy(method, policy := keras.dtype_policies.get(dtype))
-        step = DecoderStep(
-            target_vocabulary_size + SPARE_IDS * shape.copy, shape.width, shape.layers, shape.heads,
-            shape.dropout, shape.wrapped, shape.tie_embeddings, dtype=policy, name="decoder",
-            **{name: getattr(shape, name) for name in StepOptions.names()},
-        )  # fmt: skip
-        decoder = Decoder(
-            step, method.feed, method.token_loss, None, method.agreement, method.objective,
-            name="decoder",
-        )  # fmt: skip
-        network = LSTMNetwork(source_vocabulary_size, step, shape)
+        sizes = source_vocabulary_size, target_vocabulary_size
+        self._assemble(LSTMNetwork(*sizes, dtype=policy, **options), method, name, trainable)
 
-        def outputs_of(source: Any, target: Any) -> dict[str, Any]:
-            """The network's layers are nodes of the graph, for `summary` and `get_layer`."""
-            vectors = network.embedding(source)
-            start, memory, kl = network.read(source, vectors)
-            more = {"source": source} if shape.copy else {}
-            if decoder.objective.encodings > 1:
-                more["second_start"], more["second_memory"], _ = network.read(source, vectors)
-            return {**decoder(target, start, memory, **more), "kl": kl}
-
-        self._assemble(outputs_of, network, decoder.objective, method, name, trainable)
-        self._options = shape
+    @staticmethod
+    def _nodes(network: Any, objective: Objective, method: Method, source: Any, target: Any) -> Any:
+        """Its layers are nodes of their own, for `summary`, `get_layer` and Keras's files."""
+        decoder = Decoder(network.decoder, objective=objective, name="decoder")
+        decoder.feed = method.feed  # where Keras files its weights
+        vectors = network.embedding(source)
+        start, memory, kl = network.read(source, vectors)
+        more = {"source": source} if network.spare_ids else {}
+        if objective.encodings > 1:
+            more["second_start"], more["second_memory"], _ = network.read(source, vectors)
+        return {**decoder(target, start, memory, **more), "kl": kl}
 
     @property
     def decoder(self) -> Decoder:
         return self.get_layer("decoder")
 
-    @property
-    def sampler(self) -> VAESampler | None:
-        layer = self.get_layer("start")
-        return layer if isinstance(layer, VAESampler) else None
-
     def _like(self, *_: Any, **arguments: Any) -> Self:
         return type(self)(**{**self._network_config(), **arguments})
 
     def _network_config(self) -> dict[str, Any]:
-        return {
-            "source_vocabulary_size": self.network.source_vocabulary_size,
-            "target_vocabulary_size": self.network.embeddings.shape[0] - self.network.spare_ids,
-            **dataclasses.asdict(self._options),
-        }
+        return self.network.arguments()

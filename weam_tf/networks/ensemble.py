@@ -1,7 +1,7 @@
 import json
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import keras
 import tensorflow as tf
@@ -16,15 +16,14 @@ class Ensemble(Network):
     An input is the members' inputs side by side.
 
     Args:
-        members: The models whose networks these are, each as JSON. They share their vocabularies.
+        members: Networks that share their vocabularies.
     """
 
     def __init__(
-        self, members: Sequence[str], temperatures: Sequence[float], **kwargs: Any
+        self, members: Sequence[Network], temperatures: Sequence[float], **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.descriptions, self.temperatures = tuple(members), tuple(temperatures)
-        self.members = [_network_of(each, self.dtype_policy.name) for each in members]
+        self.members, self.temperatures = list(members), tuple(temperatures)
         self.source_vocabulary_size = self.members[0].source_vocabulary_size
         self.spare_ids = self.members[0].spare_ids
         self.attends = all(member.attends for member in self.members)
@@ -33,6 +32,11 @@ class Ensemble(Network):
     @property
     def embeddings(self) -> tf.Tensor:
         return tf.concat([member.embeddings * member.input_scale for member in self.members], 1)
+
+    def make_weights(self) -> None:
+        for member in self.members:
+            member.make_weights()
+        super().make_weights()
 
     def embed(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.concat([member.embed(ids) for member in self.members], axis=-1)
@@ -73,10 +77,16 @@ class Ensemble(Network):
         return tf.reduce_logsumexp(each, axis=0) - math.log(len(logits))
 
     def get_config(self) -> dict[str, Any]:
-        own = {"members": list(self.descriptions), "temperatures": list(self.temperatures)}
-        return {**super().get_config(), **own}
+        members = list(map(keras.saving.serialize_keras_object, self.members))
+        return {**super().get_config(), "members": members, "temperatures": list(self.temperatures)}
 
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        def in_our_precision(member: Any) -> Network:
+            if isinstance(member, str):  # format 2 kept each member's whole model, as JSON
+                model = keras.saving.deserialize_keras_object(json.loads(member))
+                member = keras.saving.serialize_keras_object(model.network)
+            own = {**member["config"], "dtype": config["dtype"]}
+            return keras.saving.deserialize_keras_object({**member, "config": own})
 
-def _network_of(description: str, precision: str) -> Network:
-    model = keras.saving.deserialize_keras_object(json.loads(description))
-    return (model if model.dtype_policy.name == precision else model.copy(dtype=precision)).network
+        return cls(**{**config, "members": list(map(in_our_precision, config["members"]))})

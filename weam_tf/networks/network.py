@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
-from weam_tf.base.ids import END, PAD
+from weam_tf.base.ids import END, PAD, UNKNOWN
 from weam_tf.ops.layer_scan import layer_scan
 from weam_tf.ops.numerics import IMPOSSIBLE, precise
 from weam_tf.ops.private import is_compiling
@@ -25,7 +25,8 @@ class Network(keras.Layer):
 
     Set `embeddings`, and write `encode` and either `run`, or `step` with `initial_state`; each of
     the two is made from the other. Join it to a method with `NetworkModel`. Register the subclass
-    with `keras.saving.register_keras_serializable`, so that its models can be loaded.
+    with `keras.saving.register_keras_serializable`, so that its models can be loaded. If its first
+    two arguments are the vocabulary sizes, `weam_tf.train` takes the class as its `network`.
 
     Inputs are vectors and not ids, so that a bundle of words can be fed. Every tensor of a context
     or a state leads with the batch axis, so that search can reorder it.
@@ -124,7 +125,11 @@ class Network(keras.Layer):
         """The context of the given sentences of the batch."""
         return tf.nest.map_structure(lambda x: tf.gather(x, sentences), context)
 
-    # The rest is for objectives and search to call.
+    # The rest is for models, objectives and search to call.
+
+    def make_weights(self) -> None:
+        """One call makes them all, which could not be done inside a loop."""
+        self(tf.fill((1, 1), UNKNOWN), tf.fill((1, 1), END))
 
     def tiled(self, context: Nest, times: int) -> Nest:
         """The context of a batch that holds this one `times` over."""
@@ -165,7 +170,7 @@ class Network(keras.Layer):
         return swap_batch_and_time(self.forced_logits(targets, context, training))
 
     def build(self, source_shape: Any) -> None:
-        """Sublayers build themselves at the first call, which `NetworkModel` makes."""
+        """Sublayers build themselves at the first call, in `make_weights`."""
 
 
 def word_logits(logits: tf.Tensor) -> tf.Tensor:

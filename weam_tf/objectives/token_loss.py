@@ -22,8 +22,6 @@ class TokenLoss:
         smooth_over: `"all"` spreads that share over all words, by the full softmax.
     """
 
-    smooth_over = "kept"
-
     def __init__(
         self,
         words: str = "all",
@@ -50,9 +48,7 @@ class TokenLoss:
         return (1 - share) * cross_entropy(logits, targets, kept) + share * spread
 
     def get_config(self) -> dict[str, Any]:
-        config = {"words": self.words, "label_smoothing": self.label_smoothing}
-        # Left out where it can be, for subclasses whose constructors predate it.
-        return config if self.smooth_over == "kept" else {**config, "smooth_over": self.smooth_over}
+        return {name: getattr(self, name) for name in ("words", "label_smoothing", "smooth_over")}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "TokenLoss":

@@ -1,12 +1,13 @@
 """The file format of a `TextModel`: a Keras archive with one more member, in UTF-8 JSON."""
 
+from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 import json
 import zipfile
 from pathlib import Path
 
 import keras
 
-from weam_tf.base.errors import InputError
+from weam_tf.base.errors import HOW_TO_IMPORT, InputError
 from weam_tf.base.files import replacing
 from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.graphs.text_graphs import Graphs
@@ -15,7 +16,6 @@ from weam_tf.search.length_prior import LengthPrior
 from weam_tf.storage import stored_weights
 from weam_tf.storage.model_file import MEMBER, RUN_MODEL, description_of
 
-FORMAT_VERSION = 2
 
 
 def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:
@@ -40,8 +40,7 @@ def read(path: Path) -> Graphs:
     if path.is_dir():
         path /= RUN_MODEL
     description = description_of(path)
-    if description["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} is in a newer format. Upgrade weam_tf to load it.")
+    check_not_newer(description["format_version"], path)
     try:
         model = _model(path, description)
     except (TypeError, ValueError) as error:
@@ -50,7 +49,7 @@ def read(path: Path) -> Graphs:
             str(error).rpartition("Exception encountered: ")[2].partition(". ")[0][:200].rstrip(".")
         )
         if reason.startswith("Could not locate "):
-            reason += ". Import the module that registers it before loading"
+            reason += f". {HOW_TO_IMPORT}"
         raise InputError(f"{path} cannot be loaded: {reason}.") from error
     counts = description["length_counts"]
     return Graphs(

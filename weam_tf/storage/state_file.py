@@ -1,5 +1,6 @@
 """A nest of JSON values and NumPy arrays in one file, without pickle."""
 
+from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 import json
 import zipfile
 from collections.abc import Callable
@@ -11,7 +12,6 @@ import numpy as np
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import replacing
 
-FORMAT_VERSION = 2
 CHECKPOINT = "checkpoint.npz"
 # An empty file, from a NaN until the next checkpoint. While it is there the rate may change.
 DIVERGED = "diverged"
@@ -39,8 +39,7 @@ def read_state(path: Path) -> dict[str, Any]:
             state = json.loads(members["state"].tobytes(), object_hook=put_back)
     except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
         raise InputError(f"{path} is truncated or damaged.") from None
-    if state["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} is in a newer format. Upgrade weam_tf to load it.")
+    check_not_newer(state["format_version"], path)
     return state
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import keras
 
-from weam_tf.base.errors import InputError
+from weam_tf.base.errors import HOW_TO_IMPORT, InputError
 from weam_tf.data.tokenizers.counted import (
     CharTokenizer,
     LetterTokenizer,
@@ -39,10 +39,7 @@ def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
 def from_json(description: dict[str, Any]) -> Tokenizer:
     cls = _class_of(description["kind"])
     if not (isinstance(cls, type) and issubclass(cls, Tokenizer)):
-        raise InputError(
-            f"The tokenizer {description['kind']} is unknown. Import the module that registers it "
-            f"before loading."
-        )
+        raise InputError(f"The tokenizer {description['kind']} is unknown. {HOW_TO_IMPORT}.")
     return cls.from_config(description["config"])
 
 

@@ -1,12 +1,12 @@
 """The settings of our LSTM network. This module loads without TensorFlow."""
 
+from weam_tf.base.ids import FIRST_WORD
+from weam_tf.base.memory import check_fits
 import dataclasses
 
 from weam_tf.base.errors import InputError
 from weam_tf.settings.options import Options, option
 
-# These may change in a trained model, since they have no weights.
-DROPOUTS = ("dropout", "embedding_dropout", "word_dropout")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,3 +58,12 @@ class NetworkOptions(NetworkFlags):
     wrapped: bool = option(True, "blocks have a residual connection and normalisation")
     tie_embeddings: bool = option(True, "take logits with the target embeddings")
     share_embeddings: bool = option(False, "use the target embeddings for the source too")
+
+    def check_vocabularies(self, source_size: int, target_size: int) -> None:
+        if min(source_size, target_size) <= FIRST_WORD:
+            raise InputError(f"A vocabulary needs more ids than the {FIRST_WORD} reserved ones.")
+        if self.share_embeddings and source_size != target_size:
+            raise InputError("Shared embeddings need one vocabulary for both sides.")
+        if self.copy and not self.share_embeddings:
+            raise InputError("Copying needs one vocabulary for both sides: share_embeddings=True.")
+        check_fits(self.weights(source_size, target_size), 1, "to build")

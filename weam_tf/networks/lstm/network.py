@@ -1,40 +1,69 @@
+import dataclasses
 from typing import Any
 
 import keras
 import tensorflow as tf
 
-from weam_tf.base.ids import PAD
+from weam_tf.base.ids import PAD, SPARE_IDS
 from weam_tf.networks.lstm.block import Tensors
 from weam_tf.networks.lstm.decoder_step import DecoderStep
 from weam_tf.networks.lstm.encoder import Encoder
 from weam_tf.networks.lstm.input_dropout import input_dropout_for
-from weam_tf.networks.lstm.options import NetworkOptions
+from weam_tf.networks.lstm.options import NetworkOptions, StepOptions
 from weam_tf.networks.lstm.step_network import StepNetwork
 from weam_tf.networks.lstm.token_embedding import TokenEmbedding
 from weam_tf.portable.vae_sampler import VAESampler
 
 
+@keras.saving.register_keras_serializable(package="weam_tf")
 class LSTMNetwork(StepNetwork):
-    """The paper's network: embeddings, an encoder and a seed before a `DecoderStep`."""
+    """The paper's network: embeddings, an encoder and a seed before a `DecoderStep`.
+
+    Its options are those of `Seq2Seq`.
+    """
+
+    source_vocabulary_size: int
 
     def __init__(
-        self, source_vocabulary_size: int, decoder: DecoderStep, options: NetworkOptions
+        self,
+        source_vocabulary_size: int,
+        target_vocabulary_size: int,
+        *,
+        dtype: Any = None,
+        name: str = "network",
+        trainable: bool = True,
+        **options: Any,
     ) -> None:
-        super().__init__(decoder, name="network")
-        width, policy = options.width, self.dtype_policy
+        shape = NetworkOptions(**options)
+        shape.check_vocabularies(source_vocabulary_size, target_vocabulary_size)
+        step = DecoderStep(
+            target_vocabulary_size + SPARE_IDS * shape.copy, shape.width, shape.layers, shape.heads,
+            shape.dropout, shape.wrapped, shape.tie_embeddings, dtype=dtype, name="decoder",
+            **{name: getattr(shape, name) for name in StepOptions.names()},
+        )  # fmt: skip
+        super().__init__(step, name=name, trainable=trainable)
+        self.options = shape
         self.source_vocabulary_size = source_vocabulary_size
+        self.latent_size = shape.width if shape.start == "vae" else 0
+
+    def make_weights(self) -> None:
+        """Layers draw their seeds as they are made, and the source's side comes after the
+        objective. A stored ensemble relies on that order for the members that it has yet to train.
+        """
+        if hasattr(self, "encoder"):
+            return
+        options, width, policy = self.options, self.options.width, self.dtype_policy
         self.encoder = Encoder(
             width, options.layers, options.direction, options.dropout, options.wrapped,
             dtype=policy, name="encoder",
         )  # fmt: skip
         self.embedding = (
-            decoder.embedding
+            self.decoder.embedding
             if options.share_embeddings
-            else TokenEmbedding(source_vocabulary_size, width, dtype=policy, name="embedding")
+            else TokenEmbedding(self.source_vocabulary_size, width, dtype=policy, name="embedding")
         )
         self.starter = _start_layer(options.start, width, policy)
         self.input_dropout = input_dropout_for(options, policy)
-        self.latent_size = width if options.start == "vae" else 0
 
     @property
     def own_loss_weight(self) -> keras.Variable | None:
@@ -57,6 +86,16 @@ class LSTMNetwork(StepNetwork):
 
     def own_loss(self, context: Tensors) -> tf.Tensor:
         return context["kl"]
+
+    def arguments(self) -> dict[str, Any]:
+        return {
+            "source_vocabulary_size": self.source_vocabulary_size,
+            "target_vocabulary_size": self.embeddings.shape[0] - self.spare_ids,
+            **dataclasses.asdict(self.options),
+        }
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), **self.arguments()}
 
 
 def _start_layer(start: str, width: int, policy: keras.DTypePolicy) -> keras.Layer:

@@ -1,0 +1,10 @@
+"""The version that every saved file is stamped with. docs/compatibility.md lists the formats."""
+
+from weam_tf.base.errors import InputError
+
+FORMAT_VERSION = 3
+
+
+def check_not_newer(version: int, what: object) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(f"{what} is in a newer format. Upgrade weam_tf to open it.")

@@ -1,0 +1,26 @@
+"""Settings that stored runs and models may have, and that this release no longer does."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+# For each, today's settings that do what its stored value did.
+RETIRED: dict[str, Callable[[Any], Mapping[str, Any]]] = {}
+
+
+def without_retired(settings: Mapping[str, Any]) -> dict[str, Any]:
+    today = {name: value for name, value in settings.items() if name not in RETIRED}
+    for name in settings.keys() & RETIRED.keys():
+        today.update(RETIRED[name](settings[name]))
+    return today
+
+
+def in_our_parts(config: Any) -> Any:
+    """A Keras config, `without_retired` in each object of ours that it holds at any depth."""
+    if isinstance(config, list):
+        return list(map(in_our_parts, config))
+    if not isinstance(config, dict):
+        return config
+    config = {name: in_our_parts(value) for name, value in config.items()}
+    if str(config.get("registered_name")).startswith("weam_tf>"):
+        config["config"] = without_retired(config["config"])
+    return config
