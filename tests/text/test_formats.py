@@ -3,6 +3,7 @@
 import bz2
 import json
 import lzma
+import os
 import sys
 
 import pyarrow.parquet
@@ -13,6 +14,7 @@ from weam_tf import InputError
 from weam_tf.cli.main import main, parse
 from weam_tf.data import read_pairs
 from weam_tf.runs.inputs import Inputs
+from weam_tf.text.formats import is_file_of_pairs
 
 PLAIN = [("le pain", "the bread"), ("merci", "thanks"), ("à demain", "see you")]
 
@@ -23,15 +25,13 @@ PLAIN = [("le pain", "the bread"), ("merci", "thanks"), ("à demain", "see you")
 def test_a_column_of_ids_is_never_taken_for_text(tmp_path, name, first, pattern):
     rows = [(first, "fr", "en"), *((pattern.format(i), *row) for i, row in enumerate(PLAIN))]
     path = write_csv(tmp_path / name, rows, delimiter=",\t"[name == "a.tsv"])
-    with pytest.raises(InputError, match=rf"\['{first}', 'fr', 'en'\].*--columns"):
-        read_pairs(path)
-    assert list(read_pairs(path, columns=("fr", "en"))) == PLAIN
+    assert list(read_pairs(path)) == list(read_pairs(path, columns=("fr", "en"))) == PLAIN
 
 
 def test_only_a_filled_third_column_makes_a_csv_ambiguous(tmp_path):
     assert list(read_pairs(write_csv(tmp_path / "a.csv", [(*row, "") for row in PLAIN]))) == PLAIN
     with pytest.raises(InputError, match="--columns"):
-        read_pairs(write_csv(tmp_path / "a.csv", [("food", *row) for row in PLAIN]))
+        read_pairs(write_csv(tmp_path / "a.csv", [(*row, row[0][:2] > "m") for row in PLAIN]))
     numbers = [("7", "seven"), ("12", "twelve")]
     assert list(read_pairs(write_csv(tmp_path / "a.csv", numbers))) == numbers
 
@@ -44,14 +44,14 @@ def test_columns_headed_source_and_target_are_those(tmp_path, name, header):
     assert list(read_pairs(path)) == PLAIN
 
 
-@pytest.mark.parametrize("delimiter", ";\t|")
-@pytest.mark.parametrize("header", [[], [("fr", "en")]])
-def test_a_comma_in_every_row_does_not_hide_the_separator(tmp_path, delimiter, header):
-    rows = [*header, ("oui, merci", "yes thanks"), ("bon, alors", "well then")]
+@pytest.mark.parametrize("delimiter", ";|")
+def test_a_comma_in_every_row_does_not_hide_the_separator(tmp_path, delimiter):
+    rows = [("oui, merci", "yes thanks"), ("bon, alors", "well then")]
     path = write_csv(tmp_path / "a.csv", rows, delimiter=delimiter)
     with pytest.raises(InputError, match="--delimiter"):
         read_pairs(path)
     assert list(read_pairs(path, delimiter=delimiter)) == rows
+    assert list(read_pairs(write_csv(path, [("fr", "en"), *rows], delimiter=delimiter))) == rows
 
 
 def test_semicolons_in_the_text_of_a_true_csv_are_text(tmp_path):
@@ -167,10 +167,84 @@ def test_a_translation_memory_cannot_read_another_file(tmp_path):
         read_pairs(path, columns=("fr", "en"))
 
 
+def test_a_break_in_a_translation_memory_is_a_space(tmp_path):
+    codes = ['<ph type="lb"/>', '<ph type="pb">x</ph>', "<ph>&lt;br/&gt;</ph> ", "<ut>\\par</ut>"]
+    units = [{"fr": f"le{code}pain", "en": "the br<ph>&lt;b&gt;</ph>ead"} for code in codes]
+    path = write(tmp_path / "a.tmx", memory(*units))
+    assert list(read_pairs(path, columns="fr,en")) == PLAIN[:1] * 4
+
+
+def test_each_variant_in_a_unit_is_a_pair(tmp_path):
+    text = memory({"fr": "merci", "en": "thanks", "EN": "thank you"})
+    pairs = read_pairs(write(tmp_path / "a.tmx", text), columns="fr,en")
+    assert list(pairs) == [("merci", "thanks"), ("merci", "thank you")]
+    assert pairs.columns == "fr,en"
+
+
+def test_one_text_is_never_both_sides(tmp_path, caplog):
+    path = write(tmp_path / "a.tmx", memory({"pt-BR": "trem"}, {"pt-PT": "chá", "pt-BR": "mate"}))
+    assert list(read_pairs(path, columns="pt,pt-BR")) == [("chá", "mate")]
+    assert list(read_pairs(path, columns="pt-BR,pt")) == [("mate", "chá")]
+    assert "skipped 1 of 2 units" in caplog.text
+    with pytest.raises(InputError, match="two languages"):
+        read_pairs(path, columns="pt,PT")
+
+
+def test_a_memory_of_two_languages_goes_from_its_source_language(tmp_path):
+    text = memory({"en": "thanks", "fr": "merci"}).replace("<header/>", '<header srclang="FR"/>')
+    pairs = read_pairs(write(tmp_path / "a.tmx", text))
+    assert (list(pairs), pairs.columns) == ([("merci", "thanks")], "fr,en")
+
+
+def test_every_entity_in_a_test_set_is_its_character(tmp_path):
+    segment = "it&#39;s &#x2019; caf&eacute; &amp;#39; a&#10;b ?x=1&copy=2 &nosuch;"
+    path = write(tmp_path / "a.sgm", f"<seg>{segment}</seg>")
+    assert read_pairs(path, path).sources[0] == "it's \u2019 café &#39; a b ?x=1&copy=2 &nosuch;"
+
+
+def test_parquet_with_times_maps_and_bytes(tmp_path):
+    french, english = zip(*PLAIN, strict=True)
+    times = pyarrow.array([2**62 + 1] * 3, pyarrow.timestamp("ns"))
+    text_map = pyarrow.map_(pyarrow.string(), pyarrow.string())
+    table = {
+        "seen": times,
+        "source": [text.encode() for text in french],
+        "target": pyarrow.array(english).dictionary_encode(),
+        "texts": pyarrow.array([[("en", en), ("fr", fr)] for fr, en in PLAIN], text_map),
+        "more": pyarrow.StructArray.from_arrays([times, pyarrow.array(english)], ["at", "en"]),
+        "sound": [b"\xff"] * 3,
+    }
+    pyarrow.parquet.write_table(pyarrow.table(table), path := tmp_path / "a.parquet")
+    for columns in (None, "texts.fr,texts.en", "2,more.en"):
+        assert list(read_pairs(path, columns=columns)) == PLAIN
+    for columns, cause in {"seen,target": "'seen' is not text", "sound,target": "utf-8"}.items():
+        with pytest.raises(InputError, match=f"record 1, .*{cause}"):
+            read_pairs(path, columns=columns)
+
+
 @pytest.mark.parametrize(
-    ("name", "delimiter"), [("a.dict", None), ("cmudict-0.7b", None), ("lexicon.txt", "space")]
+    ("name", "text", "wanted"),
+    [
+        ("a.CSV", "", True),
+        ("a.po.gz", "", True),
+        ("cmudict-0.7b", "", True),
+        ("a.test", "one\t1\n\ntwo\t2\n", True),
+        ("a.txt", "cat K AE T\ntack T AE K\n", True),
+        ("a.txt", "K AE T\nT AE K\n", False),
+        ("a.txt", "a stray\ttab\nin a file\nof sentences\n", False),
+        ("a.tsv", "\tindented\npadded\t\n", False),
+        ("a.sgm", "<seg>a\tb</seg>\n", False),
+        ("a.txt", "", False),
+    ],
 )
-def test_a_lexicon(tmp_path, name, delimiter):
-    text = ";;; notes\n#SIGN  S AY1 N\nlead L IY1 D # a verb\n\nlead(2)  L EH1 D\nad hoc\tAE D\n"
-    pairs = [("#SIGN", "S AY1 N"), ("lead", "L IY1 D"), ("lead", "L EH1 D"), ("ad hoc", "AE D")]
-    assert list(read_pairs(write(tmp_path / name, text), delimiter=delimiter)) == pairs
+def test_a_file_of_pairs_is_told_from_a_file_of_texts(tmp_path, name, text, wanted):
+    assert is_file_of_pairs(write(tmp_path / name, text.encode("utf-16")), "utf-16") is wanted
+
+
+def test_a_pipe_is_read_once():
+    reading, writing = os.pipe()
+    os.write(writing, b"go\twent\tV;PST\nsee\tsees\tV;PRS\n")
+    os.close(writing)
+    assert not is_file_of_pairs(path := f"/dev/fd/{reading}")
+    assert list(read_pairs(path)) == [("go\tV;PST", "went"), ("see\tV;PRS", "sees")]
+    os.close(reading)

@@ -92,11 +92,19 @@ def test_a_line_break_inside_a_csv_cell_is_a_space(tmp_path):
 
 
 @pytest.mark.parametrize("rows", [ROWS, [("a", "b")] * 3, [("a, b", "c")] * 3 + [("a,b", "c,d")]])
-def test_semicolons_are_refused_until_they_are_named(tmp_path, rows):
-    path = write_csv(tmp_path / "a.csv", rows, delimiter=";")
-    with pytest.raises(InputError, match="--delimiter"):
-        read_pairs(path)
-    assert list(read_pairs(path, delimiter=";")) == rows
+@pytest.mark.parametrize("delimiter", ";\t|")
+def test_a_csvs_separator_is_found(tmp_path, rows, delimiter):
+    assert list(read_pairs(write_csv(tmp_path / "a.csv", rows, delimiter=delimiter))) == rows
+
+
+def test_excels_line_names_the_separator(tmp_path):
+    path = write(tmp_path / "a.csv", "sep=;\nyes, do;oui\nno, stop;non\n")
+    assert list(read_pairs(path)) == [("yes, do", "oui"), ("no, stop", "non")]
+
+
+def test_a_comma_without_quotes_is_refused(tmp_path):
+    with pytest.raises(InputError, match="line 4, has more than the usual 2 columns"):
+        read_pairs(write(tmp_path / "a.csv", '"a\nb",c\nd,e\nf, g,h\n'))
 
 
 def test_a_stray_tab_in_a_file_of_pairs_is_reported(tmp_path, caplog):
@@ -104,28 +112,48 @@ def test_a_stray_tab_in_a_file_of_pairs_is_reported(tmp_path, caplog):
     assert "line 2, has more than the usual 2 columns" in caplog.text
 
 
-def test_a_spreadsheets_quotes_in_a_tab_separated_file_are_reported(tmp_path, caplog):
-    read_pairs(write_csv(tmp_path / "a.tsv", ROWS, delimiter="\t"))
-    assert "line 2, may be quoted" in caplog.text
-    assert (
-        list(read_pairs((tmp_path / "a.tsv").rename(tmp_path / "a.csv"), delimiter="tab")) == ROWS
-    )
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize(
+    "rows", [ROWS, ROWS[:1], [("zwei\nZeilen", "one"), ("a", "b")], [("a", "b\tc"), ("d", "e")]]
+)
+def test_a_spreadsheets_quotes_in_a_tab_separated_file_are_undone(tmp_path, rows, quoting):
+    path = write_csv(tmp_path / "a.tsv", rows, delimiter="\t", quoting=quoting)
+    assert list(read_pairs(path)) == [tuple(" ".join(x.split()) for x in row) for row in rows]
 
 
-@pytest.mark.parametrize("row", [("zwei\nZeilen", "one"), ("eine", "two\nlines")])
-def test_a_line_break_in_a_quoted_tab_separated_cell_is_reported(row, tmp_path, caplog):
-    read_pairs(write_csv(tmp_path / "a.tsv", [("a", "b"), row, ("c", "d")], delimiter="\t"))
-    assert "line 3, may be quoted" in caplog.text
+def test_excel_quotes_the_cells_with_commas(tmp_path):
+    path = write(tmp_path / "a.txt", '"Ja, gern."\tGladly.\nNein.\tNo.\n')
+    assert list(read_pairs(path)) == [("Ja, gern.", "Gladly."), ("Nein.", "No.")]
 
 
-def test_dialogue_is_not_taken_for_a_spreadsheets_quotes(tmp_path, caplog):
-    read_pairs(write(tmp_path / "a.tsv", 'a\tb\n"Who?" "Me."\t"谁?""我。"\n'))
-    assert not caplog.text
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [('"Who?" "Me."', '"谁?""我。"')],
+        [('"Stop!"', '"Halt!"')],
+        [('"', '"')],
+        [('"Come in.', "Herein."), ('Sit down."', "Setz dich.")],
+    ],
+)
+def test_dialogue_is_not_taken_for_a_spreadsheets_quotes(tmp_path, rows):
+    rows = [("a", "b"), *rows]
+    assert list(read_pairs(write(tmp_path / "a.tsv", "\n".join(map("\t".join, rows))))) == rows
 
 
-def test_old_mac_line_endings_are_reported(tmp_path, caplog):
-    read_pairs(write(tmp_path / "a.tsv", "a\tb\rc\td\r"))
-    assert "CR line endings" in caplog.text
+def test_old_mac_line_endings(tmp_path):
+    path = write(tmp_path / "a.tsv", "a\tb\r" * 300_000 + "c\td\r")
+    assert list(read_pairs(path)) == [("a", "b")] * 300_000 + [("c", "d")]
+
+
+def test_only_aligned_files_keep_their_tabs(tmp_path):
+    path = write(tmp_path / "a", "go\tV;PST\n")
+    assert list(read_pairs(path, path)) == [("go\tV;PST", "go\tV;PST")]
+    assert read_pairs(path, path).columns is None
+    for path in (
+        write_csv(tmp_path / "a.csv", [("a\tb", "c"), ("d", "e"), ("f", "g")]),
+        write(tmp_path / "a.jsonl", json.dumps({"source": "a\tb", "target": "c"})),
+    ):
+        assert next(iter(read_pairs(path))) == ("a b", "c")
 
 
 def test_json_lines(tmp_path):

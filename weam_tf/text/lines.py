@@ -22,7 +22,7 @@ MAX_LINE_CHARACTERS = 1_000_000
 COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 ARCHIVES = {
     **dict.fromkeys((".zip", ".7z", ".tar", ".tgz", ".zst"), "an archive. Unpack it first"),
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "a spreadsheet. Save it as CSV first"),
+    **dict.fromkeys((".xls", ".ods"), "a spreadsheet. Save it as .xlsx or CSV first"),
 }
 # Spaces, controls, joiners, direction marks, fillers and variation selectors. TensorFlow's regular
 # expressions read this too.
@@ -69,6 +69,8 @@ def opened(path: PathLike) -> Iterator[IO[bytes]]:
 def read_lines(
     path: PathLike, encoding: str = "utf-8", longest: int = MAX_LINE_CHARACTERS
 ) -> Iterator[str]:
+    if plain_name(path).suffix in (".xlsx", ".xlsm"):
+        raise InputError(f"{path} is a spreadsheet, which is read only as one file of pairs.")
     with opened(path) as stream:
         yield from iter_lines(stream, str(path), encoding, longest)
 
@@ -76,27 +78,28 @@ def read_lines(
 def iter_lines(
     stream: IO[bytes], name: str, encoding: str = "utf-8", longest: int = MAX_LINE_CHARACTERS
 ) -> Iterator[str]:
-    """Lines without their endings or a byte order mark. Only LF ends a line."""
+    """Lines without their endings or a byte order mark. A CR ends one only where no LF does."""
     try:
         codecs.lookup(encoding)
     except LookupError:
         raise InputError(f"Unknown encoding {encoding!r}.") from None
     # Bad bytes are let through here and refused below, where their line is known.
     text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
-    number = 1
+    number, readline = 1, text.readline
     try:
-        while line := text.readline(longest + 1):
+        while line := readline(longest + 1):
+            if number == 1 and not line.endswith("\n") and "\r" in line.rstrip():
+                whole = io.StringIO(line + text.read(), newline=None)
+                readline, line = whole.readline, whole.readline(longest + 1)
             line.encode()
             if "\0" in line:
                 raise InputError(
                     f"{name}, line {number}, has a NUL character. If it is UTF-16, say so with "
                     f"--encoding (encoding= in Python)."
                 )
-            if number == 1 and not line.endswith("\n") and "\r" in line.rstrip():
-                log.warning(f"{name} is one line: it has CR line endings, and only LF ends a line.")
             if len(line) > longest and not line.endswith("\n"):
                 log.warning(f"{name}, line {number}: cut to {longest:,} characters.")
-                while (rest := text.readline(longest)) and not rest.endswith("\n"):
+                while (rest := readline(longest)) and not rest.endswith("\n"):
                     pass
             yield line[:longest].removeprefix("\ufeff").rstrip("\r\n")
             number += 1

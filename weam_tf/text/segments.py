@@ -1,10 +1,11 @@
 """Files of one text a line, and the markup in which WMT and IWSLT publish such texts."""
 
+import html
+import html.entities
 import itertools
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from xml.sax.saxutils import unescape
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
@@ -14,7 +15,8 @@ _OPENING = re.compile(
     r"\s*<(\?xml\s[^>]*>\s*$|(\?xml\s[^>]*>\s*<)?(mteval|(src|ref|tst)set)\b)", re.I
 )
 _SEGMENT = re.compile(r"<seg\b[^>]*?(?:/>|>(.*?)</seg\s*>)", re.I)
-_ENTITIES = {"&quot;": '"', "&apos;": "'"}
+# Only with its semicolon, since `&` is also left bare, as in `?a=1&copy=2`.
+_ENTITY = re.compile(r"&(#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w+);")
 
 log = logging.getLogger(__name__)
 
@@ -48,4 +50,9 @@ def _segments(document: str, name: str) -> list[str]:
     if len(segments) != len(re.findall(r"<seg\b", document, re.I)):
         raise InputError(f"{name} has a <seg> that is never closed.")
     log.info(f"{name} is markup, with {len(segments):,} segments.")
-    return [unescape(segment.strip(), _ENTITIES) for segment in segments]
+    return [re.sub(r"[\t\n\r]", " ", _ENTITY.sub(_character, text)).strip() for text in segments]
+
+
+def _character(entity: re.Match[str]) -> str:
+    is_known = entity[1].startswith("#") or f"{entity[1]};" in html.entities.html5
+    return html.unescape(entity[0]) if is_known else entity[0]

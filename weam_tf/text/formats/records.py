@@ -1,102 +1,135 @@
-"""Pairs from records with named fields: JSON Lines, a JSON array, or Parquet."""
+"""Pairs from records with named fields."""
 
+import contextlib
 import itertools
-import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
-from weam_tf.text.formats.columns import USUAL_NAMES, heading
-from weam_tf.text.lines import is_blank, opened, read_lines
+from weam_tf.text.formats.columns import (
+    USUAL_NAMES,
+    Column,
+    Columns,
+    collected,
+    heading,
+    one_line,
+    say_what_was_read,
+    shown,
+    tagged,
+)
+from weam_tf.text.formats.roles import holds_tags
+from weam_tf.text.pairs import Pairs
 
-# A program often writes a whole array as one line.
-MAX_JSON_LINE = 2**31 - 2
+SAMPLE_RECORDS = 1_000
 
-Keys = Sequence[int | str]
-
-
-def json_pairs(path: PathLike, keys: Keys | None, encoding: str) -> Iterator[tuple[str, str]]:
-    lines = enumerate(read_lines(path, encoding, MAX_JSON_LINE), start=1)
-    filled = ((number, line) for number, line in lines if not is_blank(line))
-    if (first := next(filled, None)) is None:
-        return
-    if re.match(r"\s*\[\s*($|[]{])", first[1]):
-        document = "\n" * (first[0] - 1) + "\n".join(x for _, x in itertools.chain([first], lines))
-        try:
-            records = _parsed(document)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is not a JSON array: {error}.") from None
-        yield from _numbered_pairs(path, iter(records), keys)
-        return
-    for number, line in itertools.chain([first], filled):
-        try:
-            yield _pair(_parsed(line), keys)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}, line {number}, is not a JSON Lines pair: {error}.") from None
+Record = tuple[int, Any]  # its number, and its fields if it is well formed
 
 
-def _parsed(text: str) -> Any:
-    return json.loads(text, parse_int=str, parse_float=str, strict=False)
+def record_pairs(
+    path: PathLike, records: Iterator[Record], columns: Columns | None, unit: str = "record"
+) -> Pairs:
+    """`unit` is what the records' numbers count."""
+    head = list(itertools.islice(records, SAMPLE_RECORDS))
+    sample = [fields for _, fields in head if isinstance(fields, Mapping)]
+    keys = _named(columns, sample) if columns else _found(sample)
+
+    def texts() -> Iterator[tuple[str, str]]:
+        for number, fields in itertools.chain(head, records):
+            try:
+                yield _pair(fields, keys)
+            except ValueError as error:
+                raise InputError(f"{path}, {unit} {number}, is not a pair: {error}.") from None
+
+    pairs = collected(texts(), columns or keys)
+    if sample:
+        say_what_was_read(path, keys, [shown(x) for x in _keys(sample[0]) if x not in keys.all])
+    return pairs
 
 
-def parquet_pairs(path: PathLike, keys: Keys | None) -> Iterator[tuple[str, str]]:
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise InputError(f"{path} needs an extra: pip install 'weam_tf[parquet]'.") from None
+def _named(columns: Columns, sample: Sequence[Mapping[str, Any]]) -> Columns:
+    """Numbers count the first record's fields, and a name need not have a field's case."""
+    fields = list(sample[0]) if sample else []
 
-    with opened(path) as stream:
-        try:
-            file = pyarrow.parquet.ParquetFile(stream)
-            names = dict(enumerate(file.schema_arrow.names, start=1))
-            keys = keys and [names.get(key, key) if isinstance(key, int) else key for key in keys]
-            rows = (row for batch in file.iter_batches() for row in batch.to_pylist())
-            yield from _numbered_pairs(path, rows, keys)
-        except pyarrow.ArrowException as error:
-            raise InputError(f"{path} cannot be read as Parquet: {error}") from None
+    def key(column: Column) -> str:
+        if str(column) in fields:
+            return str(column)
+        if isinstance(column, int):
+            return fields[column - 1] if column <= len(fields) else str(column)
+        return next((field for field in fields if heading(field) == heading(column)), column)
+
+    return Columns(key(columns.source), key(columns.target), tuple(map(key, columns.tags)))
 
 
-def _numbered_pairs(
-    path: PathLike, records: Iterator[Any], keys: Keys | None
-) -> Iterator[tuple[str, str]]:
-    for number, record in enumerate(records, start=1):
-        try:
-            yield _pair(record, keys)
-        except ValueError as error:
-            raise InputError(f"{path}, record {number}, is not a pair: {error}.") from None
-
-
-def _pair(record: Any, keys: Keys | None) -> tuple[str, str]:
-    if not isinstance(record, dict):
-        raise ValueError("it should be one object")
-    source, target = keys or _usual_keys(record)
-    return _text(record, source), _text(record, target)
-
-
-def _usual_keys(record: dict[str, Any]) -> Keys:
-    keys = {heading(key): key for key in record}
+def _found(sample: Sequence[Mapping[str, Any]]) -> Columns:
+    """The fields of a record have no order, so only their names can tell the sides."""
+    keys = {heading(key): key for fields in sample for key in fields}
     names = next((names for names in USUAL_NAMES if set(names) <= keys.keys()), USUAL_NAMES[0])
-    return [keys.get(name, name) for name in names]
+    source, target = (keys.pop(name, name) for name in names)
+    tags = []
+    for name, key in sorted(keys.items()):
+        with contextlib.suppress(ValueError):  # A field that is not text holds no tags.
+            rows = {
+                (_text(fields, source), _text(fields, target), _tags(fields, key))
+                for fields in sample
+            }
+            if holds_tags(name, [row[2] for row in rows if row[2]], len(rows)):
+                tags.append(key)
+    return Columns(source, target, tuple(tags))
 
 
-def _text(record: dict[str, Any], key: int | str) -> str:
-    """`record[key]`, where a key such as `translation.de` reaches into nested objects."""
-    value: Any = record
-    for part in [key] if key in record else str(key).split("."):
-        if not isinstance(value, dict) or part not in value:
-            raise ValueError(f"it has no key {key!r}; choose from {_keys(record)} with --columns")
-        value = value[part]
-    if not isinstance(value, str | int | None) or isinstance(value, bool):
-        raise ValueError(f"{key!r} is not text")
-    text = ("" if value is None else str(value)).replace("\n", " ")
-    text.encode()  # refuses half of a surrogate pair
-    return text
+def _pair(fields: Any, keys: Columns) -> tuple[str, str]:
+    if not isinstance(fields, dict | Mapping):
+        raise ValueError("it should be one object")
+    source, target = _text(fields, keys.source), _text(fields, keys.target)
+    if not keys.tags:
+        return source, target
+    if text := tagged(source, (_tags(fields, key) for key in keys.tags)):
+        return text, target
+    raise ValueError(f"it has no tags in {keys.tags[0]!r}; its keys are {_keys(fields)}")
 
 
-def _keys(record: dict[str, Any]) -> list[str]:
+def _text(fields: Mapping[str, Any], key: Column) -> str:
+    try:
+        return _as_text(_value(fields, str(key)), key)
+    except KeyError:
+        raise ValueError(
+            f"it has no key {key!r}; choose from {_keys(fields)} with --columns"
+        ) from None
+
+
+def _tags(fields: Mapping[str, Any], key: Column) -> str:
+    try:
+        value = _value(fields, str(key))
+    except KeyError:
+        return ""
+    return ";".join(_as_text(tag, key) for tag in (value if isinstance(value, list) else [value]))
+
+
+def _value(fields: Mapping[str, Any], key: str) -> Any:
+    """A key such as `translation.de` reaches into nested objects."""
+    if key in fields:
+        return fields[key]
+    for outer in fields:
+        if key.startswith(f"{outer}."):
+            if (inner := fields[outer]) is None:
+                return None
+            if isinstance(inner, dict):
+                return _value(inner, key.removeprefix(f"{outer}."))
+    raise KeyError(key)
+
+
+def _as_text(value: Any, key: Column) -> str:
+    if not isinstance(value, str):
+        if not isinstance(value, bytes | int | None) or isinstance(value, bool):
+            raise ValueError(f"{key!r} is not text")
+        value = value.decode() if isinstance(value, bytes) else "" if value is None else str(value)
+    value.encode()  # refuses half of a surrogate pair
+    return one_line(value).strip()
+
+
+def _keys(fields: Mapping[str, Any]) -> list[str]:
     keys = []
-    for key, value in record.items():
+    for key, value in fields.items():
         keys += [f"{key}.{inner}" for inner in _keys(value)] if isinstance(value, dict) else [key]
     return keys

@@ -1,76 +1,96 @@
-"""Pairs from a translation memory. Python's XML parser never fetches an outside entity."""
+"""Pairs from a translation memory."""
 
+import itertools
 import logging
-from collections.abc import Iterator, Sequence
-from xml.etree import ElementTree
+from collections.abc import Iterator
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
-from weam_tf.text.lines import is_blank, opened
+from weam_tf.text.formats.columns import Columns, collected, say_what_was_read
+from weam_tf.text.formats.markup import name_of, parsing, text_of
+from weam_tf.text.lines import is_blank
+from weam_tf.text.pairs import Pairs
 
 LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-# These hold the original document's formatting, and no text.
-INLINE_CODES = ("bpt", "ept", "it", "ph", "ut")
+
+Unit = dict[str, list[str]]  # the texts in each language
 
 log = logging.getLogger(__name__)
 
 
-def tmx_pairs(path: PathLike, languages: Sequence[int | str] | None) -> Iterator[tuple[str, str]]:
+def tmx_pairs(path: PathLike, columns: Columns | None) -> Pairs:
+    columns = columns or _only_direction(path)
+    sides = [_code(str(column)) for column in columns.all]
+    if columns.tags or sides[0] == sides[1]:
+        raise InputError(f"For {path}, --columns names two languages, not {str(columns)!r}.")
     seen: dict[str, None] = {}
-    found = skipped = 0
-    for unit in _units(path):
-        seen.update(dict.fromkeys(unit))
-        texts = [_in_language(path, unit, _code(str(each))) for each in languages or ()]
-        if texts and not any(map(is_blank, texts)):
-            found += 1
-            yield texts[0], texts[1]
-        else:
-            skipped += 1
-    if not found:
-        raise InputError(
-            f"{path} has the languages {list(seen)}. Name two that stand in the same units with "
-            f"--columns SOURCE,TARGET (columns= in Python)."
-        )
+    units = skipped = 0
+
+    def texts() -> Iterator[tuple[str, str]]:
+        nonlocal units, skipped
+        for _, unit in _units(path):
+            seen.update(dict.fromkeys(unit))
+            sources, targets = (_in_language(path, unit, side, sides) for side in sides)
+            units, skipped = units + 1, skipped + (not sources or not targets)
+            yield from itertools.product(sources, targets)
+
+    if not (pairs := collected(texts(), columns)):
+        raise _name_two(path, list(seen))
+    say_what_was_read(path, columns, [repr(code) for code in seen if not _side_of(code, sides)])
     if skipped:
-        log.warning(f"{path}: skipped {skipped:,} of {found + skipped:,} units that lack a side.")
+        log.warning(f"{path}: skipped {skipped:,} of {units:,} units that lack a side.")
+    return pairs
 
 
-def _units(path: PathLike) -> Iterator[dict[str, str]]:
-    """Each unit's texts, by language."""
-    try:
-        with opened(path) as stream:
-            for _, element in ElementTree.iterparse(stream):
-                if _name(element) == "tu":
-                    yield {
-                        _code(variant.get(LANGUAGE) or variant.get("lang", "")): _text(segment)
-                        for variant in element.iterfind("{*}tuv")
-                        for segment in variant.iterfind("{*}seg")
-                    }
-                    element.clear()
-    except InputError:
-        raise
-    except (ElementTree.ParseError, LookupError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} cannot be read as TMX: {error}.") from None
+def _only_direction(path: PathLike) -> Columns:
+    """From the header's source language, in a memory that has just one other."""
+    seen: dict[str, None] = {}
+    declared = ""
+    for declared, unit in _units(path):  # noqa: B007
+        seen.update(dict.fromkeys(unit))
+    others = [code for code in seen if not _side_of(code, [declared])]
+    if len(seen) != 2 or len(others) != 1:
+        raise _name_two(path, list(seen))
+    return Columns(declared, others[0])
 
 
-def _in_language(path: PathLike, unit: dict[str, str], language: str) -> str:
-    """`de` also stands for `de-DE`."""
-    regional = [code for code in unit if code.startswith(f"{language}-")]
-    if language not in unit and len(regional) > 1:
+def _name_two(path: PathLike, languages: list[str]) -> InputError:
+    return InputError(
+        f"{path} has the languages {languages}. Name two that stand in the same units with "
+        f"--columns SOURCE,TARGET (columns= in Python)."
+    )
+
+
+def _units(path: PathLike) -> Iterator[tuple[str, Unit]]:
+    """Each unit, with the source language that the header declares."""
+    declared = ""
+    with parsing(path, "TMX") as events:
+        for element in (element for event, element in events if event == "end"):
+            if (name := name_of(element)) == "header":
+                declared = _code(element.get("srclang", ""))
+            elif name == "tu":
+                unit: Unit = {}
+                for variant in (child for child in element if name_of(child) == "tuv"):
+                    code = _code(variant.get(LANGUAGE) or variant.get("lang", ""))
+                    texts = (text_of(child) for child in variant if name_of(child) == "seg")
+                    unit.setdefault(code, []).extend(x for x in texts if not is_blank(x))
+                yield declared, unit
+                element.clear()
+
+
+def _in_language(path: PathLike, unit: Unit, language: str, sides: list[str]) -> list[str]:
+    if language in unit:
+        return unit[language]
+    regional = [code for code in unit if _side_of(code, sides) == language]
+    if len(regional) > 1:
         raise InputError(f"{path} has {' and '.join(regional)}. Name one of them in --columns.")
-    return unit.get(language, unit[regional[0]] if regional else "")
+    return unit[regional[0]] if regional else []
+
+
+def _side_of(code: str, sides: list[str]) -> str:
+    """`zh` also stands for `zh-TW`, unless the other side names that more closely."""
+    return max((side for side in sides if f"{code}-".startswith(f"{side}-")), key=len, default="")
 
 
 def _code(language: str) -> str:
     return language.strip().lower().replace("_", "-")
-
-
-def _name(element: ElementTree.Element) -> str:
-    return element.tag.rpartition("}")[2]
-
-
-def _text(element: ElementTree.Element) -> str:
-    parts = [element.text or ""]
-    for child in element:
-        parts += ["" if _name(child) in INLINE_CODES else _text(child), child.tail or ""]
-    return "".join(parts).replace("\n", " ")

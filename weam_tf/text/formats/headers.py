@@ -1,0 +1,97 @@
+"""Finding the row that names a table's columns."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from weam_tf.text.formats import kinds
+from weam_tf.text.formats.columns import USUAL_NAMES, heading
+
+SEARCH_ROWS = 10
+NOTE_WORDS = frozenset(
+    """attribution author comment comments credit credits license licence note notes remark
+    remarks url""".split()  # noqa: SIM905
+)
+HEADING_WORDS = NOTE_WORDS.union(
+    """source src target tgt trg input output text sentence original translation reference ref mr
+    question answer prompt response completion article document summary word lemma form inflected
+    tag tags features msd pos spelling pronunciation phones phonemes graphemes ipa transcription
+    transliteration native latin label id index nr count frequency probability score language lang
+    arabic chinese czech dutch english finnish french german greek hindi hungarian italian japanese
+    korean polish portuguese russian spanish swedish turkish ukrainian vietnamese deutsch englisch
+    français anglais español inglés
+    """.split()  # noqa: SIM905
+)
+MISSING_NUMBERS = ("na", "n/a", "nan", "null", "none")
+
+Row = tuple[int, list[str]]  # a line number and its cells
+
+
+@dataclasses.dataclass(frozen=True)
+class Header:
+    number: int
+    cells: list[str]
+
+    def place(self, name: str) -> int:
+        return list(map(heading, self.cells)).index(heading(name))
+
+    def has(self, names: Sequence[str]) -> bool:
+        return set(map(heading, names)) <= set(map(heading, self.cells))
+
+
+def header_with(names: Sequence[str], top: Sequence[Row]) -> Header | None:
+    """The first of the rows that holds the names. A title may stand above it."""
+    return next((header for row in top if (header := Header(*row)).has(names)), None)
+
+
+def unasked_header(top: Sequence[Row], sample: Sequence[list[str]]) -> Header | None:
+    """A row at the top that reads as names, unlike the rows of `sample`."""
+    wide = [(number, cells) for number, cells in top if sum(map(bool, cells)) > 1]
+    for names in USUAL_NAMES:
+        header = header_with(names, wide)
+        # In a list of words, `input` and `output` may be a pair like those above it.
+        if header and (names != USUAL_NAMES[-1] or header.number == wide[0][0]):
+            return header
+    numbers = {number for number, _ in top}
+    for number, cells in wide:
+        is_first = number == wide[0][0]
+        if is_first or number - 1 not in numbers:  # A blank line sets a table off from its title.
+            others = [row for row in sample if row != cells]
+            if _reads_as_names(cells, others) or (is_first and _breaks_a_column(cells, others)):
+                return Header(number, cells)
+    return None
+
+
+def _reads_as_names(cells: list[str], others: Sequence[list[str]]) -> bool:
+    names = [heading(cell) for cell in cells if cell]
+    if len(set(names)) < len(names) or not all(map(_is_name, names)):
+        return False
+    # `de` and `da` are languages, but among other short words they are words.
+    longest = max(map(len, names))
+    return longest > 3 or not any(max(map(len, row)) <= longest for row in others)
+
+
+def _is_name(name: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", name)
+    # Such as `source_text`, `Text (de)` or `sentence1`.
+    known = set(words) - kinds.LANGUAGES
+    is_plain = re.fullmatch(r"[\w ()-]+", name) is not None
+    return kinds.is_language(name) or (
+        is_plain and len(words) <= 2 and set() < known <= HEADING_WORDS
+    )
+
+
+def _breaks_a_column(cells: list[str], others: Sequence[list[str]]) -> bool:
+    """Whether the row has a word above a column of numbers or tags, beside a pair's two columns."""
+    columns = kinds.filled_columns(others)
+    if sum(map(bool, columns)) < 3 or any(columns[len(cells) :]):
+        return False
+    for place, (cell, column) in enumerate(zip(cells, columns, strict=False)):
+        is_word = re.fullmatch(r"[^\d;]+", cell) and cell.lower() not in MISSING_NUMBERS
+        # pandas leaves the heading of its index empty.
+        if (is_word or (place == 0 and not cell)) and len(column) == len(others):
+            if kinds.are_numbers(column) and all(re.search(r"\d", each) for each in column):
+                return True
+            if cell != cell.upper() and kinds.are_tags(column) and cell not in ";".join(column):
+                return True
+    return False

@@ -1,0 +1,61 @@
+"""What TMX and XLIFF share. Python's XML parser never fetches an outside entity."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.files import PathLike
+from weam_tf.text.lines import opened
+
+# These hold the original document's formatting, and no text.
+INLINE_CODES = ("bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec")
+# A code may stand for a break or a space, and says so by its type or by the code itself.
+BREAK_TYPE = re.compile(r"(x-|xlf:)?(html-)?(lb|pb|cb|br|tab|nbsp|line-?break|newline)", re.I)
+BREAK_CODE = re.compile(
+    r"\s+$|\s*(</?(\w+:)?(br|p|li|tab|hr)\b|&(nbsp|#10|#160|#xa0?);|\\(n|r|t|par|line|tab)\b)", re.I
+)
+
+
+@contextlib.contextmanager
+def parsing(path: PathLike, kind: str) -> Iterator[Iterator[tuple[str, Element]]]:
+    """The start and the end of each element. The file's own declaration gives its encoding."""
+    try:
+        with opened(path) as stream:
+            yield ElementTree.iterparse(stream, events=("start", "end"))
+    except InputError:
+        raise
+    except (ElementTree.ParseError, LookupError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} cannot be read as {kind}: {error}.") from None
+
+
+def name_of(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def text_of(element: Element | None) -> str:
+    """Without inline codes, and with the layout's white space as single spaces."""
+    if element is None:
+        return ""
+    return re.sub(r"[ \t\r\n]{2,}|[\t\r\n]", " ", _inner_text(element)).strip()
+
+
+def _inner_text(element: Element) -> str:
+    parts = [element.text or ""]
+    for child in element:
+        if name_of(child) in INLINE_CODES:
+            parts.append(" " * _is_break(child))
+        elif name_of(child) == "cp":  # XLIFF 2's way to write a control character
+            parts.append(" " * chr(int(child.get("hex", ""), 16)).isspace())
+        else:
+            parts.append(_inner_text(child))
+        parts.append(child.tail or "")
+    return "".join(parts)
+
+
+def _is_break(code: Element) -> bool:
+    types = (code.get(name, "") for name in ("type", "ctype", "subType"))
+    codes = (code.text or "", *(code.get(name, "") for name in ("equiv-text", "equiv", "disp")))
+    return any(map(BREAK_TYPE.fullmatch, types)) or any(map(BREAK_CODE.match, codes))

@@ -1,0 +1,53 @@
+"""Entries of an XLIFF file, of version 1.2 or 2."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.files import PathLike
+from weam_tf.text.formats.catalogues import Entry
+from weam_tf.text.formats.markup import name_of, parsing, text_of
+
+# Tools fill such a target with a copy of the source or with a suggestion.
+UNTRANSLATED = ("new", "needs-translation", "initial")
+CHECKED = ("translated", "reviewed", "signed-off", "final")
+SUGGESTIONS = ("fuzzy-match", "mt-suggestion", "tm-suggestion")
+
+
+def xliff_entries(path: PathLike) -> Iterator[Entry]:
+    directions: set[str] = set()
+    translate = ["yes"]  # of each open element, which takes it from the one around it
+    with parsing(path, "XLIFF") as events:
+        for event, element in events:
+            name = name_of(element)
+            if event == "start":
+                translate.append(element.get("translate", translate[-1]))
+                if name == "file" and element.get("target-language"):
+                    sides = (element.get(f"{side}-language", "") for side in ("source", "target"))
+                    directions.add(" to ".join(side.lower() for side in sides))
+                continue
+            is_text = translate.pop() != "no"
+            if name in ("trans-unit", "segment"):
+                # A catalogue made from a PO file keeps that file's header as a unit.
+                if element.get("restype") != "x-gettext-domain-header":
+                    yield _entry(element, is_text)
+                element.clear()
+    if len(directions) > 1:
+        raise InputError(
+            f"{path} holds translations from {' and from '.join(sorted(directions))}. Export one "
+            f"pair of languages."
+        )
+
+
+def _entry(unit: Element, is_text: bool) -> Entry:
+    source, target = unit.find("{*}source"), unit.find("{*}target")
+    # Version 1.2 marks the target, and version 2 the segment.
+    marks = {**unit.attrib, **(target.attrib if target is not None else {})}
+    state = marks.get("state", "")
+    is_suggestion = marks.get("state-qualifier") in SUGGESTIONS and state not in CHECKED
+    flaw = ""
+    if not is_text or state in UNTRANSLATED:
+        flaw = "untranslated"
+    elif state.startswith("needs-") or is_suggestion:
+        flaw = "fuzzy"
+    return Entry(text_of(source), text_of(target), flaw)
