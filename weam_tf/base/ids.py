@@ -11,6 +11,9 @@ UNKNOWN_WORD = "<unk>"
 # On the side of a token where the text had no space.
 JOINER = "\uffed"
 
-MAX_VOCABULARY_SIZE = 250_000
+# Those that a tokenizer can fold its input to.
+CASES = ("lower", "upper")
+
+MAX_VOCABULARY_SIZE = 300_000
 DEFAULT_MAX_LENGTH = 100
 MAX_LENGTH = 2000

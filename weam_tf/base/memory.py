@@ -1,27 +1,21 @@
-"""How much memory there is, and how the process gets it."""
+"""Whether a model fits in memory, and how the process gets its memory."""
 
 import atexit
 import ctypes
 import gc
 import os
 import platform
-import resource
-from pathlib import Path
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.limits import memory_bytes
 
 MEGABYTE = 2**20
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def check_fits(weights: int, copies: int, purpose: str) -> None:
     """Refuse a model of which so many float32 copies are more than the process may have."""
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS)]
-    if CONTAINER_LIMIT.exists() and (text := CONTAINER_LIMIT.read_text().strip()).isdecimal():
-        limits.append(int(text))
-    needed, there = 4 * weights * copies, min(limit for limit in limits if limit > 0)
+    needed, there = 4 * weights * copies, memory_bytes()
     if needed > there:
         raise InputError(
             f"A model of about {weights:,} weights needs at least {needed / 1e9:,.1f} GB "

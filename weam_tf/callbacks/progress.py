@@ -77,6 +77,6 @@ class Progress(keras.callbacks.Callback):
         width = shutil.get_terminal_size((100, 0)).columns
         for sample in scored[0].samples if scored else ():
             for label, text in zip(SAMPLE_LABELS, sample, strict=True):
-                line = f"  {label:10}{printable(text)}"
+                line = f"  {label:10}{printable(text.expandtabs(4))}"
                 lines.append(line if len(line) <= width else f"{line[: width - 3]}...")
         tqdm.write("\n".join(lines), sys.stderr)

@@ -9,7 +9,7 @@ from weam_tf.base.errors import InputError, check_choice
 from weam_tf.base.files import PathLike
 from weam_tf.data import Pairs
 from weam_tf.evaluation import evaluate
-from weam_tf.evaluation.names import LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
+from weam_tf.evaluation.names import BY_ANSWER, LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.references import ReferenceSets, grouped_by_source
 from weam_tf.graphs.calibration import best_temperature
 from weam_tf.inference import TextModel
@@ -36,10 +36,11 @@ class Validation(keras.callbacks.Callback):
     Args:
         translator: The `TextModel` of the model in training.
         pairs: The validation pairs.
-        metric: `bleu`, or another figure of `weam_tf.evaluate`.
+        metric: `bleu`, or another figure of `weam_tf.evaluate`. Token errors break the ties of
+            `exact_match`.
         path: A `.keras` file to write each new best model to.
         patience: Stop after this many epochs without a new best.
-        tokenize: As in `weam_tf.evaluate`. The default follows the target's tokenizer.
+        tokenize: As in `weam_tf.evaluate`. The default suits the targets and their tokenizer.
         every: Validate only after every so many epochs, and after the last.
         with_loss: The best model is the one with the least product of its error and its calibrated
             cross-entropy. That is steadier than the score alone. The more pairs there are, the less
@@ -77,13 +78,14 @@ class Validation(keras.callbacks.Callback):
             raise InputError(f"every must be at least 1, not {every}.")
         self.every = every
         self.with_loss = with_loss
-        self._groups_sources = True
+        self._groups_sources = self._breaks_ties = True
+        self._tokenize_was_given = tokenize is not None
         self.translator = translator
         self.pairs = pairs
         self.metric = metric
         self.path = path
         self.patience = patience
-        self.tokenize = tokenize or suited_tokenizer(translator.target.kind)
+        self.tokenize = tokenize or suited_tokenizer(translator.target.kind, pairs.targets)
         # A float32 twin on one device takes the weights to be scored, whatever the training uses.
         self._twin = TextModel(
             translator.model.copy(dtype="float32"),
@@ -97,13 +99,15 @@ class Validation(keras.callbacks.Callback):
         self._weights: Values = {}
 
     def score_of(self, translator: TextModel, warn: bool = False) -> float:
+        return self._scores_of(translator, warn)[self.metric]
+
+    def _scores_of(self, translator: TextModel, warn: bool) -> dict[str, float]:
         sources, references = self.questions()
-        outputs = translator.generate(sources, beam_size=1)
+        outputs = translator.generate(sources, beam_size=1, warn=False)
         rows = range(0, len(sources), -(-len(sources) // SAMPLES))
         self.samples = [(sources[row], references[0][row] or "", outputs[row]) for row in rows]
-        metrics = [METRIC_OF[self.metric]]
-        scores = evaluate(outputs, references, metrics, tokenize=self.tokenize, warn=warn)
-        return scores[self.metric]
+        metrics = BY_ANSWER if self.metric == "exact_match" else [METRIC_OF[self.metric]]
+        return evaluate(outputs, references, metrics, tokenize=self.tokenize, warn=warn)
 
     def questions(self) -> tuple[list[str], ReferenceSets]:
         """The sources that are scored, and their references."""
@@ -122,9 +126,13 @@ class Validation(keras.callbacks.Callback):
         weights = self._weights_to_score()
         assign(weights_of(self._twin.model), weights)
         self._twin.length_prior = self.translator.length_prior
-        score = logs[f"val_{self.metric}"] = self.score_of(self._twin, warn=self.best is None)
+        scores = self._scores_of(self._twin, warn=self.best is None)
+        score = logs[f"val_{self.metric}"] = scores[self.metric]
 
         cost, losses = self._error(score), None
+        if self.metric == "exact_match" and self._breaks_ties:
+            rate = scores["token_error_rate"]
+            cost += 100 / len(self.pairs) * rate / (100 + rate)  # less than one wrong answer
         if self.with_loss:
             losses = self._twin.losses_by_temperature(self.pairs)
             weight = min(1.0, (NOISY_PAIRS / len(self.pairs)) ** 0.5)
@@ -171,6 +179,8 @@ class Validation(keras.callbacks.Callback):
             "best": self.best,
             "cost": self._cost,
             "groups_sources": self._groups_sources,
+            "breaks_ties": self._breaks_ties,
+            "tokenize": self.tokenize,
             "wait": self.wait,
             "temperature": self._temperature,
             "weights": self._weights,
@@ -181,6 +191,10 @@ class Validation(keras.callbacks.Callback):
         self._cost = state.get("cost", None if self.best is None else self._error(self.best))
         # Format 1 scored each pair alone, and later scores must compare with its best.
         self._groups_sources = state.get("groups_sources", False)
+        # Format 2 broke no ties, and did not look whether the references were tokenised.
+        self._breaks_ties = state.get("breaks_ties", False)
+        if not self._tokenize_was_given:
+            self.tokenize = state.get("tokenize") or suited_tokenizer(self.translator.target.kind)
         self.wait = state["wait"]
         self._temperature = state["temperature"]
         self._weights = state["weights"]

@@ -7,10 +7,22 @@ from typing import NoReturn
 
 from weam_tf import __version__
 from weam_tf.base.errors import InputError, TrainingDiverged
+from weam_tf.base.imports import import_all
 from weam_tf.base.native_logs import quiet_tensorflow
-from weam_tf.cli import console, inference_commands, measuring_commands, train_command
+from weam_tf.cli import (
+    console,
+    evaluate_command,
+    inference_commands,
+    measuring_commands,
+    train_command,
+)
 
-COMMANDS = {**train_command.COMMANDS, **inference_commands.COMMANDS, **measuring_commands.COMMANDS}
+COMMANDS = {
+    **train_command.COMMANDS,
+    **inference_commands.COMMANDS,
+    **evaluate_command.COMMANDS,
+    **measuring_commands.COMMANDS,
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -18,7 +30,21 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See {self.prog} --help.")
 
 
+def _define_import(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--import",
+        dest="imports",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="a module or a .py file that registers your own network or other classes",
+    )
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    # First, because a user's network brings flags of its own.
+    _define_import(first := _Parser(prog="weam", add_help=False, allow_abbrev=False))
+    import_all(first.parse_known_args(argv)[0].imports)
     parser = _Parser(
         prog="weam",
         description="Sequence-to-sequence models that learn from their own predictions.",
@@ -31,6 +57,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         )
         define(command)
         command.set_defaults(handler=run)
+        if name != "info":
+            _define_import(command)
     arguments, unknown = parser.parse_known_args(argv)
     if unknown:
         command = commands.choices[arguments.command]
@@ -43,9 +71,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        arguments = parse(argv)
         with quiet_tensorflow():
             console.set_up()
+            arguments = parse(argv)
             arguments.handler(arguments)
             sys.stdout.flush()
     except BrokenPipeError:

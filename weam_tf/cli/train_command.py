@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from weam_tf.base.memory import keep_freed_memory
-from weam_tf.networks.lstm.options import NetworkFlags
 from weam_tf.objectives.named_methods import MethodFlags
 from weam_tf.objectives.options import LossOptions
+from weam_tf.runs.implied import checked
 from weam_tf.runs.settings import (
     CHOSEN,
     LENGTHS,
@@ -17,7 +17,7 @@ from weam_tf.runs.settings import (
     FileFlags,
     Settings,
     TeacherFlags,
-    check_given,
+    all_families,
     read_config,
 )
 from weam_tf.settings.flags import add_flags, given
@@ -37,7 +37,7 @@ GROUPS = {
     "Files": FileFlags.names(),
     "Distillation": TeacherFlags.names(),
     "Tokens": [name for name in DataFlags.names() if name != "preset"],
-    "Model": NetworkFlags.names(),
+    "Network": ("network",),
     "Method": ("method", *MethodFlags.names(), *LossOptions.names()),
     "Validation": ("metric", "select", "validations", "valid_pairs", "patience"),
     "Training": Settings.names(),
@@ -47,10 +47,15 @@ GROUPS = {
 def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
     parser.usage = "%(prog)s --train FILE [FILE] --out FOLDER [flags]"
     done = set(leave_out)
+    taken = {flag[2:].replace("-", "_") for flag in parser._option_string_actions} | {"import"}
     for title, names in GROUPS.items():
         group = parser.add_argument_group(title)
         add_flags(group, Settings, done | (set(Settings.names()) - set(names)), CHOSEN)
         done.update(names)
+        for family in all_families() if "network" in names else ():
+            own = parser.add_argument_group(f"With --network {family.name}")
+            add_flags(own, family.options, done | taken, family.chosen)
+            done.update(family.options.names())
     group.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
 
 
@@ -63,6 +68,8 @@ def define_with_example(parser: argparse.ArgumentParser) -> None:
 def setting_values(arguments: argparse.Namespace) -> dict[str, Any]:
     values = read_config(arguments.config) if arguments.config else {}
     flags = given(arguments, Settings)
+    for family in all_families():
+        flags.update(given(arguments, family.options))
     if flags.keys() & set(LENGTHS):
         values = {name: x for name, x in values.items() if name not in LENGTHS}
     return {**values, **flags}
@@ -70,17 +77,14 @@ def setting_values(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def run_train(arguments: argparse.Namespace) -> None:
     """Train a model, or carry on training one."""
-    started, values = time.monotonic(), setting_values(arguments)
-    check_given(values)
+    started, values = time.monotonic(), checked(setting_values(arguments))
     FileFlags.picked_from(values).check_complete()
     keep_freed_memory()
     from weam_tf.runs.run import train
 
-    settings, best, (trivial, score) = train(values, started=started)
-    log.info(
-        f"The model in {settings.out} scored {best:.2f} {settings.metric} on validation, against "
-        f"{score:.2f} for {trivial}.\nNext: weam generate {shlex.quote(settings.out)} < input.txt"
-    )
+    out = train(values, started=started).out
+    imports = [part for module in arguments.imports for part in ("--import", module)]
+    log.info(f"Next: weam generate {shlex.join([out, *imports])} < input.txt")
 
 
 def define_info(parser: argparse.ArgumentParser) -> None:

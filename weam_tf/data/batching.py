@@ -72,8 +72,8 @@ class BatchPlan:
         self.seed = seed
         self.epoch = 0
         self._hiding_rates = None
-        if corpus.first_spare is not None and seed is not None:
-            self._hiding_rates = hiding_rates(corpus.source.ids, corpus.first_spare)
+        if corpus.copying is not None and seed is not None:
+            self._hiding_rates = hiding_rates(corpus.source.ids, corpus.copying)
         self._groups_of = functools.lru_cache(1)(self._groups)
         lengths = np.stack([corpus.source.lengths, corpus.target.lengths + 1], axis=1)
         # Each shape must save two batches an epoch, or a small corpus would mostly compile.

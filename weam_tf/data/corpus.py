@@ -4,7 +4,7 @@ import array
 import dataclasses
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -14,6 +14,7 @@ from weam_tf.base.ids import END, PAD, SPARE_IDS
 from weam_tf.data.spare_ids import ids_for_copying
 from weam_tf.data.tokenizers.tokenizer import Tokenizer, chunks
 from weam_tf.text.pairs import Pairs
+from weam_tf.text.tags import with_tags_checked
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +42,8 @@ class Corpus:
     source: Side
     target: Side
     weights: np.ndarray | None = None
-    # Where the ids are for a copying model: the first spare one.
-    first_spare: int | None = None
+    # Where the ids are for a copying model: the tokenizer whose ids the spare ones follow.
+    copying: Tokenizer | None = None
 
     def __len__(self) -> int:
         return len(self.source.lengths)
@@ -65,7 +66,7 @@ class Corpus:
         ids = [array.array("H" if t.vocabulary_size <= limit else "i") for t in (source, target)]
         lengths = [array.array("i"), array.array("i")]
         empty = overlong = 0
-        for chunk in chunks(pairs, lambda pair: len(pair[0]) + len(pair[1])):
+        for chunk in chunks_of(pairs, source):
             encoded = encode_sides(chunk, source, target, copy)
             sizes = np.stack([side.row_lengths().numpy() for side in encoded])
             filled = sizes.min(axis=0) > 0
@@ -86,12 +87,12 @@ class Corpus:
             log.warning(f"Skipped {empty + overlong:,} of {len(pairs):,} pairs: {skipped}.")
         sides = [Side(np.asarray(ids[side]), np.asarray(lengths[side])) for side in (0, 1)]
         kept_weights = None if given is None else given[np.concatenate(used)]
-        return cls(sides[0], sides[1], kept_weights, target.vocabulary_size if copy else None)
+        return cls(sides[0], sides[1], kept_weights, target if copy else None)
 
     @classmethod
-    def from_arrays(cls, arrays: Sequence[np.ndarray], first_spare: int | None) -> "Corpus":
+    def from_arrays(cls, arrays: Sequence[np.ndarray], copying: Tokenizer | None) -> "Corpus":
         weights = arrays[4] if len(arrays) > 4 else None
-        return cls(Side(*arrays[:2]), Side(*arrays[2:4]), weights, first_spare)
+        return cls(Side(*arrays[:2]), Side(*arrays[2:4]), weights, copying)
 
     def arrays(self) -> list[np.ndarray]:
         sides = [self.source.ids, self.source.lengths, self.target.ids, self.target.lengths]
@@ -102,6 +103,11 @@ class Corpus:
         for values in self.arrays():
             digest.update(values.data)
         return digest.hexdigest()[:16]
+
+
+def chunks_of(pairs: Pairs, source: Tokenizer) -> Iterator[list[tuple[str, str]]]:
+    sources = with_tags_checked(pairs.sources, "Source") if source.tagged else pairs.sources
+    return chunks(zip(sources, pairs.targets, strict=True), lambda pair: sum(map(len, pair)))
 
 
 def encode_sides(

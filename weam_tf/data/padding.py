@@ -5,8 +5,8 @@ import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import MAX_LENGTH
-from weam_tf.data.corpus import Side, encode_sides
-from weam_tf.data.tokenizers.tokenizer import Tokenizer, chunks
+from weam_tf.data.corpus import Side, chunks_of, encode_sides
+from weam_tf.data.tokenizers.tokenizer import Tokenizer
 from weam_tf.text.pairs import Pairs
 
 
@@ -26,7 +26,7 @@ def padded_ids(
     """
     if not len(pairs):
         raise InputError("There are no pairs.")
-    parts = chunks(pairs, lambda pair: len(pair[0]) + len(pair[1]))
+    parts = chunks_of(pairs, source)
     sources, targets = zip(*(encode_sides(x, source, target, copy) for x in parts), strict=True)
     return {"source": _matrix(sources, end=False), "target": _matrix(targets, end=True)}
 

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from weam_tf.base.ids import FIRST_WORD, PAD, SPARE_IDS, UNKNOWN, UNKNOWN_WORD
+from weam_tf.data.tokenizers.tags import is_tag
 from weam_tf.data.tokenizers.tokenizer import Tokenizer
 
 LEAST_HIDING_RATE = 0.03
@@ -21,7 +22,7 @@ def ids_for_copying(tokenizer: Tokenizer, *sides: tf.RaggedTensor) -> list[tf.Ra
     ids = tf.where(tokens == "", PAD, tokenizer.ids_of(tokens))
 
     # Unknown words are numbered as they first appear, so a source's come first and by row.
-    places = tf.where((ids == UNKNOWN) & (tokens != UNKNOWN_WORD))
+    places = tf.where((ids == UNKNOWN) & (tokens != UNKNOWN_WORD) & ~is_tag(tokens))
     rows, tokens = tf.gather_nd(rows, places), tf.gather_nd(tokens, places)
     _, numbers = tf.unique(tf.strings.join([tf.strings.as_string(rows), tokens], " "))
     in_source = places[:, 0] < tf.cast(sizes[0], tf.int64)
@@ -45,11 +46,13 @@ def spelt(
     return tf.where(ids < size, tokenizer.tokens_of(tf.minimum(ids, size - 1)), copied)
 
 
-def hiding_rates(source_ids: np.ndarray, vocabulary_size: int) -> np.ndarray:
+def hiding_rates(source_ids: np.ndarray, tokenizer: Tokenizer) -> np.ndarray:
     """How often training treats each word as unknown. Rare words are most like the unknown ones."""
+    vocabulary_size = tokenizer.vocabulary_size
     counts = np.bincount(source_ids, minlength=vocabulary_size + SPARE_IDS)
     rates = np.maximum(1 / (1 + counts), LEAST_HIDING_RATE)
     rates[:FIRST_WORD], rates[vocabulary_size:] = 0, 1
+    rates[np.flatnonzero(tokenizer.tag_mask)] = 0
     return rates
 
 

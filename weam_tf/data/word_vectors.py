@@ -1,9 +1,10 @@
 """Embeddings from the text files of word2vec, GloVe and fastText."""
 
 import dataclasses
+import io
 import logging
 import unicodedata
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.base.ids import FIRST_WORD, JOINER
 from weam_tf.data.tokenizers.tokenizer import Tokenizer
-from weam_tf.text.lines import plain_name, read_lines
+from weam_tf.text.lines import opened, plain_name
 
 log = logging.getLogger(__name__)
 
@@ -62,9 +63,9 @@ def read_vectors(path: PathLike, wanted: Container[str]) -> dict[str, np.ndarray
     if plain_name(path).suffix == ".bin":
         raise InputError(f"{path} is binary. Use the text file: .vec or .txt.")
     found: dict[str, np.ndarray] = {}
-    size = 0
-    for number, line in enumerate(read_lines(path), start=1):
-        line = line.replace("\t", " ").rstrip(" ")
+    size = broken = 0
+    for number, line in enumerate(_lines(path), start=1):
+        line = line.replace("\t", " ").rstrip(" \r\n")
         if not line:
             continue
         if not size:
@@ -78,9 +79,18 @@ def read_vectors(path: PathLike, wanted: Container[str]) -> dict[str, np.ndarray
         # Some of GloVe's words hold spaces, and no token does.
         word, _, rest = line.partition(" ")
         word = unicodedata.normalize("NFC", word)
+        broken += "\ufffd" in word
         if word in wanted and word not in found and rest.count(" ") == size - 1:
             found[word] = _numbers(rest, f"{path}, line {number},")
+    if broken:
+        log.warning(f"Skipped {broken:,} words of {path} that are not whole UTF-8.")
     return found
+
+
+def _lines(path: PathLike) -> Iterator[str]:
+    """word2vec cuts a long word at a byte, which may be in the middle of a character."""
+    with opened(path) as stream:
+        yield from io.TextIOWrapper(stream, "utf-8-sig", errors="replace", newline="\n")
 
 
 def _numbers(text: str, place: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Corpus-level metrics, each from 0 to 100."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import sacrebleu
 
 from weam_tf.base.errors import check_choice
 from weam_tf.evaluation import advice, overlap
-from weam_tf.evaluation.names import DEFAULT_METRICS, FIGURES, METRIC_OF, TOKENIZERS
+from weam_tf.evaluation.names import BY_ANSWER, DEFAULT_METRICS, FIGURES, TOKENIZERS
 from weam_tf.evaluation.references import (
     References,
     ReferenceSets,
@@ -17,8 +18,10 @@ from weam_tf.evaluation.references import (
     given_sets,
     grouped_by_source,
 )
+from weam_tf.text.pairs import Pairs
 
 LINES_AT_ONCE = 1000
+CHANCE_REPEATS = 0.1
 
 
 class Scores(dict[str, float]):
@@ -75,7 +78,8 @@ def evaluate(
         elif metric.startswith("rouge"):
             scores.update(overlap.rouge(outputs, by_output(sets), FIGURES[metric], stem))
         else:
-            scores.update(overlap.BY_TOKENS[metric](*tokens_to_compare(outputs, sets, tokenize)))
+            tokens = tokens_to_compare(outputs, sets, metric, tokenize)
+            scores.update(overlap.BY_TOKENS[metric](*tokens))
     return scores
 
 
@@ -101,20 +105,38 @@ def tokens_of(texts: Sequence[str], tokenize: str) -> list[overlap.Tokens]:
 
 
 def tokens_to_compare(
-    outputs: Sequence[str], sets: ReferenceSets, tokenize: str
+    outputs: Sequence[str], sets: ReferenceSets, metric: str, tokenize: str
 ) -> tuple[list[overlap.Tokens], list[list[overlap.Tokens]]]:
     """Those of each output, and of each of its references."""
+    tokenize = "none" if metric == "exact_match" else tokenize  # characters would hide the spaces
     texts, references = overlap.with_unknowns_apart(outputs, by_output(sets))
     flat = iter(tokens_of([text for each in references for text in each], tokenize))
     return tokens_of(texts, tokenize), [[next(flat) for _ in each] for each in references]
 
 
-def rows_to_score(pairs: Sequence[tuple[str, str]], figure: str) -> tuple[list[int], ReferenceSets]:
+def rows_to_score(pairs: Pairs, figure: str) -> tuple[list[int], ReferenceSets]:
     """The rows of a test set that count, and their references.
 
-    A lexicon lists a word once for each right answer. A test set of sentences repeats a few by
-    chance, and its published scores count every line.
+    A source counts once, with all its targets. Only aligned files of sentences, which repeat a few
+    by chance, count every line, as their published scores do.
     """
-    if METRIC_OF[figure] in ("exact_match", "token_error_rate"):
-        return grouped_by_source(pairs)
-    return list(range(len(pairs))), [[target for _, target in pairs]]
+    rows, references = grouped_by_source(pairs)
+    by_chance = pairs.columns is None and len(rows) >= (1 - CHANCE_REPEATS) * len(pairs)
+    if by_chance and figure not in BY_ANSWER:
+        return list(range(len(pairs))), [list(pairs.targets)]
+    return rows, references
+
+
+def evaluate_pairs(
+    outputs: Sequence[str], pairs: Pairs, metrics: Sequence[str], **options: Any
+) -> Scores:
+    """`evaluate`, for the output of each pair's source."""
+    scores = Scores()
+    scores.signatures = {}
+    for by_answer, group in itertools.groupby(metrics, BY_ANSWER.__contains__):
+        rows, references = rows_to_score(pairs, BY_ANSWER[0] if by_answer else "bleu")
+        part = evaluate([outputs[row] for row in rows], references, list(group), **options)
+        options["warn"] = False  # once is enough
+        scores.update(part)
+        scores.signatures.update(part.signatures)
+    return scores

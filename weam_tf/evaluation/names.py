@@ -1,5 +1,8 @@
 """The names of metrics, and of the figures that each gives."""
 
+import re
+from collections.abc import Sequence
+
 FIGURES = {
     "bleu": ("bleu",),
     "chrf": ("chrf",),
@@ -10,12 +13,28 @@ FIGURES = {
     "token_error_rate": ("token_error_rate",),
 }
 METRIC_OF = {figure: metric for metric, figures in FIGURES.items() for figure in figures}
+# A lexicon's metrics, for which a source is right once, by any of its answers.
+BY_ANSWER = ("exact_match", "token_error_rate")
+SAMPLE = 1000
 LOWER_IS_BETTER = ("token_error_rate",)
 DEFAULT_METRICS = ("bleu", "chrf", "rouge", "distinct")
 # Those of sacrebleu's tokenizers that need no download and no other package.
 TOKENIZERS = ("13a", "none", "intl", "char", "zh")
 
 
-def suited_tokenizer(kind: str) -> str:
-    """The BLEU tokenizer for the outputs of one of our tokenizers."""
-    return {"word": "none", "char": "char", "letter": "char"}.get(kind, "13a")
+def suited_tokenizer(kind: str | None, references: Sequence[str | None] = ()) -> str:
+    """The BLEU tokenizer for the outputs of one of our tokenizers, or of an unknown one."""
+    by_kind = {"word": "none", "char": "char", "letter": "char"}
+    return by_kind.get(kind or "", "none" if _is_tokenised(references[:SAMPLE]) else "13a")
+
+
+def _is_tokenised(texts: Sequence[str | None]) -> bool:
+    """Whether the punctuation stands apart, and there are words that `13a` would cut up further,
+    such as the `&apos;s` of Moses."""
+    text = " ".join(filter(None, texts))
+    apart, attached = (len(re.findall(rf"{before}[.,?!](?: |$)", text)) for before in (" ", r"\w"))
+    if apart <= 2 * attached:
+        return False
+    from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+
+    return len(Tokenizer13a()(text).split()) > 1.005 * len(text.split())

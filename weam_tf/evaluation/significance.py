@@ -69,5 +69,5 @@ def _by_sentence(
     if figure.startswith("rouge"):
         scores = overlap.rouge_by_output(outputs, by_output(sets), [figure], stem=False)
         return [(each[figure], 1) for each in scores]
-    nearest = map(overlap.nearest_reference, *tokens_to_compare(outputs, sets, tokenize))
+    nearest = map(overlap.nearest_reference, *tokens_to_compare(outputs, sets, figure, tokenize))
     return [(not edits, 1) if figure == "exact_match" else (edits, n) for edits, n in nearest]

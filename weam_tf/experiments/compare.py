@@ -16,6 +16,8 @@ from typing import Any
 
 from weam_tf.base.errors import InputError, TrainingDiverged, check_choice
 from weam_tf.base.files import write_text
+from weam_tf.base.imports import import_all
+from weam_tf.base.limits import cores
 from weam_tf.base.memory import keep_freed_memory
 from weam_tf.evaluation import evaluate, paired_bootstrap
 from weam_tf.evaluation.metrics import rows_to_score, tokens_of
@@ -23,7 +25,9 @@ from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.evaluation.references import ReferenceSets
 from weam_tf.objectives.named_methods import METHODS, MethodFlags, settings_of
-from weam_tf.runs.settings import FileFlags, check_given
+from weam_tf.runs.files import read_files
+from weam_tf.runs.implied import checked
+from weam_tf.runs.settings import FileFlags
 from weam_tf.settings.search import SearchOptions
 
 __all__ = ["compare"]
@@ -31,7 +35,7 @@ __all__ = ["compare"]
 # A method may not change these, or the comparison would be unfair.
 SHARED = (
     *("train", "valid", "columns", "delimiter", "encoding", "out", "method", "seed", "metric"),
-    *("epochs", "steps", "minutes", "batch_tokens", "max_length"),
+    *("epochs", "steps", "minutes", "batch_tokens", "max_length", "tags"),
 )
 
 # The settings of `weam train` that were given. The data decides the others.
@@ -56,6 +60,7 @@ def compare(
     test: Sequence[str] = (),
     beam_size: int = 5,
     jobs: int = 1,
+    imports: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Train and score every run that is not done, and write results.md and results.json.
 
@@ -66,6 +71,7 @@ def compare(
         methods: Names, the baseline first. `m-weam:margin=2,loss=all` changes settings for one.
         test: The files to score on. The default, the validation files, is right for tuning.
         jobs: Runs at a time.
+        imports: Modules that each run's process must import, to register a network of your own.
     """
     if not settings.get("valid") or not settings.get("out"):
         raise InputError("A comparison needs --valid, so that all runs share it, and --out.")
@@ -76,7 +82,7 @@ def compare(
     SearchOptions(beam_size=beam_size)
     # Seeds go outermost, so that an unfinished comparison has every method.
     runs = {(m, seed): _settings_of(settings, m, seed) for seed in seeds for m in methods}
-    outputs = _run_all(runs, tuple(test), beam_size, jobs)
+    outputs = _run_all(runs, tuple(test), beam_size, jobs, imports)
     figure = outputs[methods[0], seeds[0]].metric
     results = {
         "metric": figure,
@@ -139,15 +145,15 @@ def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Given:
             values[key] = text
     out = Path(shared["out"], method.replace(":", ",").replace("/", "_"), f"seed-{seed}")
     values.update(method=name, seed=seed, out=str(out))
-    check_given(values)
+    values = checked(values)
     FileFlags.picked_from(values).check_complete()
     return values
 
 
 def _run_all(
-    runs: dict[Any, Given], test: tuple[str, ...], beam_size: int, jobs: int
+    runs: dict[Any, Given], test: tuple[str, ...], beam_size: int, jobs: int, imports: Sequence[str]
 ) -> dict[Any, _Outputs]:
-    threads = None if jobs == 1 else max(1, (os.cpu_count() or 1) // jobs)
+    threads = None if jobs == 1 else max(1, cores() // jobs)
     spawn = multiprocessing.get_context("spawn")
     waiting = list(runs)
     running: dict[Any, tuple[Any, Any]] = {}
@@ -157,7 +163,7 @@ def _run_all(
         while waiting or running:
             while waiting and len(running) < jobs:
                 key, (receiver, sender) = waiting.pop(0), spawn.Pipe(duplex=False)
-                arguments = (sender, runs[key], test, beam_size, threads)
+                arguments = (sender, runs[key], test, beam_size, threads, imports)
                 (child := spawn.Process(target=_child, args=arguments)).start()
                 running[receiver] = key, child
                 sender.close()
@@ -186,7 +192,12 @@ def _result(receiver: Any, settings: Given) -> _Outputs:
 
 
 def _child(
-    sender: Any, settings: Given, test: tuple[str, ...], beam_size: int, threads: int | None
+    sender: Any,
+    settings: Given,
+    test: tuple[str, ...],
+    beam_size: int,
+    threads: int | None,
+    imports: Sequence[str],
 ) -> None:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     keep_freed_memory()
@@ -199,6 +210,7 @@ def _child(
     logging.getLogger("weam_tf").addHandler(logging.StreamHandler())
     logging.getLogger("weam_tf").setLevel(logging.INFO)
     try:
+        import_all(imports)
         sender.send(_train_and_generate(settings, test, beam_size))
     except (InputError, TrainingDiverged, OSError) as error:
         sender.send(error)
@@ -215,18 +227,19 @@ def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> 
     # Imported here so that only the children load TensorFlow.
     from weam_tf.experiments.probes import input_size
     from weam_tf.inference import load
-    from weam_tf.runs.inputs import read_files
     from weam_tf.runs.run import train
 
     files = FileFlags.picked_from(given)
-    pairs = read_files(test or files.valid, files)
-    settings = train(given).settings
+    read_files(test or files.valid, files)  # a bad file should not wait for the training
+    settings = train(given)
+    pairs = read_files(test or files.valid, files, found=settings.columns)
     model = load(settings.out)
     texts = model.generate(pairs.sources, beam_size=beam_size)
     write_text(Path(settings.out).with_suffix(".out"), "".join(f"{text}\n" for text in texts))
-    noisy = model.generate(pairs.sources, beam_size=1, input_noise=input_size(model, pairs))
-    tokenize = suited_tokenizer(model.target.kind)
-    rows, references = rows_to_score(list(pairs), settings.metric)
+    noise = input_size(model, pairs)
+    noisy = model.generate(pairs.sources, beam_size=1, input_noise=noise, warn=False)
+    tokenize = suited_tokenizer(model.target.kind, pairs.targets)
+    rows, references = rows_to_score(pairs, settings.metric)
     texts, noisy = ([each[row] for row in rows] for each in (texts, noisy))
     return _Outputs(texts, noisy, references, tokenize, settings.metric)
 

@@ -38,7 +38,7 @@ def noise_curves(
 
     def curve(scale: float) -> list[float]:
         return [
-            score(model.generate(pairs.sources, beam_size=1, input_noise=scale * sigma))
+            score(model.generate(pairs.sources, beam_size=1, input_noise=scale * sigma, warn=False))
             for sigma in SIGMAS
         ]
 

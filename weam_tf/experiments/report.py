@@ -1,7 +1,6 @@
 """The numbers of `weam report`: did self-feeding help this model?"""
 
 import csv
-import dataclasses
 import logging
 import os
 from collections.abc import Sequence
@@ -13,8 +12,8 @@ import numpy as np
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.data import Pairs
-from weam_tf.evaluation import evaluate, paired_bootstrap
-from weam_tf.evaluation.metrics import rows_to_score, tokens_of
+from weam_tf.evaluation import paired_bootstrap
+from weam_tf.evaluation.metrics import evaluate_pairs, rows_to_score, tokens_of
 from weam_tf.evaluation.names import FIGURES, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.experiments import mistakes, probes
@@ -37,7 +36,7 @@ def measure(
     if not runs or not len(test):
         raise InputError("A report needs at least one run and one test pair.")
     models = list(map(load, runs))
-    tokenize = tokenize or suited_tokenizer(models[0].target.kind)
+    tokenize = tokenize or suited_tokenizer(models[0].target.kind, test.targets)
     references = list(test.targets)
     source_lengths, target_lengths = (
         tokenizer.split(texts).row_lengths().numpy()
@@ -46,16 +45,16 @@ def measure(
     examples = _examples(source_lengths, target_lengths)
 
     def bleu(outputs: list[str], rows: Sequence[int] = range(len(test))) -> float:
-        chosen = [outputs[i] for i in rows], [references[i] for i in rows]
-        return evaluate(*chosen, "bleu", tokenize=tokenize, warn=False)["bleu"]
+        chosen = [outputs[i] for i in rows], test.at(np.array(rows))
+        return evaluate_pairs(*chosen, ["bleu"], tokenize=tokenize, warn=False)["bleu"]
 
     folders = [RunFolder(Path(run) if Path(run).is_dir() else Path(run).parent) for run in runs]
     settings = list(map(_settings, runs, folders))
     figure = (settings[0] or {}).get("metric", "bleu")
     figure = "bleu" if figure.startswith("distinct") else figure  # resampling cannot test it
-    scored, scored_against = rows_to_score(list(test), figure)
 
-    def p_of_figure(*both: list[str]) -> float:
+    def p_value(figure: str, *both: list[str]) -> float:
+        scored, scored_against = rows_to_score(test, figure)
         first, second = ([outputs[row] for row in scored] for outputs in both)
         return paired_bootstrap(first, second, scored_against, figure, tokenize)
 
@@ -64,18 +63,14 @@ def measure(
     for name, folder, own, model in zip(_names(runs), folders, settings, models, strict=True):
         log.info(f"Measuring {name}.")
         outputs = model.generate(test.sources, beam_size=beam_size)
-        scores = evaluate(outputs, references, list(FIGURES), tokenize=tokenize)
-        rows, answers = rows_to_score(list(test), "exact_match")
-        once, by_word = [outputs[row] for row in rows], ["exact_match", "token_error_rate"]
-        scores.update(evaluate(once, answers, by_word, tokenize=tokenize, warn=False))
+        scores = evaluate_pairs(outputs, test, list(FIGURES), tokenize=tokenize)
         tokens, wanted = tokens_of(outputs, tokenize), tokens_of(references, tokenize)
         measured.append(
             {
                 "name": name,
                 "scores": scores,
-                "p_value": baseline
-                and paired_bootstrap(baseline, outputs, references, "bleu", tokenize),
-                "figure_p_value": baseline and p_of_figure(baseline, outputs),
+                "p_value": baseline and p_value("bleu", baseline, outputs),
+                "figure_p_value": baseline and p_value(figure, baseline, outputs),
                 "settings": own,
                 "seconds": own and folder.seconds(),
                 "worst": mistakes.worst(test.sources, tokens, wanted),
@@ -110,7 +105,7 @@ def _settings(run: PathLike, folder: RunFolder) -> dict[str, Any] | None:
     """Those that shape the model, with files by their hashes. None if `run` has no record."""
     if not folder.record.exists() or Path(run) not in (folder.path, folder.model):
         return None
-    settings = dataclasses.asdict(folder.recorded_settings())
+    settings = folder.recorded_values()
     hashes = {name: " ".join(each) for name, each in folder.read_record()["contents"].items()}
     return {name: x for name, x in settings.items() if name not in MAY_CHANGE} | hashes
 

@@ -43,6 +43,8 @@ def _examples(graphs: Graphs) -> dict[str, Tensors]:
     """A request for each signature."""
     ids = tf.constant([[UNKNOWN, FIRST_WORD]])
     source, target = graphs.source.decode(ids), graphs.target.decode(ids)
+    if graphs.source.tagged:
+        source = graphs.source.decode([[FIRST_WORD, graphs.source.tag_mask.argmax()]])
     return {
         "serving_default": {"text": source},
         "n_best": {"text": source},

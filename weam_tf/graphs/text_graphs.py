@@ -13,6 +13,8 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.ids import END, MAX_LENGTH, PAD, UNKNOWN
 from weam_tf.data import Tokenizer
 from weam_tf.data.spare_ids import ids_for_copying, spelt
+from weam_tf.data.tokenizers import tags
+from weam_tf.data.tokenizers.tokenizer import clean
 from weam_tf.graphs import budget, whole_words
 from weam_tf.models import NetworkModel
 from weam_tf.networks.searching import search_step
@@ -22,12 +24,15 @@ from weam_tf.search.length_prior import LengthPrior
 from weam_tf.search.loop import search
 from weam_tf.search.records import Hypotheses, Request
 from weam_tf.settings.search import SearchOptions
+from weam_tf.text.lines import INVISIBLE
 
 Tensors = dict[str, tf.Tensor]
 
 # Text beyond this many characters for each allowed token is cut before it is tokenised.
 CHARACTERS_PER_TOKEN = 200
 XLA_LENGTH_STEP = 16
+# An output may be this many times as long as the training pairs' ratio of lengths would make it.
+ROOM = 1.5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Graphs:
         `numbers` are the sentences' places in the whole input, which key their random draws.
         """
         source_tokens, source, truncated = read(self.source, texts, self.max_source_length)
-        unknown = tf.math.count_nonzero(source == UNKNOWN, axis=1)
+        unknown = source == UNKNOWN
         forced = banned = None
         if prefixes is not None:
             forced_tokens, forced, _ = read(self.target, prefixes, MAX_LENGTH)
@@ -79,7 +84,8 @@ class Graphs:
             tokens = self.target.tokens_of(found.ids)
         if options.unknown == "copy":
             words = whole_words.to_copy(self.source, self.target, source_tokens)
-            copied = tf.gather(words, tf.argmax(found.attention, -1), batch_dims=1)
+            weights = tf.where(whole_words.copyable(words, source_tokens), found.attention, -1)
+            copied = tf.gather(words, tf.argmax(weights, -1), batch_dims=1)
             tokens = tf.where(found.ids == UNKNOWN, copied, tokens)
         batch, _, length = tf.unstack(tf.shape(tokens))
         if forced is not None:
@@ -121,6 +127,8 @@ class Graphs:
             prefixes,
             self._prior(lengths) if options.length_rule == "prior" else None,
             banned_after_prefix,
+            never=self._over_all_ids(self.target.tag_mask),
+            blank=self._over_all_ids(self.target.blank_mask),
         )
         longest = tf.maximum(tf.reduce_max(request.limits), 1)
         if not xla:
@@ -135,6 +143,10 @@ class Graphs:
             return self._search(source, request, tf.size(room), options, noise, attention, False)
 
         return compiled(source, request, room)
+
+    def _over_all_ids(self, mask: np.ndarray) -> tf.Tensor | None:
+        padded = np.pad(mask, (0, self.model.network.spare_ids))
+        return tf.constant(padded) if mask.any() else None
 
     def _search(
         self,
@@ -209,9 +221,11 @@ class Graphs:
             raise InputError("This model has no length prior. Call count_lengths(pairs) first.")
 
     def _default_limits(self) -> np.ndarray:
-        limits = 2 * np.arange(self.max_source_length + 1, dtype=np.int32) + 10
+        lengths = np.arange(self.max_source_length + 1, dtype=np.int32)
         if self.length_prior is None:
-            return limits
+            return 2 * lengths + 10
+        ratio = max(2, ROOM * self.length_prior.ratio)
+        limits = np.minimum(ratio * lengths, 2 * MAX_LENGTH).astype(np.int32) + 10
         return np.maximum(limits, self.length_prior.longest_targets(self.max_source_length) + 1)
 
     def _limits(self, lengths: tf.Tensor, prefixes: Any, options: SearchOptions) -> tf.Tensor:
@@ -231,10 +245,21 @@ class Graphs:
 def read(tokenizer: Tokenizer, texts: tf.Tensor, limit: int) -> tuple[tf.Tensor, ...]:
     """Padded tokens and ids of at most `limit` tokens, and whether each text was cut."""
     texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
+    texts, listed = tags.parted(texts) if tokenizer.tagged else (texts, None)
     short = tf.strings.substr(texts, 0, limit * CHARACTERS_PER_TOKEN, unit="UTF8_CHAR")
-    tokens = tokenizer.split(short)
+    tokens = tokenizer.split(short if listed is None else _with_tags(short, listed))
     lengths = tf.cast(tokens.row_lengths(), tf.int32)
     shape = [tf.size(texts), tf.clip_by_value(tf.reduce_max(lengths), 1, limit)]
     tokens = tf.ensure_shape(tokens.to_tensor("", shape=shape), [None, None])
     ids = tf.where(tokens == "", PAD, tokenizer.ids_of(tokens))
     return tokens, ids, (lengths > limit) | (short != texts)
+
+
+def _with_tags(texts: tf.Tensor, listed: tf.Tensor) -> tf.Tensor:
+    """A server has only this to refuse a source that lacks them."""
+    nothing = f"(?:{INVISIBLE}|[;,()])*"
+    lacking = tf.strings.regex_full_match(listed, nothing) & (clean(texts) != "")
+    message = "This model needs a tab and tags after each text. They are missing from input"
+    check = tf.debugging.Assert(~tf.reduce_any(lacking), [message, tf.where(lacking)[:, 0] + 1])
+    with tf.control_dependencies([check]):
+        return texts + "\t" + listed

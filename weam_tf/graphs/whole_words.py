@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from weam_tf.base.ids import FIRST_WORD, PAD
 from weam_tf.data import Tokenizer
+from weam_tf.data.tokenizers.tags import is_tag
 from weam_tf.data.tokenizers.tokenizer import IN_WORD
 from weam_tf.search.records import BANNED, Hypotheses
 
@@ -29,10 +30,17 @@ def to_copy(source: Tokenizer, target: Tokenizer, tokens: tf.Tensor) -> tf.Tenso
     starts = tf.ones_like(flat, tf.bool)
     if continuing is not None and not spells:
         in_word = tf.strings.regex_full_match(tokens, f".*{IN_WORD}|\u2581")
-        starts = tf.reshape(~(continuing & tf.pad(in_word, [[0, 0], [1, 0]])[:, :-1]), [-1])
+        continuing &= tf.pad(in_word & ~is_tag(tokens), [[0, 0], [1, 0]])[:, :-1]
+        starts = tf.reshape(~continuing, [-1])
     word_of = tf.cumsum(tf.cast(starts, tf.int64)) - 1
     words = source.join(tf.RaggedTensor.from_value_rowids(flat, word_of, validate=False))
     return tf.reshape(tf.gather(words, word_of), tf.shape(tokens))
+
+
+def copyable(words: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
+    """Which source positions hold text to copy, shaped to mask attention weights."""
+    shows = ~tf.strings.regex_full_match(words, "[ \u2581]*")
+    return (shows & ~is_tag(tokens))[:, None, None]
 
 
 def distinct(

@@ -1,11 +1,8 @@
 """Several saved models as one ensemble."""
 
 import dataclasses
-import json
 from collections.abc import Sequence
 from pathlib import Path
-
-import keras
 
 from weam_tf.base.errors import InputError
 from weam_tf.data.tokenizers import tokenizer_kinds

@@ -17,6 +17,7 @@ from weam_tf.export import saved_model
 from weam_tf.graphs import calibration
 from weam_tf.graphs.budget import positions_within_budget
 from weam_tf.graphs.text_graphs import Graphs
+from weam_tf.inference import notices
 from weam_tf.inference.joining import read_together
 from weam_tf.inference.results import Hypothesis, Score, hypotheses_of, score_of
 from weam_tf.inference.windows import Row, map_rows
@@ -25,6 +26,8 @@ from weam_tf.models.precision import has_bfloat16
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.settings.search import SearchOptions
 from weam_tf.storage import archive
+from weam_tf.text.lines import is_blank
+from weam_tf.text.tags import with_tags_checked
 
 BATCH_SIZE = 64
 MAX_CALIBRATION_PAIRS = 500
@@ -71,6 +74,7 @@ class TextModel:
         self.max_source_length = max_source_length
         self.temperature = 1.0
         self.length_prior: LengthPrior | None = None
+        self._loaded_fast = False
         self._functions: dict[Any, Any] = {}
 
     def generate(self, texts: Iterable[str], **options: Any) -> list[str]:
@@ -90,6 +94,7 @@ class TextModel:
         input_noise: float | None = None,
         batch_size: int = BATCH_SIZE,
         window: int | None = None,
+        warn: bool = True,
         **options: Any,
     ) -> Iterator[list[Hypothesis]]:
         """`search`, lazily and in bounded memory.
@@ -100,6 +105,7 @@ class TextModel:
             input_noise: Deviation of Gaussian noise on the decoder's inputs, to test robustness.
             batch_size: The most texts searched at once. A wide beam or vocabulary makes it fewer.
             window: Texts read ahead, to be sorted by length. 1 answers each before the next.
+            warn: Log the lines that hold something unknown, or whose output was cut.
             **options: `beam_size`, `sample` and the others in docs/search.md.
         """
         search_options = SearchOptions.from_mapping(options)
@@ -120,7 +126,10 @@ class TextModel:
         most = positions_within_budget(self.model.network, search_options.slots)
         draws = (input_noise or 0.0, search_options.seed)
         rows = self._run(key, graph, columns, min(batch_size, most), window, *draws)
-        return (hypotheses_of(row, attention) for row in _warn_of_unknown(rows))
+        if warn:
+            spelled = self.source.kind in ("char", "letter", "sentencepiece")
+            rows = notices.of_cut_outputs(notices.of_unknown(rows, spelled))
+        return (hypotheses_of(row, attention) for row in rows)
 
     def score(
         self, sources: Iterable[str], targets: Iterable[str], batch_size: int = BATCH_SIZE
@@ -169,9 +178,11 @@ class TextModel:
         """Write the next numbered SavedModel under `directory`, for TF Serving; return its path.
 
         `options` are those of `search` that docs/search.md lists. With `fast` it multiplies in
-        bfloat16, which the server's processor must have to gain by it.
+        bfloat16, which the server's processor must have to gain by it. A model that
+        was loaded in the fast mode is exported in it.
         """
         search_options = SearchOptions.from_mapping(options)
+        fast |= self._loaded_fast
         model = self.model.copy(dtype=FAST) if fast else self.model.for_inference()
         graphs = dataclasses.replace(self._graphs(self.temperature), model=model)
         return saved_model.write(Path(directory), graphs, search_options, xla)
@@ -201,7 +212,12 @@ class TextModel:
         def run(numbers: tf.Tensor, *texts: tf.Tensor) -> Any:
             return function(temperature, tf.constant(seed), numbers, deviation, *texts)
 
-        return self._warn_of_cuts(map_rows(run, _rows(columns), batch_size, window), len(columns))
+        limit = f"{self.max_source_length} source tokens"
+        if len(columns) > 1:
+            limit += f" and {MAX_LENGTH} target tokens"
+        if self.source.tagged:
+            columns = [with_tags_checked(columns[0], "Line"), *columns[1:]]
+        return notices.of_cut_inputs(map_rows(run, _rows(columns), batch_size, window), limit)
 
     def _traced(self, graph: Callable[..., Any], columns: int) -> Any:
         def with_graphs(temperature: tf.Tensor, seed: tf.Tensor, *inputs: tf.Tensor) -> Any:
@@ -212,35 +228,16 @@ class TextModel:
         traced = tf.function(with_graphs, autograph=False)
         return traced.get_concrete_function(*specs, *[strings] * columns)
 
-    def _warn_of_cuts(self, rows: Iterable[Any], columns: int) -> Iterator[dict[str, Any]]:
-        limit = f"{self.max_source_length} source tokens"
-        if columns > 1:
-            limit += f" and {MAX_LENGTH} target tokens"
-        for number, row in enumerate(rows, start=1):
-            if row.get("truncated"):
-                log.warning(f"Line {number} was cut to the limit of {limit}.")
-            yield row
-
-
-def _warn_of_unknown(rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    unknown = tokens = 0
-    for row in rows:
-        unknown += row["unknown"]
-        tokens += sum(map(bool, row["source_tokens"]))
-        yield row
-    if unknown > tokens / 2:
-        log.warning(
-            f"The model does not know {unknown:,} of the input's {tokens:,} tokens. Is it in the "
-            f"language, case and tokenisation of the training data?"
-        )
-
 
 def _rows(columns: Sequence[Iterable[str]]) -> Iterator[Row]:
     missing: Any = object()
     for number, row in enumerate(itertools.zip_longest(*columns, fillvalue=missing)):
-        if any(text is missing for text in row):
+        if not any(text is missing for text in row):
+            yield row
+        elif not all(text is missing or (isinstance(text, str) and is_blank(text)) for text in row):
             raise InputError(f"The two lists of texts are not aligned: one ends after {number}.")
-        yield row
+        elif row[0] is not missing:  # only one of the files ends in blank lines
+            yield ("",) * len(row)
 
 
 def load(path: PathLike, *more: PathLike, fast: bool = False) -> TextModel:
@@ -256,4 +253,5 @@ def load(path: PathLike, *more: PathLike, fast: bool = False) -> TextModel:
         log.warning("The fast mode needs bfloat16, which this machine lacks. It is left off.")
     loaded = TextModel(graphs.model, graphs.source, graphs.target, graphs.max_source_length)
     loaded.temperature, loaded.length_prior = graphs.temperature, graphs.length_prior
+    loaded._loaded_fast = fast and has_bfloat16()
     return loaded

@@ -1,4 +1,3 @@
-from weam_tf.objectives.choice import objective_for
 from typing import Any
 
 import keras
@@ -6,12 +5,10 @@ import tensorflow as tf
 
 from weam_tf.networks.lstm.decoder_step import DecoderStep
 from weam_tf.networks.lstm.step_network import StepNetwork
+from weam_tf.objectives.choice import objective_for
 from weam_tf.objectives.feeds.feed import Feed
 from weam_tf.objectives.objective import Objective, Record
-from weam_tf.objectives.self_fed import SelfFed
-from weam_tf.objectives.teacher_forced import TeacherForced
 from weam_tf.objectives.token_loss import TokenLoss
-from weam_tf.objectives.two_passes import TwoPasses
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

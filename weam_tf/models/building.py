@@ -7,11 +7,10 @@ from weam_tf.models.network_model import NetworkModel
 from weam_tf.models.precision import global_policy
 from weam_tf.models.seq2seq import Seq2Seq
 from weam_tf.networks.lstm.network import LSTMNetwork
-from weam_tf.networks.network import Network
 
 
 def new_model(
-    kind: type[Network], sizes: tuple[int, int], method: Method, precision: Any, **arguments: Any
+    kind: Any, sizes: tuple[int, int], method: Method, precision: Any, **arguments: Any
 ) -> NetworkModel:
     if kind is LSTMNetwork:
         return Seq2Seq(*sizes, method, dtype=precision, **arguments)

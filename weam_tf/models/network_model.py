@@ -1,24 +1,21 @@
-from weam_tf.models.precision import global_policy
-from weam_tf.settings import retired
-from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
-import contextlib
-from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import keras
 import tensorflow as tf
 
 from weam_tf.base.errors import InputError
-from weam_tf.base.ids import END, PAD, UNKNOWN
-from weam_tf.objectives.choice import objective_for
+from weam_tf.base.ids import PAD, UNKNOWN
+from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 from weam_tf.models import weight_names
 from weam_tf.models.method import Method, MethodLike, own_copy
+from weam_tf.models.precision import global_policy
 from weam_tf.models.trainer import Trainer
 from weam_tf.networks.network import Network
+from weam_tf.objectives.choice import objective_for
 from weam_tf.objectives.named_methods import DEFAULT_METHOD
 from weam_tf.objectives.objective import Objective, Record
+from weam_tf.settings import retired
 from weam_tf.settings.schedules import Ramp, Schedule
-
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")

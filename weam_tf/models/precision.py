@@ -1,11 +1,11 @@
 """The precision that suits the devices."""
 
 import contextlib
-import keras
 from collections.abc import Iterator
-from typing import Any
 from pathlib import Path
+from typing import Any
 
+import keras
 import tensorflow as tf
 
 # Narrow models spend their time outside the products, which are all that bfloat16 speeds up.

@@ -1,22 +1,16 @@
-from weam_tf.objectives.objective import Objective
-import dataclasses
 from typing import Any, Self
 
 import keras
 import tensorflow as tf
 
-from weam_tf.base.errors import InputError
-from weam_tf.base.ids import FIRST_WORD, SPARE_IDS
-from weam_tf.base.memory import check_fits
 from weam_tf.layers.decoder import Decoder
 from weam_tf.models.method import Method, MethodLike, own_copy
 from weam_tf.models.network_model import NetworkModel
 from weam_tf.models.precision import suited_precision
-from weam_tf.networks.lstm.decoder_step import DecoderStep
 from weam_tf.networks.lstm.network import LSTMNetwork
-from weam_tf.networks.lstm.options import NetworkOptions, StepOptions
+from weam_tf.networks.lstm.options import NetworkOptions
 from weam_tf.objectives.named_methods import DEFAULT_METHOD
-from weam_tf.portable.vae_sampler import VAESampler
+from weam_tf.objectives.objective import Objective
 from weam_tf.settings.options import taking
 
 

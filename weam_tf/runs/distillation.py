@@ -11,6 +11,7 @@ from weam_tf.runs.settings import TeacherFlags
 from weam_tf.text.lines import is_blank
 from weam_tf.text.pairs import Texts
 from weam_tf.text.segments import read_texts
+from weam_tf.text.tags import tags_of, text_of
 
 # A teacher knows a small corpus by heart, so only new sources show what else it has learned.
 ENOUGH_SOURCES = 8000
@@ -30,17 +31,31 @@ def taught(pairs: Pairs, flags: TeacherFlags, encoding: str, seed: int) -> Pairs
                 sources.append(text)
     listed = len(sources)
     count = max(ENOUGH_SOURCES - listed, 0) if flags.made_up is None else flags.made_up
-    for text in spliced(sources, count, seed):
+    for text in (_spliced_tagged if teacher.source.tagged else spliced)(sources, count, seed):
         sources.append(text)
     log.info(
         f"The teacher writes targets for {known:,} training sources, {listed - known:,} "
         f"unlabelled ones and {len(sources) - listed:,} made-up ones."
     )
-    targets = Texts(found[0].text if found else "" for found in teacher.stream(sources))
+    targets = Texts(found[0].text if found else "" for found in teacher.stream(sources, warn=False))
     for source, target in pairs if flags.keep_targets else ():
         sources.append(source)
         targets.append(target)
-    return Pairs(sources, targets)
+    lesson = Pairs(sources, targets)
+    lesson.columns = pairs.columns
+    return lesson
+
+
+def _spliced_tagged(sources: Sequence[str], count: int, seed: int) -> list[str]:
+    """Tags stay whole. A made-up text takes those of a real one that ends as it does."""
+    by_ending = collections.defaultdict(list)
+    for source in sources:
+        by_ending[text_of(source)[-2:]].append(tags_of(source))
+    rng, texts = random.Random(seed), list(dict.fromkeys(filter(None, map(text_of, sources))))
+    made = spliced(texts, count, seed)
+    return [
+        f"{text}\t{rng.choice(by_ending.get(text[-2:]) or [tags_of(sources[0])])}" for text in made
+    ]
 
 
 def spliced(texts: Sequence[str], count: int, seed: int) -> list[str]:

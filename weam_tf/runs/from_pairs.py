@@ -9,12 +9,13 @@ import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
+from weam_tf.base.seeds import keeping_random_state
 from weam_tf.data import Pairs
 from weam_tf.inference import TextModel, load
 from weam_tf.runs import run
+from weam_tf.runs.implied import checked
 from weam_tf.runs.inputs import Inputs
 from weam_tf.runs.run_setup import Setup
-from weam_tf.runs.settings import check_given
 
 
 def train(
@@ -32,10 +33,11 @@ def train(
         out: A folder to keep the run in. The same call then carries on where it stopped.
         verbose: 0 hides the progress and the sample outputs.
         **settings: Those of `weam train`, with underscores, such as `minutes=5` or `ensemble=3`.
+            `network` takes a name, or your own `Network` subclass, whose arguments then join them.
     """
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, keeping_random_state():
         given = _checked({**settings, "out": out or scratch})
-        run.train(given, verbose, Inputs.of_pairs(pairs, valid, given))
+        run.train(given, verbose, (pairs, valid), name=None if out else "The model")
         return load(given["out"])
 
 
@@ -45,15 +47,14 @@ def prepare(pairs: Pairs, valid: Pairs | None = None, **settings: Any) -> Setup:
     if given.get("ensemble", 1) > 1 or "out" in given:
         raise InputError("prepare builds one model and writes nothing. Use weam_tf.train.")
     inputs = Inputs.of_pairs(pairs, valid, given)
-    return run.new_setup(given, inputs, tf.distribute.get_strategy(), started)
+    with keeping_random_state():
+        return run.new_setup(given, inputs, tf.distribute.get_strategy(), started)
 
 
 def _checked(settings: dict[str, Any]) -> dict[str, Any]:
     if for_files := settings.keys() & {"train", "columns", "delimiter", "encoding"}:
         raise InputError(f"{min(for_files)} describes files. Give it to weam_tf.data.read_pairs.")
-    settings = {name: x for name, x in settings.items() if x is not None}
     given = {
         name: os.fspath(x) if isinstance(x, os.PathLike) else x for name, x in settings.items()
     }
-    check_given(given)
-    return given
+    return checked(given)

@@ -4,16 +4,21 @@ import dataclasses
 import hashlib
 import json
 import logging
+import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from weam_tf.base.errors import InputError
-from weam_tf.data import Pairs, read_pairs
+from weam_tf.data import Pairs
 from weam_tf.runs.distillation import taught
+from weam_tf.runs.files import read_files
 from weam_tf.runs.run_data import held_out
 from weam_tf.runs.settings import FileFlags, TeacherFlags
 from weam_tf.storage.model_file import RUN_MODEL
+
+# Whoever repeats a corpus more often than this, and counts epochs, means each to be that long.
+BY_ACCIDENT = 3
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +39,10 @@ class Inputs:
             log.info(f"Read {len(train):,} pairs. The first is {source[:60]!r} -> {target[:60]!r}.")
             if not files.valid:
                 return train, None
-            return train, _filled(read_files(files.valid, files), "validation", files.valid[0])
+            valid = read_files(files.valid, files, found=train.columns)
+            return train, _filled(valid, "validation", files.valid[0])
 
-        return cls(_contents(given), read)._with_teacher(given)
+        return cls(_contents(given), read)._once_over(given)._with_teacher(given)
 
     @classmethod
     def of_pairs(cls, train: Pairs, valid: Pairs | None, given: Mapping[str, Any]) -> Self:
@@ -46,7 +52,17 @@ class Inputs:
         contents["the hash of train"] = [_pairs_digest(_filled(train, "usable", "the corpus"))]
         if valid is not None:
             contents["the hash of valid"] = [_pairs_digest(_filled(valid, "validation", "valid"))]
-        return cls(contents, lambda: (train, valid))._with_teacher(given)
+        return cls(contents, lambda: (train, valid))._once_over(given)._with_teacher(given)
+
+    def _once_over(self, given: Mapping[str, Any]) -> Self:
+        def read() -> tuple[Pairs, Pairs | None]:
+            listed, valid = self.read()
+            train = listed.without_doubling(BY_ACCIDENT if given.get("epochs") else math.inf)
+            if (times := len(listed) // len(train)) > 1:
+                log.info(f"The pairs are listed {times:,} times over, and are read once.")
+            return train, valid and valid.without_doubling()
+
+        return self if given.get("preset") == "paper" else dataclasses.replace(self, read=read)
 
     def _with_teacher(self, given: Mapping[str, Any]) -> Self:
         flags, seed = TeacherFlags.picked_from(given), given.get("seed", 0)
@@ -59,25 +75,6 @@ class Inputs:
             return taught(train, flags, encoding, seed), valid
 
         return dataclasses.replace(self, read=read) if flags.teacher else self
-
-
-def read_files(paths: tuple[str, ...], files: FileFlags) -> Pairs:
-    layout: dict[str, Any] = {}
-    # With aligned training files, the layout may be that of the validation file, and the reverse.
-    if len(paths) == 1 or 1 not in (len(files.train), len(files.valid)):
-        layout["delimiter"] = files.delimiter
-        if files.columns:
-            names = map(str.strip, files.columns.split(","))
-            layout["columns"] = [int(name) if name.isdecimal() else name for name in names]
-    return read_pairs(*paths, encoding=_encoding_of(paths, files), **layout)
-
-
-def _encoding_of(paths: tuple[str, ...], files: FileFlags) -> str:
-    """The names are those of the training files, and perhaps then of the validation files."""
-    names, training = files.encoding.split(","), len(files.train)
-    if len(names) != training + len(files.valid):
-        return files.encoding
-    return ",".join(names[training:] if paths == files.valid else names[:training])
 
 
 def _filled(pairs: Pairs, kind: str, name: str) -> Pairs:

@@ -5,16 +5,19 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 
 from weam_tf.base.errors import InputError
 from weam_tf.inference import load
-from weam_tf.models import Method, Seq2Seq, weight_names
+from weam_tf.models import Method, NetworkModel, weight_names
 from weam_tf.models.method import settings_for
-from weam_tf.networks.lstm.options import DROPOUTS, NetworkFlags
+from weam_tf.networks.ensemble import Ensemble
+from weam_tf.networks.families import size_arguments
+from weam_tf.networks.family import network_config
 from weam_tf.objectives.named_methods import MethodFlags, settings_of
 from weam_tf.runs.run_folder import TRAINING_DATA, RunFolder
-
-SHAPE = tuple(name for name in NetworkFlags.names() if name not in DROPOUTS)
+from weam_tf.runs.settings import family_of
+from weam_tf.settings.flags import as_flag
 
 
 class Parent:
@@ -23,11 +26,12 @@ class Parent:
     def __init__(self, path: str, contents: Mapping[str, Any]) -> None:
         self.path = path
         self.translator = load(path)
-        if not isinstance(self.translator.model, Seq2Seq):
+        network = self.translator.model.network
+        if isinstance(network, Ensemble):
             raise InputError(
-                f"{path} is an ensemble or a network of its own. --init-from takes one Seq2Seq, "
-                f"such as an ensemble's member-1."
+                f"{path} is an ensemble. --init-from takes one model, such as its member-1."
             )
+        self.family = family_of(type(network))
         folder = RunFolder(path if Path(path).is_dir() else Path(path).parent)
         record = folder.read_record() if folder.record.exists() else {}
         self._min_count = record.get("settings", {}).get("min_count", 1)
@@ -35,26 +39,26 @@ class Parent:
 
     def settings(self, given: Mapping[str, Any], automatic: bool) -> dict[str, Any]:
         """What the new run inherits. A `given` setting that it would have to ignore is refused."""
-        config, source, target = (
-            self.translator.model.get_config(),
-            self.translator.source.kind,
-            self.translator.target.kind,
-        )
-        fixed = {name: config[name] for name in SHAPE}
-        fixed.update(tokenizer=source, target_tokenizer=target)
-        fixed.update(shared_vocab=config["share_embeddings"])
+        source, target = self.translator.source, self.translator.target
+        fixed = {
+            "network": self.family.name,
+            "tokenizer": source.kind,
+            "target_tokenizer": target.kind,
+            "shared_vocab": source.kind == target.kind and source.vocabulary == target.vocabulary,
+            **self.family.settings_in(self.translator.model.network.get_config()),
+            **({"tags": True} if source.tagged else {}),
+        }
+        changeable = {name: fixed.pop(name) for name in self.family.changeable if name in fixed}
         for name in (*fixed, "tokenizer_files", "subwords", "embeddings"):
             if given.get(name) not in (None, (), [], fixed.get(name)):
                 has = f", which has {fixed[name]}" if name in fixed else ""
-                flag = name.replace("_", "-")
-                raise InputError(f"--{flag} cannot be set: it comes from {self.path}{has}.")
+                raise InputError(f"{as_flag(name)} cannot be set: it comes from {self.path}{has}.")
         if not automatic:
-            return fixed
+            return {**fixed, "case": source.case or "keep"}
         return {
             **fixed,
-            **{name: config[name] for name in DROPOUTS},
+            **changeable,
             **self._method(given),
-            "max_length": self.translator.max_source_length,
             "min_count": self._min_count,
             # Words that the parent left out of this very data were left out on purpose.
             "add_words": not self._same_data,
@@ -71,28 +75,28 @@ class Parent:
         changed = given.keys() & MethodFlags.names()
         return theirs if changed <= set(settings_of(theirs["method"])) else {}
 
-    def model(self, sizes: tuple[int, int], method: Method, **changes: Any) -> Seq2Seq:
-        """A copy, with fresh embeddings for the words by which the vocabularies have grown."""
-        old, spare = self.translator.model, self.translator.model.network.spare_ids
-        if sizes == (
-            self.translator.source.vocabulary_size,
-            self.translator.target.vocabulary_size,
-        ):
+    def model(self, sizes: tuple[int, int], method: Method, **changes: Any) -> NetworkModel:
+        """A copy, with fresh weights for the words by which the vocabularies have grown."""
+        old, sides = self.translator.model, (self.translator.source, self.translator.target)
+        if sizes == tuple(side.vocabulary_size for side in sides):
             return old.copy(method=method, **changes)
-        config = {
-            **old.get_config(),
-            **changes,
-            "method": keras.saving.serialize_keras_object(method),
-        }
-        config["source_vocabulary_size"], config["target_vocabulary_size"] = sizes
-        model = Seq2Seq.from_config(config)
+        config = old.get_config()
+        config.update(dtype=changes["dtype"], method=keras.saving.serialize_keras_object(method))
+        names = size_arguments(type(old.network))
+        network_config(config).update(changes, **dict(zip(names, sizes, strict=True)))
+        model = type(old).from_config(config)
         ours = weight_names.weights_of(model)
         for name, theirs in weight_names.values_of(weight_names.weights_of(old)).items():
-            if not name.startswith("network/") or not theirs.ndim:
-                continue
-            values = ours[name].numpy()
-            kept = len(theirs) - (spare if values.shape != theirs.shape else 0)
-            values[:kept] = theirs[:kept]
-            values[len(values) - len(theirs) + kept :] = theirs[kept:]
-            ours[name].assign(values)
+            if name.startswith("network/") and theirs.ndim:
+                ours[name].assign(_placed(theirs, ours[name].numpy(), old.network.spare_ids))
         return model
+
+
+def _placed(old: np.ndarray, new: np.ndarray, spare: int) -> np.ndarray:
+    """`new` with the values of `old`. Along an axis that has grown, the spare ids stay last."""
+    places = [
+        np.r_[: was - spare, now - spare : now] if was != now else np.arange(was)
+        for was, now in zip(old.shape, new.shape, strict=True)
+    ]
+    new[np.ix_(*places)] = old
+    return new

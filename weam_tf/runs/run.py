@@ -6,7 +6,7 @@ import importlib.util
 import logging
 import time
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -15,10 +15,11 @@ from weam_tf.base.errors import InputError
 from weam_tf.callbacks.checkpoint import Checkpoint, has_finished, saved_precision
 from weam_tf.callbacks.logs import CSVLog
 from weam_tf.callbacks.progress import Progress
-from weam_tf.evaluation.trivial import best_trivial
+from weam_tf.data import Pairs
 from weam_tf.inference import load
 from weam_tf.models.devices import default_strategy, is_chief
 from weam_tf.models.precision import suited_precision
+from weam_tf.runs.account import say_how_it_scored, say_what_was_understood
 from weam_tf.runs.choosing.choose import choose
 from weam_tf.runs.inputs import Inputs
 from weam_tf.runs.pace import Pace, in_words
@@ -34,28 +35,22 @@ LEAST_STEPS = 20
 log = logging.getLogger(__name__)
 
 
-class Outcome(NamedTuple):
-    settings: Settings
-    score: float | None  # on the validation pairs
-    trivial: tuple[str, float]  # what scores best there without a model, and its score
-
-
 def train(
-    given: Mapping[str, Any] | Settings,
+    given: Mapping[str, Any],
     verbose: int = 2,
-    inputs: Inputs | None = None,
+    pairs: tuple[Pairs, Pairs | None] | None = None,
     started: float | None = None,
-) -> Outcome:
+    name: str | None = None,
+) -> Settings:
     """Train, or carry on training, the run in `given["out"]`.
 
-    `inputs` are by default the files that `given` names. `started`, by `time.monotonic`, is when
-    its minutes began.
+    `pairs`, for training and for validation, are by default in the files that `given` names.
+    `started`, by `time.monotonic`, is when its minutes began. `name` is what to call the model.
     """
-    given = dataclasses.asdict(given) if isinstance(given, Settings) else given
-    given = {name: value for name, value in given.items() if value is not None}
     started = time.monotonic() if started is None else started
     strategy, folder = default_strategy(), RunFolder(given["out"])
-    inputs = inputs or Inputs.of_files(given)
+    given = {**folder.starting_weights(), **given}
+    inputs = Inputs.of_pairs(*pairs, given) if pairs else Inputs.of_files(given)
     if given.get("tensorboard") and not importlib.util.find_spec("tensorboard"):
         raise InputError("--tensorboard needs the tensorboard package: pip install tensorboard.")
     try:
@@ -71,9 +66,9 @@ def train(
                 setup.data.save(folder.data)
             with _timing(folder, setup, started):
                 score = _fit_all(setup, folder, verbose)
-            check = setup.validation
-            trivial = best_trivial(*check.questions(), check.metric, check.tokenize)
-            return Outcome(setup.settings, score, trivial)
+            if score is not None:
+                say_how_it_scored(setup, score, name or f"The model in {folder.path}")
+            return setup.settings
     except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
         raise ConnectionError(
             "Lost contact with another worker. Start all of them again to carry on."
@@ -111,7 +106,7 @@ def new_setup(
     data = RunData.prepare(settings, pairs, valid, parent.translator if parent else None)
     del pairs  # a large corpus should not wait in memory beside the compiler
     setup = Setup(settings, data, parent, strategy)
-    _describe(setup)
+    say_what_was_understood(setup)
     if replicas == 1 and (settings.minutes or settings.preset == "auto"):
         _time(setup, started)
     return setup
@@ -123,7 +118,7 @@ def _resumed_setup(
     before, settings = folder.settings_to_resume(given, inputs.contents)
     parent = Parent(settings.init_from, inputs.contents) if settings.init_from else None
     if folder.data.exists():
-        data = RunData.load(folder.data, settings.copy)
+        data = RunData.load(folder.data, settings.copies)
     else:
         data = RunData.prepare(settings, *inputs.read(), parent.translator if parent else None)
     # Format 1 did not record a precision that the device chose.
@@ -137,28 +132,13 @@ def _resumed_setup(
     longer = setup.steps > before.steps_for(len(setup.plan))
     if longer and all(has_finished(member.path) for member in folder.members(settings.ensemble)):
         if is_chief(strategy):
-            folder.write_record(settings, inputs.contents)
+            folder.change_settings(settings)
     else:
         folder.check_same_length(before, settings)
     if settings.learning_rate != before.learning_rate and is_chief(strategy):
-        folder.change_rate(settings, inputs.contents)
-    _describe(setup)
+        folder.change_rate(settings)
+    say_what_was_understood(setup)
     return setup
-
-
-def _describe(setup: Setup) -> None:
-    settings, model, data = setup.settings, setup.model, setup.data
-    replicas = model.distribute_strategy.num_replicas_in_sync
-    device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
-    log.info(
-        f"Training on {device}{f' x {replicas}' if replicas > 1 else ''} "
-        f"in {settings.precision} with XLA {'on' if model.jit_compile else 'off'}."
-    )
-    steps = "" if settings.minutes and not settings.steps else f", {setup.steps:,} steps"
-    log.info(
-        f"{settings.method}: {len(data.train):,} pairs, {data.source.vocabulary_size:,} and "
-        f"{data.target.vocabulary_size:,} ids, {model.count_params():,} weights{steps}."
-    )
 
 
 def _time(setup: Setup, started: float) -> None:

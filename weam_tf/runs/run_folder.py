@@ -10,11 +10,13 @@ from typing import Any
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import write_text
 from weam_tf.base.locks import sole_writer
-from weam_tf.runs.settings import LENGTHS, Settings
+from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
+from weam_tf.networks.families import FAMILIES
+from weam_tf.runs.settings import LENGTHS, Settings, settings_class, settings_from
+from weam_tf.settings.retired import without_retired
 from weam_tf.storage.model_file import RUN_MODEL
 from weam_tf.storage.state_file import CHECKPOINT, DIVERGED, check_same
 
-FORMAT_VERSION = 2
 TRAINING_DATA = "the hash of train"
 # Files count by their contents, so that they may move. The others do not change the result.
 MAY_CHANGE = (
@@ -58,11 +60,17 @@ class RunFolder:
     def add_seconds(self, seconds: float) -> None:
         write_text(self._seconds, f"{(self.seconds() or 0) + seconds:.1f}\n")
 
-    def recorded_settings(self) -> Settings:
-        formerly = {
-            field.name: field.metadata["formerly"] for field in dataclasses.fields(Settings)
-        }
-        return Settings.from_mapping({**formerly, **self.read_record()["settings"]})
+    def recorded_values(self) -> dict[str, Any]:
+        """Its settings in today's terms. This needs no class of a user's network."""
+        recorded = without_retired(self.read_record()["settings"])
+        family = FAMILIES.get(recorded.get("network", "lstm"))  # format 2 had no other
+        fields = dataclasses.fields(settings_class(family) if family else Settings)
+        return {**{field.name: field.metadata["formerly"] for field in fields}, **recorded}
+
+    def starting_weights(self) -> dict[str, Any]:
+        """The files that its models are built from, which a resumed run reads again."""
+        values = self.recorded_values() if self.record.exists() else {}
+        return {name: values[name] for name in ("init_from", "embeddings") if values.get(name)}
 
     def settings_to_resume(
         self, given: Mapping[str, Any], contents: Mapping[str, Any]
@@ -71,13 +79,17 @@ class RunFolder:
 
         That may only change its length, and its learning rate after a NaN.
         """
-        record, before = self.read_record(), self.recorded_settings()
+        record, before = self.read_record(), settings_from(self.recorded_values())
         values = dataclasses.asdict(before)
         if given.get("epochs") or given.get("steps"):
             values.update(dict.fromkeys(LENGTHS))
-        now = Settings.from_mapping({**values, **given})
+        network = given.get("network", before.network)  # first, since its options hang on it
+        check_same(self.path, {"network": before.network}, {"network": network})
+        now = settings_from({**values, **given})
         diverged = any(member.diverged.exists() for member in self.members(before.ensemble))
         free = (*LENGTHS, "learning_rate") if diverged else LENGTHS
+        if self.data.exists():  # it has what it needs of any file whose flag is left out
+            contents = {**record["contents"], **{name: x for name, x in contents.items() if x}}
         check_same(
             self.path,
             {**_identity(before, free), **record["contents"]},
@@ -90,12 +102,15 @@ class RunFolder:
         lengths = ({name: getattr(each, name) for name in LENGTHS} for each in (before, now))
         check_same(self.path, next(lengths), next(lengths), advice=advice)
 
-    def change_rate(self, settings: Settings, contents: Mapping[str, Any]) -> None:
+    def change_rate(self, settings: Settings) -> None:
         # The members that finished before the NaN must accept the new rate too.
         for member in self.members(settings.ensemble):
             if member.path.exists():
                 member.diverged.touch()
-        self.write_record(settings, contents)
+        self.change_settings(settings)
+
+    def change_settings(self, settings: Settings) -> None:
+        self.write_record(settings, self.read_record()["contents"])
 
     def write_record(self, settings: Settings, contents: Mapping[str, Any]) -> None:
         record = {
@@ -108,11 +123,10 @@ class RunFolder:
     def read_record(self) -> dict[str, Any]:
         try:
             record = json.loads(self.record.read_text(encoding="utf-8"))
-            newer = record["format_version"] > FORMAT_VERSION
+            version = int(record["format_version"])
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{self.record} is damaged, or is not a run's record.") from None
-        if newer:
-            raise InputError(f"{self.path} is in a newer format. Upgrade weam_tf to resume it.")
+        check_not_newer(version, self.path)
         return record
 
 

@@ -3,11 +3,11 @@
 import dataclasses
 import functools
 import math
-from typing import Any
 
 import keras
 import tensorflow as tf
 
+from weam_tf.base.errors import InputError
 from weam_tf.base.memory import check_fits
 from weam_tf.callbacks.stop_at import StopAt
 from weam_tf.callbacks.validation import Validation
@@ -17,10 +17,10 @@ from weam_tf.data.corpus import Corpus
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.data.word_vectors import WordVectors
 from weam_tf.inference import TextModel
-from weam_tf.models import Method, Seq2Seq, weight_names
+from weam_tf.models import Method, NetworkModel, weight_names
+from weam_tf.models.building import new_model
 from weam_tf.models.learning_rate import WarmHoldDecay, adam_on
 from weam_tf.models.strategies import check_strategy_allows
-from weam_tf.networks.lstm.options import DROPOUTS, NetworkFlags
 from weam_tf.objectives.named_methods import METHODS
 from weam_tf.runs.parent import Parent
 from weam_tf.runs.run_data import RunData
@@ -33,7 +33,7 @@ class Setup:
 
     Attributes:
         settings: Every setting of `weam train`, each an attribute named like its flag.
-        model: The compiled `Seq2Seq`.
+        model: The compiled `NetworkModel`, which for the LSTM is a `Seq2Seq`.
         translator: Its `TextModel`, with the tokenizers.
         batches: The training data.
         epochs: Those that the schedules span.
@@ -50,8 +50,8 @@ class Setup:
         self.settings, self.data = settings, data
         self._parent, self._strategy = parent, strategy
         self._plan_batches(settings.seed)
-        valid = Corpus.encode(
-            data.valid, data.source, data.target, settings.max_length, copy=settings.copy
+        valid = self.encoded_valid = Corpus.encode(
+            data.valid, data.source, data.target, settings.max_length, copy=settings.copies
         )
         report_unknown(valid, "validation pairs", trains=False, always=True)
         xla = strategy.num_replicas_in_sync == 1 if settings.xla is None else settings.xla
@@ -59,8 +59,7 @@ class Setup:
         check_strategy_allows(strategy, xla, settings.accumulate > 1, scales)
 
         # Adam's two moments, the gradient, and the copies for validation and for a checkpoint.
-        weights = settings.weights(data.source.vocabulary_size, data.target.vocabulary_size)
-        check_fits(weights, 6, "to train")
+        check_fits(settings.family.weights(vars(settings), data.sizes), 6, "to train")
 
         keras.utils.set_random_seed(settings.seed)
         with strategy.scope():
@@ -118,9 +117,8 @@ class Setup:
         with self._strategy.scope():
             self.batches = self.plan.dataset()
 
-    def _new_model(self) -> Seq2Seq:
-        settings = self.settings
-        sizes = self.data.source.vocabulary_size, self.data.target.vocabulary_size
+    def _new_model(self) -> NetworkModel:
+        settings, family, sizes = self.settings, self.settings.family, self.data.sizes
         own = settings.method_settings
         if METHODS[settings.method].reads_text:
             own["tokenizer"] = self.data.target
@@ -130,15 +128,14 @@ class Setup:
             kl_warm_up=settings.kl_warm_up,
             **own,
         )
-        names = DROPOUTS if self._parent else NetworkFlags.names()
-        options: dict[str, Any] = {name: getattr(settings, name) for name in names}
         if self._parent:
-            return self._parent.model(sizes, method, dtype=settings.precision, **options)
-        model = Seq2Seq(
-            *sizes, method, share_embeddings=settings.shared_vocab, dtype=settings.precision,
-            **options,
-        )  # fmt: skip
-        tables = model.network.embedding.table, model.network.embeddings
+            changes = {name: getattr(settings, name) for name in family.changeable}
+            return self._parent.model(sizes, method, dtype=settings.precision, **changes)
+        arguments = family.arguments(vars(settings))
+        model = new_model(family.network_class(), sizes, method, settings.precision, **arguments)
+        tables = family.word_tables(model.network)
+        if settings.embeddings and not tables:
+            raise InputError(f"The network {family.name} has no tables for --embeddings to fill.")
         for table, vectors in zip(tables, self._vectors, strict=False):
             table.assign(vectors.placed_in(table.numpy()))
         return model

@@ -1,15 +1,17 @@
 """The settings of `weam train`. This module loads without TensorFlow."""
 
 import dataclasses
+import functools
 import tomllib
 from collections.abc import Mapping
 from typing import Any
 
-from weam_tf.base.errors import InputError
+from weam_tf.base.errors import InputError, check_choice
 from weam_tf.base.files import PathLike
-from weam_tf.base.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULARY_SIZE
+from weam_tf.base.ids import CASES, DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULARY_SIZE
 from weam_tf.evaluation.names import METRIC_OF
-from weam_tf.networks.lstm.options import NetworkFlags
+from weam_tf.networks import families
+from weam_tf.networks.family import Family
 from weam_tf.objectives.named_methods import (
     DEFAULT_METHOD,
     METHODS,
@@ -18,6 +20,7 @@ from weam_tf.objectives.named_methods import (
     settings_of,
 )
 from weam_tf.objectives.options import LossOptions
+from weam_tf.settings.flags import as_flag
 from weam_tf.settings.options import Options, option
 from weam_tf.text.lines import read_lines
 
@@ -28,9 +31,8 @@ DEFAULT_EPOCHS = 20
 LENGTHS = ("epochs", "steps", "minutes")
 # Those that the data decides under `--preset auto`. Their defaults here are the paper preset's.
 CHOSEN = (
-    *("tokenizer", "shared_vocab", "subwords", "max_length", "width", "layers", "dropout", "start"),
-    *("copy", "tracking", "feed_forward", "embedding_dropout", "method", "epochs", "batch_tokens"),
-    *("buckets", "learning_rate", "metric", "select", "validations", "valid_pairs"),
+    *("tokenizer", "case", "tags", "shared_vocab", "subwords", "max_length", "method", "epochs"),
+    *("batch_tokens", "buckets", "learning_rate", "metric", "select", "validations", "valid_pairs"),
 )
 
 
@@ -39,7 +41,9 @@ class FileFlags(Options):
     train: tuple[str, ...] = option((), "two aligned files, or one file of pairs")
     valid: tuple[str, ...] = option((), "the same; by default some training pairs are held out")
     out: str = option("", "the run's folder")
-    columns: str | None = option(None, "SOURCE,TARGET in one file: numbers, names or languages")
+    columns: str | None = option(
+        None, "SOURCE,TARGET in one file, by number, name or language; 1+3,2 adds tags"
+    )
     delimiter: str | None = option(None, "between columns, if not a tab (or a comma in .csv)")
     encoding: str = option("utf-8", "one for all text files, or one for each", listed=True)
     init_from: str | None = option(None, "fine-tune this run, with its shape, method and dropout")
@@ -57,7 +61,8 @@ class FileFlags(Options):
                 not in (1, 2),
                 "Give --valid one file of pairs, or two aligned files.": len(self.valid) > 2,
                 "Give --out, the run's folder.": not self.out,
-                "Give --columns as SOURCE,TARGET.": self.columns and self.columns.count(",") != 1,
+                "Give --columns as SOURCE,TARGET, or as SOURCE+TAGS,TARGET.": self.columns
+                and self.columns.count(",") != 1,
             }
         )
 
@@ -82,6 +87,8 @@ class DataFlags(TeacherFlags, FileFlags):
     )
     tokenizer: str = option("word", "how text is split", choices=TOKENIZERS)
     target_tokenizer: str | None = option(None, "if the target's differs", choices=TOKENIZERS)
+    case: str = option("keep", "fold every input to one case", choices=("keep", *CASES))
+    tags: bool = option(False, "what follows a tab in a source is tags, such as N;GEN;PL")
     shared_vocab: bool = option(False, "one vocabulary and embedding table for both sides")
     min_count: int = option(1, "rarer words are unknown", at_least=1)
     vocab_size: int | None = option(
@@ -97,13 +104,18 @@ class DataFlags(TeacherFlags, FileFlags):
 
 
 @dataclasses.dataclass(frozen=True)
-class ModelFlags(NetworkFlags):
+class ModelFlags(Options):
+    network: str = option(
+        families.DEFAULT_FAMILY,
+        f"{', '.join(families.FAMILIES)}, or a class from --import",
+        formerly="lstm",
+    )
     method: str = option(DEFAULT_METHOD, "how the decoder is fed", choices=tuple(METHODS))
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
-    """The fields of the last base come first in the help."""
+    """Those of every run. `settings_from` adds its family's own."""
 
     epochs: int | None = option(None, f"passes; {DEFAULT_EPOCHS} in the paper preset", at_least=1)
     steps: int | None = option(None, "batches in all, in place of epochs", at_least=1)
@@ -142,8 +154,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
             "--unlabelled, --made-up and --keep-targets need --teacher.": not self.teacher
             and (self.unlabelled or self.made_up or self.keep_targets),
             "Give --embeddings one file or two.": len(self.embeddings) > 2,
-            "--copy needs --shared-vocab.": self.copy and not self.shared_vocab,
-            "--shared-vocab and --copy need one tokenizer for both sides.": self.shared_vocab
+            "A shared vocabulary needs one tokenizer for both sides.": self.shared_vocab
             and (len(set(self.tokenizer_names)) > 1 or len(self.tokenizer_files) > 1),
             "--tokenizer-files takes one or two files, for sentencepiece or wordpiece.": (
                 self.tokenizer_files
@@ -156,6 +167,14 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
             mistakes[message] = name not in settings_of(self.method)
         _refuse(mistakes)
         checked_settings(self.method, self.method_settings)
+
+    @property
+    def family(self) -> Family:
+        return family_of(self.network)
+
+    @property
+    def copies(self) -> bool:
+        return self.family.copies(vars(self))
 
     def steps_for(self, steps_an_epoch: int) -> int:
         return self.steps or steps_an_epoch * (self.epochs or DEFAULT_EPOCHS)
@@ -171,30 +190,38 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
         return self.tokenizer, self.target_tokenizer or self.tokenizer
 
 
-def implied_by(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that the `given` ones lean on, so that the data must not choose others."""
-    implied: dict[str, Any] = {}
-    if any(given.get(name) is not None for name in MethodFlags.names()):
-        implied["method"] = DEFAULT_METHOD
-    if given.get("kl_warm_up") or given.get("method") == "vae-rnnsearch":
-        implied["start"] = "vae"
-    if given.get("patience"):
-        implied["validations"] = None
-    if given.get("copy"):
-        implied["shared_vocab"] = True
-    return implied
+# No family's option may have the name of a run's setting, or of another argument of `train`.
+RESERVED = (*Settings.names(), "config", "imports", "pairs", "verbose", "family", "copies")
 
 
-def check_given(given: Mapping[str, Any]) -> None:
-    """Refuse the mistakes that show without the data, before anything slow is done."""
-    if given.get("minutes") and (given.get("epochs") or given.get("steps")):
-        raise InputError("Give --minutes in place of --epochs or --steps.")
-    values = {**implied_by(given), **given}
-    if "tokenizer" not in given and (given.get("shared_vocab") or given.get("copy")):
-        values["tokenizer"] = given.get("target_tokenizer") or Settings.tokenizer
-    if given.get("init_from") and "method" not in given:
-        values = {name: x for name, x in values.items() if name not in MethodFlags.names()}
-    Settings.from_mapping(values)
+def all_families() -> list[Family]:
+    return families.all_families(RESERVED)
+
+
+def family_of(network: Any) -> Family:
+    """By its name or its class."""
+    return families.find_family(network, RESERVED)
+
+
+@functools.cache
+def settings_class(family: Family) -> type[Settings]:
+    return dataclasses.make_dataclass("Settings", [], bases=(Settings, family.options), frozen=True)
+
+
+def settings_from(values: Mapping[str, Any]) -> Settings:
+    """With the options of the family that they name, and of no other."""
+    family = family_of(values.get("network", Settings.network))
+    names = settings_class(family).names()
+    for name in (name for name in values if name not in names):
+        if owners := [other.name for other in all_families() if name in other.options.names()]:
+            raise InputError(
+                f"{as_flag(name)} belongs to the network {' and to '.join(owners)}, and not to "
+                f"{family.name}."
+            )
+        check_choice("setting", name, names)
+    settings = settings_class(family)(**{**values, "network": family.name})
+    family.check(vars(settings))
+    return settings
 
 
 def _refuse(mistakes: Mapping[str, Any]) -> None:
@@ -210,15 +237,3 @@ def read_config(path: PathLike) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     return {name.replace("-", "_"): value for name, value in values.items()}
-
-
-def as_flags(settings: Options, names: Any) -> str:
-    """Those settings as one would type them."""
-    flags = []
-    for name, value in dataclasses.asdict(settings).items():
-        flag = name.replace("_", "-")
-        if name in names and isinstance(value, bool):
-            flags.append(f"--{flag}" if value else f"--no-{flag}")
-        elif name in names and value not in (None, ()):
-            flags.append(f"--{flag} {value}")
-    return " ".join(flags)

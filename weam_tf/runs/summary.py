@@ -11,9 +11,11 @@ from typing import Any
 import h5py
 
 from weam_tf.base.ids import UNKNOWN
-from weam_tf.networks.lstm.options import NetworkFlags
+from weam_tf.networks.families import FAMILIES
+from weam_tf.networks.family import network_config
 from weam_tf.runs.run_folder import RunFolder
-from weam_tf.runs.settings import CHOSEN, FileFlags, as_flags
+from weam_tf.runs.settings import CHOSEN, FileFlags, Settings, settings_class
+from weam_tf.settings.flags import as_flags
 from weam_tf.storage.model_file import RUN_MODEL, description_of
 from weam_tf.storage.state_file import read_state
 
@@ -30,10 +32,11 @@ def summary(path: Path) -> dict[str, str]:
 def _of_model(path: Path, with_shape: bool) -> dict[str, str]:
     description = description_of(path)
     with zipfile.ZipFile(path) as archive:
-        config = json.loads(archive.read("config.json"))["config"]
+        model = json.loads(archive.read("config.json"))
         weights = _count_weights(archive.read("model.weights.h5"))
-    members = config.get("network", {}).get("config", {}).get("members", ())
-    config = json.loads(members[0])["config"] if members else config
+    if members := network_config(model["config"]).get("members", ()):
+        model = json.loads(members[0]) if isinstance(members[0], str) else members[0]  # format 2
+    network, config = model["config"].get("network", model), network_config(model["config"])
     sides = [
         f"{description[side]['kind']} {side}"
         + (f" of {size:,} ids" if (size := config.get(f"{side}_vocabulary_size")) else "")
@@ -44,9 +47,19 @@ def _of_model(path: Path, with_shape: bool) -> dict[str, str]:
         f"{path.stat().st_size / 1e6:.1f} MB, format {description['format_version']}",
         "Vocabulary": ", ".join(sides),
     }
-    if with_shape and "width" in config:
-        facts["Settings"] = as_flags(NetworkFlags.picked_from(config), NetworkFlags.names())
+    if with_shape:
+        facts["Settings"] = _shape(network, config)
     return facts
+
+
+def _shape(network: dict[str, Any], config: dict[str, Any]) -> str:
+    """`network` is as Keras serialises it. A `Seq2Seq` stands for the LSTM that it holds."""
+    ours = {family.network.partition(":")[2]: family for family in FAMILIES.values()}
+    ours["Seq2Seq"] = FAMILIES["lstm"]
+    if family := ours.get(network["registered_name"].removeprefix("weam_tf>")):
+        values = {"network": family.name, **vars(family.options.picked_from(config))}
+        return as_flags(values, values)
+    return f"--network {network['registered_name']}"
 
 
 def _count_weights(stored: bytes) -> int:
@@ -62,10 +75,12 @@ def _count_weights(stored: bytes) -> int:
 
 
 def _of_run(folder: RunFolder) -> dict[str, str]:
-    settings = folder.recorded_settings()
+    values = folder.recorded_values()
+    settings, family = Settings.picked_from(values), FAMILIES.get(values["network"])
     facts = {"Data": " ".join(settings.train) or "pairs from Python"}
     if folder.data.exists():
-        facts.update(_of_data(read_state(folder.data), facts["Data"], settings.copy))
+        copies = bool(family and family.copies(values))
+        facts.update(_of_data(read_state(folder.data), facts["Data"], copies))
     members = folder.members(settings.ensemble)
     states = [read_state(x.checkpoint) if x.checkpoint.exists() else None for x in members]
     facts["Training"] = "; ".join(dict.fromkeys(map(_progress, states)))
@@ -76,11 +91,11 @@ def _of_run(folder: RunFolder) -> dict[str, str]:
     if scores := [f"{best:.2f}" for state in states if (best := _best(state)) is not None]:
         by_member = ", by member" * (len(members) > 1)
         facts["Best score"] = f"{', '.join(scores)} {settings.metric} on validation{by_member}"
-    changed = {
-        x.name for x in dataclasses.fields(settings) if getattr(settings, x.name) != x.default
-    }
-    shown = (changed | set(CHOSEN)) - set(FileFlags.names())
-    return {**facts, "Settings": as_flags(settings, shown | {"init_from", "embeddings"})}
+    fields = dataclasses.fields(settings_class(family) if family else Settings)
+    usual = {x.name for x in fields if values[x.name] == x.default}
+    usual -= {"network", *CHOSEN, *(family.chosen if family else ())}
+    shown = values.keys() - usual - set(FileFlags.names()) | {"init_from", "embeddings", "columns"}
+    return {**facts, "Settings": as_flags(values, shown)}
 
 
 def _of_data(data: dict[str, Any], name: str, copy: bool) -> dict[str, str]:

@@ -13,12 +13,15 @@ def constrain(
     time: tf.Tensor,
     prefixes: tf.Tensor | None,
     options: SearchOptions,
+    never: tf.Tensor | None = None,
 ) -> tf.Tensor:
     """`log_probabilities`, `(slots, batch, words)`, with banned words made impossible."""
     words = tf.range(tf.shape(log_probabilities)[-1])
     banned = (words == PAD) | ((words == END) & (time < options.min_length))
     if options.unknown == "ban":
         banned |= words == UNKNOWN
+    if never is not None:
+        banned |= never
     allowed = log_probabilities + tf.where(banned, BANNED, 0.0)
     if options.block_ngrams:
         allowed = _ban(allowed, _repeating_words(ids, time, options.block_ngrams))
@@ -34,6 +37,18 @@ def after_prefix(
 ) -> tf.Tensor:
     just_ended = tf.math.count_nonzero(prefixes, axis=1, keepdims=True, dtype=tf.int32) == time
     return tf.where(just_ended & banned, BANNED, allowed)
+
+
+def after_blank_start(
+    allowed: tf.Tensor, ids: tf.Tensor, time: tf.Tensor, blank: tf.Tensor
+) -> tf.Tensor:
+    """A first token that shows nothing, such as a lone space, must be followed by one that does."""
+
+    def second() -> tf.Tensor:
+        nothing = blank | (tf.range(tf.size(blank)) == END)
+        return tf.where(tf.gather(blank, ids[..., :1]) & nothing, BANNED, allowed)
+
+    return tf.cond(time == 1, second, lambda: allowed)
 
 
 def _repeating_words(ids: tf.Tensor, time: tf.Tensor, n: int) -> tf.Tensor:

@@ -21,6 +21,12 @@ class LengthPrior:
         )
         return cls([*lengths, count] for lengths, count in pairs.items())
 
+    @property
+    def ratio(self) -> float:
+        """Target tokens for each source token."""
+        sources, targets, counts = np.array(self.counts, float).T
+        return float(targets @ counts / (sources @ counts))
+
     def longest_targets(self, max_source: int) -> np.ndarray:
         """For each source length up to `max_source`, the longest target of a source no longer."""
         sources, targets, _ = np.array(self.counts).T

@@ -7,7 +7,7 @@ import tensorflow as tf
 from weam_tf.base.ids import END, PAD
 from weam_tf.ops import random_bits
 from weam_tf.search.choices import best_continuations, sampled_continuations
-from weam_tf.search.constraints import after_prefix, constrain
+from weam_tf.search.constraints import after_blank_start, after_prefix, constrain
 from weam_tf.search.ranking import rank
 from weam_tf.search.records import BANNED, Beams, Hypotheses, Request, Step, possible
 from weam_tf.search.slots import as_rows
@@ -96,7 +96,10 @@ def _advance(
     last = tf.where(time == 0, END, tf.gather(beams.ids, tf.maximum(time - 1, 0), axis=-1))
     logits, state, attention = step(last, batch.state, sentences, time)
     prefixes = None if request.prefixes is None else tf.gather(request.prefixes, sentences)
-    allowed = constrain(tf.nn.log_softmax(logits), beams.ids, time, prefixes, options)
+    allowed = tf.nn.log_softmax(logits)
+    allowed = constrain(allowed, beams.ids, time, prefixes, options, request.never)
+    if request.blank is not None:
+        allowed = after_blank_start(allowed, beams.ids, time, request.blank)
     if request.banned_after_prefix is not None:
         banned = tf.gather(request.banned_after_prefix, sentences)
         allowed = after_prefix(allowed, time, prefixes, banned)

@@ -15,13 +15,15 @@ Step = Callable[[tf.Tensor, Any, tf.Tensor, tf.Tensor], tuple[tf.Tensor, Any, tf
 
 
 class Request(NamedTuple):
-    """What differs between sentences. Each tensor leads with the batch axis."""
+    """What is asked for. Each tensor but the last two leads with the batch axis."""
 
     limits: tf.Tensor  # the most steps; 0 gives an empty output
     keys: tf.Tensor = None  # random keys, for sampling
     prefixes: tf.Tensor = None  # (batch, time) forced first ids, padded
     length_prior: tf.Tensor = None  # (batch, lengths) log-probability of each output length
     banned_after_prefix: tf.Tensor = None  # (batch, words), for the first free position
+    never: tf.Tensor = None  # (words,), those that no output may hold
+    blank: tf.Tensor = None  # (words,), those that show nothing, and so make no output alone
 
 
 class Beams(NamedTuple):

@@ -39,9 +39,14 @@ def option(
 
 
 def value_type(field: dataclasses.Field[Any]) -> type:
-    """`int` for a field typed `int` or `int | None`; `tuple` for a tuple of strings."""
+    """`int` for a field typed `int` or `int | None`; `tuple` for a tuple of strings.
+
+    A field typed `Any` gives `object`, and is not checked.
+    """
     if typing.get_origin(field.type) is tuple:
         return tuple
+    if field.type is Any:
+        return object
     return typing.cast(type, (typing.get_args(field.type) or [field.type])[0])
 
 
@@ -133,6 +138,8 @@ _KINDS: dict[type, tuple[Any, str]] = {
 
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
     kind = value_type(field)
+    if kind is object:
+        return value
     if kind is bool:
         if value not in (False, True):
             raise InputError(f"{field.name} must be true or false, not {value!r}.")

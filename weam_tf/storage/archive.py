@@ -1,6 +1,5 @@
 """The file format of a `TextModel`: a Keras archive with one more member, in UTF-8 JSON."""
 
-from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 import json
 import zipfile
 from pathlib import Path
@@ -9,13 +8,13 @@ import keras
 
 from weam_tf.base.errors import HOW_TO_IMPORT, InputError
 from weam_tf.base.files import replacing
+from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.models import NetworkModel
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.storage import stored_weights
 from weam_tf.storage.model_file import MEMBER, RUN_MODEL, description_of
-
 
 
 def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:

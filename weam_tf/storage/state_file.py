@@ -1,6 +1,5 @@
 """A nest of JSON values and NumPy arrays in one file, without pickle."""
 
-from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 import json
 import zipfile
 from collections.abc import Callable
@@ -11,6 +10,7 @@ import numpy as np
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import replacing
+from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 
 CHECKPOINT = "checkpoint.npz"
 # An empty file, from a NaN until the next checkpoint. While it is there the rate may change.

@@ -2,9 +2,12 @@
 
 import array
 import hashlib
-import heapq
+import math
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
+
+import numpy as np
 
 from weam_tf.base.errors import InputError
 from weam_tf.text.lines import squeezed
@@ -42,6 +45,12 @@ class Texts(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         return map(self._at, range(len(self)))
 
+    def checksums(self) -> np.ndarray:
+        """A 32-bit number for each text, at a few million a second."""
+        with memoryview(self._bytes) as view:
+            texts = map(view.__getitem__, map(slice, self._ends, self._ends[1:]))
+            return np.fromiter(map(zlib.crc32, texts), np.uint64, len(self))
+
     def _at(self, place: int) -> str:
         return self._bytes[self._ends[place] : self._ends[place + 1]].decode()
 
@@ -75,18 +84,37 @@ class Pairs:
 
     def split(self, size: int, seed: int = 0) -> tuple["Pairs", "Pairs"]:
         """The rest, and about `size` held-out pairs. No source sentence is on both sides."""
-        keys = array.array("q", (_split_key(source, seed) for source in self.sources))
-        if not 0 < size < len(self) or min(keys) == max(keys):
+        keys = np.fromiter((_split_key(source, seed) for source in self.sources), np.int64)
+        groups, counts = np.unique(keys, return_counts=True)
+        if not 0 < size < len(self) or len(groups) == 1:
             raise InputError(
                 f"Cannot hold out {size:,} of {len(self):,} pairs and keep their sources apart."
             )
-        limit = min(heapq.nsmallest(size, keys)[-1], max(keys) - 1)
-        rest, held_out = Pairs([], []), Pairs([], [])
-        for key, (source, target) in zip(keys, self, strict=True):
-            side = held_out if key <= limit else rest
-            side.sources.append(source)
-            side.targets.append(target)
-        return rest, held_out
+        # A source with far more targets than the others would make up the held-out pairs alone.
+        usual = counts <= max(size // 4, np.quantile(counts, 0.5, method="lower"))
+        enough = np.searchsorted(np.cumsum(counts[usual]), size) + 1
+        held = np.isin(keys, groups[usual][: min(enough, len(groups) - 1)])
+        return self.at(np.flatnonzero(~held)), self.at(np.flatnonzero(held))
+
+    def at(self, rows: np.ndarray) -> "Pairs":
+        sides = (map(side._at, map(int, rows)) for side in (self.sources, self.targets))
+        chosen = Pairs(*sides)
+        chosen.columns = self.columns
+        return chosen
+
+    def checksums(self) -> np.ndarray:
+        """A number for each pair, whose upper half is its source's."""
+        return self.sources.checksums() << np.uint64(32) | self.targets.checksums()
+
+    def without_doubling(self, most: float = math.inf) -> "Pairs":
+        """Once over, if all of it is listed several times over, and at `most` so many."""
+        keys = self.checksums()
+        order = np.argsort(keys, kind="stable")
+        _, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
+        if not 1 < (times := np.gcd.reduce(counts)) <= most:
+            return self
+        listing = np.arange(len(self)) - np.repeat(starts, counts)
+        return self.at(np.sort(order[listing < np.repeat(counts // times, counts)]))
 
 
 def _split_key(source: str, seed: int) -> int:

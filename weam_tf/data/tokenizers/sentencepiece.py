@@ -2,8 +2,9 @@
 
 import base64
 import io
+import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +20,7 @@ from weam_tf.data.tokenizers.tokenizer import (
     UNKNOWN_MARK,
     Tokenizer,
     alphabet_of,
+    chunks,
     clean,
     unmark,
 )
@@ -75,18 +77,21 @@ class SentencePieceTokenizer(Tokenizer):
         except (RuntimeError, ValueError) as error:
             reason = str(error).rpartition("] ")[2].partition(" Increase")[0]
             raise InputError(f"SentencePiece cannot learn this vocabulary. {reason}") from error
-        return cls(model.getvalue())
+        # The trainer sums its coverage in 32 bits, which round the rarest characters away.
+        return cls(model.getvalue()).extended(alphabet, 1, None)
 
     @classmethod
     def from_file(cls, path: PathLike) -> Self:
         """Use a SentencePiece `.model` file."""
         try:
             return cls(Path(path).read_bytes())
+        except InputError:
+            raise
         except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
             raise InputError(f"{path} cannot be read as a SentencePiece model.") from error
 
-    def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
-        marked = tf.strings.regex_replace(clean(texts), UNKNOWN_WORD, UNKNOWN_MARK)
+    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        marked = tf.strings.regex_replace(cleaned, UNKNOWN_WORD, UNKNOWN_MARK)
         return unmark(self._pieces.tokenize(marked))
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
@@ -94,13 +99,18 @@ class SentencePieceTokenizer(Tokenizer):
         raw = self._bytes.lookup(tokens.flat_values)
         tokens = tokens.with_flat_values(tf.where(raw == "", tokens.flat_values, raw))
         text = tf.strings.unicode_transcode(tf.strings.reduce_join(tokens, -1), "UTF-8", "UTF-8")
-        return clean(tf.strings.regex_replace(text, "\u2581", " "))
+        return clean(unmark(tf.strings.regex_replace(text, "\u2581", " ")))
 
     def spellings(self) -> list[str]:
         return [token.replace("\u2581", " ") for token in self.vocabulary]
 
     def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
-        return [character for character in alphabet_of(texts) if character != UNKNOWN_MARK]
+        import sentencepiece
+
+        # A model from elsewhere may rewrite characters before it looks them up.
+        normalize = sentencepiece.SentencePieceProcessor(model_proto=self._model).normalize
+        cleaned = (text.decode() for chunk in chunks(texts) for text in clean(chunk).numpy())
+        return sorted(set(itertools.chain.from_iterable(map(normalize, cleaned))) - {UNKNOWN_MARK})
 
     def _with_tokens(self, tokens: list[str]) -> Self:
         from sentencepiece import sentencepiece_model_pb2 as proto

@@ -1,14 +1,20 @@
 """What every tokenizer shares: cleaning, the vocabulary, and ids."""
 
 import collections
+import copy
+import functools
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Self, TypeVar
 
+import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
-from weam_tf.base.errors import InputError
-from weam_tf.base.ids import FIRST_WORD, MAX_VOCABULARY_SIZE, UNKNOWN, UNKNOWN_WORD
+from weam_tf.base.errors import InputError, check_choice
+from weam_tf.base.ids import CASES, FIRST_WORD, MAX_VOCABULARY_SIZE, UNKNOWN, UNKNOWN_WORD
+from weam_tf.data.tokenizers import tags
+from weam_tf.data.tokenizers.case import TURKIC, folded
 from weam_tf.text.lines import INVISIBLE
 
 # Stands for `<unk>` while a text is split, so that it stays whole. It is a private-use character.
@@ -27,11 +33,18 @@ class Tokenizer:
     Id 0 is padding, 1 the end token and 2 the unknown word; `words` follow. A subclass says how
     text is `split` into tokens, and how to `join` them. Register it with
     `keras.saving.register_keras_serializable`, so that its models can be saved and loaded.
+
+    Attributes:
+        case: `"lower"` or `"upper"`, if it folds its input to that case.
+        tagged: Whether it reads what follows a tab as tags.
     """
 
     kind: ClassVar[str] = "custom"
     # With subwords: a pattern for the tokens that carry on the word before them.
     _continuing: str | None = None
+    case: str | None = None
+    tagged = False
+    _turkic = False
 
     def __init__(self, words: Iterable[str]) -> None:
         words = [word for word in dict.fromkeys(words) if word != UNKNOWN_WORD]
@@ -64,7 +77,25 @@ class Tokenizer:
         known = set(self.vocabulary[FIRST_WORD:])
         new = [token for token in self._needed(texts, min_count) if token not in known]
         room = max((vocabulary_size or MAX_VOCABULARY_SIZE) - self.vocabulary_size, 0)
-        return self._with_tokens(new[:room]) if new[:room] else self
+        return self._with_tokens(new[:room]).reading(self.case, self.tagged) if new[:room] else self
+
+    def with_tags(self, sources: Iterable[str]) -> Self:
+        """A tokenizer for tagged sources, with an id for each tag of these after its own ids."""
+        known = set(self.vocabulary)
+        new = [token for token in tags_in(sources) if token not in known]
+        return (self._with_tokens(new) if new else self).reading(self.case, tagged=True)
+
+    def reading(self, case: str | None = None, tagged: bool = False) -> Self:
+        """The same vocabulary, for input that is folded to `case`, or that has tags."""
+        if (case or tagged) and type(self).split is not Tokenizer.split:
+            raise InputError(f"{type(self).__name__} splits its own way: no tags, and no folding.")
+        other = copy.copy(self)
+        other.case, other.tagged = case, tagged
+        if case:
+            check_choice("case", case, CASES)
+            letters = unicodedata.normalize("NFC", "".join(self.vocabulary))
+            other._turkic = TURKIC[case] in letters
+        return other
 
     def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
         return _frequent(self.split, texts, min_count)
@@ -78,13 +109,35 @@ class Tokenizer:
         """The token of each id."""
         return [token.decode() for token in self._tokens.numpy()]
 
+    @functools.cached_property
+    def tag_mask(self) -> np.ndarray:
+        """Whether each id is a tag's. With a shared vocabulary, the target's tokenizer has some."""
+        with tf.init_scope():
+            return tags.is_tag(self._tokens).numpy()
+
+    @functools.cached_property
+    def blank_mask(self) -> np.ndarray:
+        """Whether each id, alone, would make a text with nothing visible."""
+        with tf.init_scope():
+            texts = self.join(tf.RaggedTensor.from_tensor(self._tokens[:, None]))
+            return (clean(texts) == "").numpy()
+
     def spellings(self) -> list[str]:
         """The text of each id, after a space if a metric would count it as a new word."""
         return [f" {token}" for token in self.vocabulary]
 
     def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
-        """The tokens of each text, known or not."""
-        return self._split(clean(texts))
+        """The tokens of each text, known or not. Tags come first, so a cut never takes them."""
+        texts = _as_tensor(texts)
+        if not self.tagged:
+            return self._split(self._cleaned(texts))
+        texts, listed = tags.parted(texts)
+        tokens = tags.tag_tokens(clean(listed))
+        ordered = tags.in_order(tokens, self.ids_of(tokens.values))
+        return tf.concat([ordered, self._split(self._cleaned(texts))], axis=1)
+
+    def _cleaned(self, texts: tf.Tensor) -> tf.Tensor:
+        return folded(clean(texts), self.case, self._turkic) if self.case else clean(texts)
 
     def encode(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
         """The ids of each text, without an end token."""
@@ -93,7 +146,13 @@ class Tokenizer:
     def decode(self, ids: tf.Tensor | tf.RaggedTensor) -> tf.Tensor:
         """The text of each row of ids. Padding and end tokens are left out."""
         ids = ids if isinstance(ids, tf.RaggedTensor) else tf.convert_to_tensor(ids, tf.int32)
-        return self.join(self.tokens_of(tf.ragged.boolean_mask(ids, ids >= UNKNOWN)))
+        tokens = self.tokens_of(tf.ragged.boolean_mask(ids, ids >= UNKNOWN))
+        if not self.tagged:
+            return self.join(tokens)
+        is_tag = tf.ragged.map_flat_values(tags.is_tag, tokens)
+        names = tags.names_of(tf.ragged.boolean_mask(tokens, is_tag))
+        listed = tf.strings.reduce_join(names, axis=-1, separator=";")
+        return self.join(tf.ragged.boolean_mask(tokens, ~is_tag)) + "\t" + listed
 
     def ids_of(self, tokens: tf.Tensor) -> tf.Tensor:
         return self._ids.lookup(tokens)
@@ -135,6 +194,11 @@ def _frequent(split: Callable[..., Any], texts: Iterable[str], min_count: int) -
     return [token.decode() for token in sorted(frequent, key=lambda t: (-counts[t], t))]
 
 
+def tags_in(sources: Iterable[str]) -> list[str]:
+    """Their tags' tokens, likeliest first."""
+    return _frequent(lambda x: tags.tag_tokens(clean(tags.parted(_as_tensor(x))[1])), sources, 1)
+
+
 def alphabet_of(texts: Iterable[str]) -> list[str]:
     """The characters of the cleaned texts, without the space."""
     characters: set[str] = set()
@@ -145,14 +209,17 @@ def alphabet_of(texts: Iterable[str]) -> list[str]:
 
 def clean(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
     """Composed accents, and single plain spaces between words. Nothing visible gives nothing."""
-    if isinstance(texts, str):
-        raise InputError("Expected a list of texts, not one string.")
-    texts = tf.convert_to_tensor(texts if tf.is_tensor(texts) else list(texts), tf.string)
-    texts = tensorflow_text.normalize_utf8(texts, "NFC")
+    texts = tensorflow_text.normalize_utf8(_as_tensor(texts), "NFC")
     # Lone plain spaces are left alone, since nearly all are and rewriting them is slow.
     texts = tf.strings.regex_replace(texts, r"[^ \PZ]|[\p{Cc}\x{FEFF}]", " ")
     texts = tf.where(tf.strings.regex_full_match(texts, f"{INVISIBLE}*"), "", texts)
     return tf.strings.strip(tf.strings.regex_replace(texts, "  +", " "))
+
+
+def _as_tensor(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
+    if isinstance(texts, str):
+        raise InputError("Expected a list of texts, not one string.")
+    return tf.convert_to_tensor(texts if tf.is_tensor(texts) else list(texts), tf.string)
 
 
 def replace_each(texts: tf.Tensor, *rules: tuple[str, str]) -> tf.Tensor:

@@ -33,14 +33,16 @@ def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
         raise InputError(
             f"To save {cls.__name__}, register it with keras.saving.register_keras_serializable."
         )
-    return {"kind": kind, "config": tokenizer.get_config()}
+    reading = {"case": tokenizer.case, "tagged": tokenizer.tagged}
+    return {"kind": kind, "config": tokenizer.get_config(), **reading}
 
 
 def from_json(description: dict[str, Any]) -> Tokenizer:
     cls = _class_of(description["kind"])
     if not (isinstance(cls, type) and issubclass(cls, Tokenizer)):
         raise InputError(f"The tokenizer {description['kind']} is unknown. {HOW_TO_IMPORT}.")
-    return cls.from_config(description["config"])
+    reading = description.get("case"), description.get("tagged", False)  # format 2 had neither
+    return cls.from_config(description["config"]).reading(*reading)
 
 
 def _class_of(kind: str) -> Any:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Self
 
 import tensorflow as tf
@@ -110,8 +110,8 @@ class WordPieceTokenizer(Tokenizer):
         cased = any(piece != piece.lower() for piece in ordinary)
         return cls(filter(None, pieces), "##", "cased" if cased else "uncased")
 
-    def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
-        words = unmark(_words(self._prepared(clean(texts))))
+    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        words = unmark(_words(self._prepared(cleaned)))
         pieces = self._pieces.tokenize(words.flat_values)
         # An unknown word keeps its spelling, for copying and for prefixes.
         whole = tf.gather(words.flat_values, pieces.value_rowids())

@@ -1,12 +1,11 @@
 """The settings of our LSTM network. This module loads without TensorFlow."""
 
-from weam_tf.base.ids import FIRST_WORD
-from weam_tf.base.memory import check_fits
 import dataclasses
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.ids import FIRST_WORD
+from weam_tf.base.memory import check_fits
 from weam_tf.settings.options import Options, option
-
 
 
 @dataclasses.dataclass(frozen=True)

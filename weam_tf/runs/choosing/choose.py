@@ -7,12 +7,26 @@ from typing import Any
 
 from weam_tf.data import Pairs
 from weam_tf.models.precision import suited_precision
+from weam_tf.networks.family import Family
 from weam_tf.objectives.options import COSTS
-from weam_tf.runs.choosing.corpus_statistics import Statistics
-from weam_tf.runs.choosing.rules import suited_settings
+from weam_tf.runs.choosing.measured import Measured
+from weam_tf.runs.choosing.reading import case_of, has_tags
+from weam_tf.runs.choosing.sample import Sample
+from weam_tf.runs.implied import implied_by, preset_method
 from weam_tf.runs.parent import Parent
-from weam_tf.runs.settings import LENGTHS, Settings, as_flags, implied_by
+from weam_tf.runs.settings import LENGTHS, SUBWORDS, Settings, family_of, settings_from
+from weam_tf.settings.flags import as_flags
+from weam_tf.text.lines import squeezed
+from weam_tf.text.tags import symbols_of, text_of
 
+ALWAYS = {
+    "method": "teacher-forcing",
+    "validations": 10,
+    "valid_pairs": 2000,
+    "select": "score-and-loss",
+}
+# Repeats stand in for epochs, but not in a corpus so small that it fills only a few batches.
+FEW_BATCHES = 100
 # A trained model needs less, and forgets less.
 FINE_TUNING_EPOCHS = 20
 # Minimum risk polishes a trained model, and one of its steps costs as much as several others.
@@ -26,29 +40,77 @@ def choose(
 ) -> Settings:
     automatic = given.get("preset", "auto") == "auto"
     inherited = parent.settings(given, automatic) if parent else {}
-    chosen: dict[str, Any] = {}
+    family = parent.family if parent else family_of(given.get("network", Settings.network))
+    implied = implied_by(given, family, inherited.get("method") or preset_method(given))
+    fixed = {"network": family.name, **implied, **inherited, **given}
+
+    sample = Sample.of(pairs)
+    tags = fixed.get("tags", "+" in (pairs.columns or "") or has_tags(sample))
+    chosen: dict[str, Any] = {"tags": tags}
     if automatic:
-        chosen = suited_settings(Statistics.of(pairs), given)
+        chosen.update(suited_settings(sample, len(pairs), family, {**fixed, "tags": tags}))
         if parent:
-            chosen["epochs"] = min(chosen["epochs"], FINE_TUNING_EPOCHS)
-            chosen.update(learning_rate=Settings.learning_rate, subwords=None)
-        if parent and {**inherited, **given}.get("method") == "minimum-risk":
-            chosen.update(learning_rate=RISK_RATE, epochs=math.ceil(chosen["epochs"] / RISK_COST))
+            chosen.update(_for_fine_tuning(chosen, parent, fixed.get("method")))
         if any(given.get(name) for name in LENGTHS):
             del chosen["epochs"]
-    values = {**chosen, **implied_by(given), **inherited, **given}
+    values = {"columns": pairs.columns, **chosen, **fixed}
     if values.get("method") == "minimum-risk":
         metric = values.get("metric", Settings.metric)
         values.setdefault("cost", metric if metric in COSTS else "bleu")
         values["risk_start"] = given.get("risk_start", 0.0 if parent else RISK_START)
     values["preset"] = "auto" if automatic else "paper"
     if not values.get("precision"):
-        width = values.get("width", Settings.width)
-        values["precision"] = suited_precision(replicas, width if automatic else None)
-    settings = Settings.from_mapping(values)
+        width = family.width(vars(settings_from(values))) if automatic else None
+        values["precision"] = suited_precision(replicas, width)
+    settings = settings_from(values)
+
     if parent:
-        log.info(f"From {parent.path}: {as_flags(settings, inherited.keys() - given.keys())}")
+        log.info(f"From {parent.path}: {as_flags(vars(settings), inherited.keys() - given.keys())}")
     if automatic:
-        own = chosen.keys() - inherited.keys() - given.keys()
-        log.info(f"Chosen from the data: {as_flags(settings, own)}")
+        log.info(f"Chosen from the data: {as_flags(vars(settings), chosen.keys() - fixed.keys())}")
+    if by_flags := as_flags(vars(settings), implied.keys() - inherited.keys() - given.keys()):
+        log.info(f"Your flags imply {by_flags}.")
     return settings
+
+
+def suited_settings(
+    sample: Sample, listed: int, family: Family, fixed: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A value for each setting that the data decides. They fit with those that are `fixed`."""
+    text = text_of if fixed["tags"] else str
+    pairs = [(squeezed(text(source)), squeezed(target)) for source, target in sample.pairs]
+    most_tags = max(len(symbols_of(source)) for source, _ in sample.pairs) if fixed["tags"] else 0
+    measured = Measured(pairs, sample.distinct)
+    source, target = kinds = measured.tokenizers(fixed)
+    files = fixed.get("tokenizer_files", ())
+    can_share = source == target and (isinstance(files, str) or len(files) < 2)
+    can_share &= fixed.get("shared_vocab", True)
+    task = measured.task(kinds, can_share, max(listed / max(sample.distinct, FEW_BATCHES), 1))
+    values = {
+        "tokenizer": source,
+        "target_tokenizer": None if target == source else target,
+        "case": case_of(pairs, sample.distinct),
+        "shared_vocab": can_share and source == "sentencepiece",
+        "max_length": measured.length_limit(kinds, most_tags),
+        "metric": measured.metric(kinds, task),
+        **ALWAYS,
+        **family.suited(task, fixed),
+    }
+    if files or "vocab_size" in fixed or not set(kinds) & set(SUBWORDS):
+        del values["subwords"]
+    return values
+
+
+def _for_fine_tuning(chosen: Mapping[str, Any], parent: Parent, method: Any) -> dict[str, Any]:
+    epochs, rate = min(chosen["epochs"], FINE_TUNING_EPOCHS), Settings.learning_rate
+    if method == "minimum-risk":
+        epochs, rate = math.ceil(epochs / RISK_COST), RISK_RATE
+    translator = parent.translator
+    return {
+        "epochs": epochs,
+        "learning_rate": rate,
+        "subwords": None,
+        "max_length": max(chosen["max_length"], translator.max_source_length),
+        # Case may go only if neither the parent's data nor the new has a use for it.
+        "case": chosen["case"] if chosen["case"] == translator.source.case else "keep",
+    }

@@ -1,0 +1,146 @@
+"""`weam evaluate`: the scores of a model on a test file, or of outputs against references."""
+
+import argparse
+import json
+import statistics
+
+from weam_tf.base.errors import InputError, check_choice
+from weam_tf.cli.console import counting
+from weam_tf.cli.inference_commands import define_layout, define_runs, load_runs, search_options
+from weam_tf.evaluation.metrics import Scores, evaluate, evaluate_pairs
+from weam_tf.evaluation.names import (
+    BY_ANSWER,
+    DEFAULT_METRICS,
+    FIGURES,
+    TOKENIZERS,
+    suited_tokenizer,
+)
+from weam_tf.runs.files import read_for_model
+from weam_tf.settings.flags import Joined, add_flags
+from weam_tf.settings.search import SearchOptions
+from weam_tf.text.formats import is_file_of_pairs
+from weam_tf.text.lines import aligned_length, encodings_for, is_blank, squeezed
+from weam_tf.text.pairs import Pairs
+from weam_tf.text.reading import read_pairs
+from weam_tf.text.segments import read_texts
+from weam_tf.text.tags import text_of
+
+ENCODING_HELP = "one for all files, or one for each"
+USAGE = "Give a run and --test FILE, or --hypotheses FILE and --references FILE."
+# Where a side averages no more words than this, the pairs are scored as a lexicon too.
+FEW_WORDS = 3
+
+
+def define_evaluate(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s (RUN --test FILE | --hypotheses FILE --references FILE) [flags]"
+    define_runs(parser, count="*")
+    parser.add_argument("--test", nargs="+", metavar="FILE", help="one of pairs, or two aligned")
+    parser.add_argument("--hypotheses", metavar="FILE", help="outputs, one a line")
+    text = "aligned with the outputs, or one file of pairs"
+    parser.add_argument("--references", metavar="FILE", nargs="+", action="extend", help=text)
+    define_layout(parser)
+    usual = f"{','.join(DEFAULT_METRICS)}, and for pairs of words {','.join(BY_ANSWER)}"
+    parser.add_argument("--metrics", help=f"any of {','.join(FIGURES)} (default: {usual})")
+    text = "for BLEU (default: 13a, unless the text or the run calls for another)"
+    parser.add_argument("--tokenize", choices=TOKENIZERS, help=text)
+    parser.add_argument("--stem", action="store_true", help="stem English words for ROUGE")
+    parser.add_argument(
+        "--encoding", default="utf-8", metavar="NAME", nargs="+", action=Joined, help=ENCODING_HELP
+    )
+    parser.add_argument("--json", action="store_true", help="print one object")
+    add_flags(parser.add_argument_group("With a run"), SearchOptions)
+
+
+def run_evaluate(arguments: argparse.Namespace) -> None:
+    """Score a run on a test file, or a file of outputs against references."""
+    forms = [(arguments.runs, arguments.test), (arguments.hypotheses, arguments.references)]
+    if sorted(sum(map(bool, form)) for form in forms) != [0, 2]:
+        raise InputError(USAGE)
+    metrics = [name.strip() for name in arguments.metrics.split(",")] if arguments.metrics else []
+    for name in metrics:
+        check_choice("metric", name, FIGURES)
+    scores = (_of_model if arguments.runs else _of_outputs)(arguments, metrics)
+    if arguments.json:
+        signatures = {f"{name}_signature": text for name, text in scores.signatures.items()}
+        print(json.dumps({**scores, **signatures}))
+        return
+    for name, score in scores.items():
+        print(f"{name:17}{score:6.2f}  {scores.signatures.get(name, '')}".rstrip())
+
+
+def _of_model(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
+    options = search_options(arguments)
+    layout = arguments.columns, arguments.delimiter, arguments.encoding
+    pairs = read_for_model(arguments.runs[0], arguments.test, *layout)
+    model = load_runs(arguments)
+    results = counting(model.stream(pairs.sources, **options))
+    outputs = [found[0].text if found else "" for found in results]
+    return _against_pairs(arguments, outputs, pairs, metrics, model.target.kind)
+
+
+def _of_outputs(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
+    if search_options(arguments) or arguments.fast:
+        raise InputError(f"The flags of the search need a run. {USAGE}")
+    paths = [arguments.hypotheses, *arguments.references]
+    encodings = encodings_for(len(paths), arguments.encoding)
+    layout = {"columns": arguments.columns, "delimiter": arguments.delimiter}
+    if any(layout.values()) or any(map(is_file_of_pairs, paths[1:], encodings[1:])):
+        if len(paths) > 2:
+            raise InputError("A file of pairs must be the only one after --references.")
+        pairs = read_pairs(paths[1], encoding=encodings[1], **layout)
+        outputs = _outputs_for(pairs, paths[0], encodings[0], layout)
+        return _against_pairs(arguments, outputs, pairs, metrics, None)
+    files = list(map(list, map(read_texts, paths, encodings)))
+    length = aligned_length(dict(zip(paths, files, strict=True)))
+    outputs, *references = (texts[:length] for texts in files)
+    tokenize = arguments.tokenize or suited_tokenizer(None, references[0])
+    metrics = metrics or list(DEFAULT_METRICS)
+    return evaluate(outputs, references, metrics, tokenize=tokenize, stem=arguments.stem)
+
+
+def _outputs_for(pairs: Pairs, path: str, encoding: str, layout: dict[str, str]) -> list[str]:
+    """The output for each pair, from a line for each pair, a line for each source, or pairs."""
+    sources = list(map(squeezed, pairs.sources))
+    distinct, lines = list(dict.fromkeys(sources)), list(read_texts(path, encoding))
+    if any("\t" in line.strip() for line in lines) and is_file_of_pairs(path, encoding):
+        answers: dict[str, str] = {}
+        for source, output in read_pairs(path, encoding=encoding, **layout):
+            answers.setdefault(squeezed(source), output)  # the best of several comes first
+        if lacking := [source for source in distinct if source not in answers]:
+            raise InputError(f"{path} has no output for {lacking[0]!r}.")
+        return [answers[source] for source in sources]
+    # A file of pairs may have blank lines, for which weam generate writes blank ones.
+    filled = [line for line in lines if not is_blank(line)]
+    for outputs in (lines, filled):
+        if len(outputs) == len(sources):
+            return outputs
+        if len(outputs) == len(distinct):
+            answers = dict(zip(distinct, outputs, strict=True))
+            return [answers[source] for source in sources]
+    raise InputError(
+        f"The files are not aligned: {path} has {len(lines):,} lines, but the references are "
+        f"{len(sources):,} pairs with {len(distinct):,} different sources."
+    )
+
+
+def _against_pairs(
+    arguments: argparse.Namespace,
+    outputs: list[str],
+    pairs: Pairs,
+    metrics: list[str],
+    kind: str | None,
+) -> Scores:
+    if not len(pairs):
+        raise InputError("There are no pairs to score.")
+    sides = map(text_of, pairs.sources), pairs.targets
+    sources, targets = ([len(text.split()) for text in side] for side in sides)
+    if not metrics:
+        are_words = min(map(statistics.fmean, (sources, targets))) <= FEW_WORDS
+        metrics = [*BY_ANSWER * are_words, *DEFAULT_METRICS]
+        if are_words and statistics.fmean(targets) < 4:  # BLEU counts runs of four words
+            metrics = [*BY_ANSWER, "chrf"]
+    tokenize = arguments.tokenize or suited_tokenizer(kind, pairs.targets)
+    return evaluate_pairs(outputs, pairs, metrics, tokenize=tokenize, stem=arguments.stem)
+
+
+COMMANDS = {"evaluate": (define_evaluate, run_evaluate)}

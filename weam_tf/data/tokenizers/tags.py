@@ -1,0 +1,71 @@
+"""A source's tags as tokens, in TensorFlow operations."""
+
+import tensorflow as tf
+
+from weam_tf.text.tags import SEPARATOR
+
+# A tag's token holds a space, so no tokenizer can make one out of text.
+OPENING, CLOSING = "<tag ", ">"
+MOST_CHARACTERS = 1000
+
+
+def is_tag(tokens: tf.Tensor) -> tf.Tensor:
+    return tf.strings.substr(tokens, 0, len(OPENING)) == OPENING
+
+
+def names_of(tokens: tf.RaggedTensor) -> tf.RaggedTensor:
+    return tf.strings.regex_replace(tokens, f"^{OPENING}(.*){CLOSING}$", r"\1")
+
+
+def parted(sources: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """What stands before each source's first tab, and what stands after it."""
+    tags = tf.strings.regex_replace(sources, r"^[^\t]*\t?", "")
+    texts = tf.strings.regex_replace(sources, r"(?s)\t.*", "")
+    return texts, tf.strings.substr(tags, 0, MOST_CHARACTERS, unit="UTF8_CHAR")
+
+
+def tag_tokens(tags: tf.Tensor) -> tf.RaggedTensor:
+    """Each row's tags, once each. One in brackets is named after the tag that holds it.
+
+    >>> [token.decode() for token in tag_tokens(tf.constant(["N;PL;PSS(2,PL)"]))[0].numpy()]
+    ['<tag N>', '<tag PL>', '<tag PSS>', '<tag PSS(2)>', '<tag PSS(PL)>']
+    """
+    for pattern, replacement in [(r" *\(", "( "), (r"\)", " ) "), (SEPARATOR, " ")]:
+        tags = tf.strings.regex_replace(tags, pattern, replacement)
+    parts = tf.strings.split(tags)
+    rows, names = parts.value_rowids(), tf.strings.regex_replace(parts.values, "[()]", "")
+    owners, owned = _owners(parts)
+    owners = tf.gather(names, owners)
+    full = tf.where(owned & (owners != ""), owners + "(" + names + ")", names)
+
+    rows, full = rows[names != ""], full[names != ""]
+    distinct, numbers = tf.unique(tf.strings.as_string(rows) + " " + full)
+    first = tf.math.unsorted_segment_min(tf.range(tf.size(full)), numbers, tf.size(distinct))
+    tokens = OPENING + tf.gather(full, first) + CLOSING
+    return tf.RaggedTensor.from_value_rowids(
+        tokens, tf.gather(rows, first), parts.nrows(), validate=False
+    )
+
+
+def in_order(tokens: tf.RaggedTensor, ids: tf.Tensor) -> tf.RaggedTensor:
+    """Each row by its ids, so that the order in which tags were typed means nothing."""
+    keys = tokens.value_rowids() * 2**32 + tf.cast(ids, tf.int64)
+    return tokens.with_values(tf.gather(tokens.values, _sorting(keys)))
+
+
+def _owners(parts: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """For each part, the place of the last to open a bracket to its depth, and whether one did."""
+    opens = tf.cast(tf.strings.regex_full_match(parts.values, r".*\("), tf.int64)
+    before = tf.cumsum(opens - tf.cast(parts.values == ")", tf.int64), exclusive=True)
+    depth = before - tf.gather(before, tf.gather(parts.row_starts(), parts.value_rowids()))
+    size = tf.size(opens, tf.int64)
+    places = tf.range(size)
+    openers = tf.concat([[-1], ((depth + 1) * size + places)[(opens > 0) & (depth >= 0)]], 0)
+    openers = tf.gather(openers, _sorting(openers))
+    found = tf.searchsorted(openers, tf.maximum(depth, 0) * size + places) - 1
+    return tf.gather(openers, found) % tf.maximum(size, 1), depth > 0
+
+
+def _sorting(keys: tf.Tensor) -> tf.Tensor:
+    """Not `tf.argsort`, which cannot take an empty list of integers."""
+    return tf.math.top_k(-keys, tf.size(keys)).indices

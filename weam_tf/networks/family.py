@@ -1,0 +1,77 @@
+"""All that a run knows of a kind of network. This module loads without TensorFlow."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Mapping
+from typing import Any
+
+from weam_tf.networks.task import Task, usual_training
+from weam_tf.settings.options import Options
+
+Values = Mapping[str, Any]
+
+
+@dataclasses.dataclass(frozen=True)
+class Family:
+    """A network's class, with its settings and their defaults. Subclasses override what differs.
+
+    Args:
+        name: What `--network` calls it.
+        network: The `Network` subclass, or its place as `module:Class`. Its first two arguments
+            are the vocabulary sizes.
+        options: Its own settings. Each is a flag, and an argument of the class.
+        chosen: Those of them that `suited` decides.
+    """
+
+    name: str
+    network: Any
+    options: type[Options]
+    chosen: tuple[str, ...] = ()
+
+    def network_class(self) -> Any:
+        return pkgutil.resolve_name(self.network) if isinstance(self.network, str) else self.network
+
+    @property
+    def changeable(self) -> list[str]:
+        """The options that leave the weights' shapes and meaning alone, for fine-tuning."""
+        return [name for name in self.options.names() if "dropout" in name]
+
+    def implied_by(self, given: Values) -> dict[str, Any]:
+        """The settings that the given ones lean on."""
+        return {}
+
+    def suited(self, task: Task, given: Values) -> dict[str, Any]:
+        """Its options and the training's settings for a task. They fit with the given ones."""
+        return usual_training(task)
+
+    def check(self, settings: Values) -> None:
+        """Refuse options that do not go with the run's other settings."""
+
+    def arguments(self, settings: Values) -> dict[str, Any]:
+        """Those of the class, after the vocabulary sizes."""
+        return {name: settings[name] for name in self.options.names()}
+
+    def settings_in(self, config: Values) -> dict[str, Any]:
+        """The reverse of `arguments`, from a network's config."""
+        return {name: config[name] for name in self.options.names() if name in config}
+
+    def copies(self, settings: Values) -> bool:
+        """Whether its batches need spare ids for the source's unknown words."""
+        return False
+
+    def width(self, settings: Values) -> int | None:
+        """That of its products, if it is known to gain by bfloat16 when they are wide."""
+        return None
+
+    def weights(self, settings: Values, sizes: tuple[int, int]) -> int:
+        """At least how many it has, so that one too large for memory is refused unbuilt."""
+        return 0
+
+    def word_tables(self, network: Any) -> list[Any]:
+        """The source's and the target's embeddings, if `--embeddings` can fill them."""
+        return []
+
+
+def network_config(model_config: dict[str, Any]) -> dict[str, Any]:
+    """The part of a model's config that holds its network's arguments."""
+    return model_config.get("network", {}).get("config", model_config)

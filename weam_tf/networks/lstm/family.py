@@ -1,0 +1,85 @@
+"""The LSTM as `--network lstm`. This module loads without TensorFlow."""
+
+import math
+from typing import Any, NamedTuple
+
+from weam_tf.base.errors import InputError
+from weam_tf.networks.family import Family, Values
+from weam_tf.networks.lstm.options import NetworkFlags
+from weam_tf.networks.task import Task, usual_training
+
+
+class Shape(NamedTuple):
+    pairs: int
+    width: int
+    layers: int
+    dropout: float
+    embedding_dropout: float
+
+
+# fmt: off
+SPELLING = (
+    #     pairs   width layers dropouts
+    Shape(800,     128,   1,  0.3, 0.3),
+    Shape(8_000,   128,   2,  0.2, 0.1),
+    Shape(100_000, 128,   2,  0.1, 0.0),
+)
+SENTENCES = (
+    Shape(1_000,   128,   1,  0.3, 0.2),
+    Shape(8_000,   128,   2,  0.3, 0.2),
+    Shape(30_000,  256,   2,  0.3, 0.1),
+    Shape(300_000, 256,   3,  0.2, 0.0),
+)
+# fmt: on
+
+
+class LSTMFamily(Family):
+    def implied_by(self, given: Values) -> dict[str, Any]:
+        implied: dict[str, Any] = {}
+        if given.get("kl_warm_up") or given.get("method") == "vae-rnnsearch":
+            implied["start"] = "vae"
+        if given.get("copy"):
+            implied["shared_vocab"] = True
+        return implied
+
+    def suited(self, task: Task, given: Values) -> dict[str, Any]:
+        shape, attends = task.nearest(SPELLING, SENTENCES), given.get("heads") != 0
+        copy = given.get("copy", task.can_copy and attends)
+        # A model that mostly copies its words has less to learn.
+        effort = 0.5 if copy and task.keeps_words else 1.0
+        return {
+            **usual_training(task, math.inf, effort),
+            **{name: getattr(shape, name) for name in Shape._fields[1:]},
+            **{"start": "bridge", "feed_forward": True, "tracking": attends, "copy": copy},
+            **({"shared_vocab": True} if copy else {}),
+        }
+
+    def check(self, settings: Values) -> None:
+        if settings["copy"] and not settings["shared_vocab"]:
+            raise InputError("--copy needs --shared-vocab.")
+
+    def arguments(self, settings: Values) -> dict[str, Any]:
+        return {**super().arguments(settings), "share_embeddings": settings["shared_vocab"]}
+
+    def settings_in(self, config: Values) -> dict[str, Any]:
+        return {**super().settings_in(config), "shared_vocab": config["share_embeddings"]}
+
+    def copies(self, settings: Values) -> bool:
+        return settings["copy"]
+
+    def width(self, settings: Values) -> int:
+        return settings["width"]
+
+    def weights(self, settings: Values, sizes: tuple[int, int]) -> int:
+        return NetworkFlags.picked_from(settings).weights(*sizes)
+
+    def word_tables(self, network: Any) -> list[Any]:
+        return [network.embedding.table, network.embeddings]
+
+
+LSTM = LSTMFamily(
+    "lstm",
+    "weam_tf.networks.lstm.network:LSTMNetwork",
+    NetworkFlags,
+    chosen=(*Shape._fields[1:], "start", "feed_forward", "tracking", "copy"),
+)

@@ -1,0 +1,120 @@
+"""The tokenizers, the length limit and the metric that suit a sample. See docs/defaults.md."""
+
+import collections
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from weam_tf.evaluation import evaluate
+from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
+from weam_tf.networks.task import Task
+from weam_tf.runs.choosing.side import SPELLED, Side, opening
+from weam_tf.runs.settings import SUBWORDS
+
+Kinds = tuple[str, str]
+
+WORDS, PAIRS_OF_CHARACTERS, PIECES = r"[^\s!-/:-@]+", r"(?=(..))", r"(?=(....))"
+OVERLAP_FOR_COPYING, PAIRS_FOR_OVERLAP = 0.3, 1000
+# Texts of up to so many characters are spelled out, since subwords would shorten nothing much.
+SHORT, WORTHWHILE_PIECES = 20, 0.7
+SOURCES_A_LABEL = 12
+LEAST_LIMIT, CEILING = 200, 1024
+# A metric that gives the unchanged source this much has little left to tell models apart by.
+BLIND, PAIRS_FOR_METRIC = 90, 200
+
+
+class Measured:
+    """`pairs` are distinct, without tags, and stand for a corpus of `distinct` ones."""
+
+    def __init__(self, pairs: Sequence[tuple[str, str]], distinct: int) -> None:
+        self.distinct = distinct
+        self.sides = self.source, self.target = [Side(texts) for texts in zip(*pairs, strict=True)]
+        self._pairs = [(opening(source), opening(target)) for source, target in pairs]
+        self._shares_letters = self._overlap(PAIRS_OF_CHARACTERS) >= OVERLAP_FOR_COPYING
+        self._has_labels = not self._shares_letters and self._targets_recur()
+        self.natural = self._natural_kinds()
+
+    def tokenizers(self, given: Mapping[str, Any]) -> Kinds:
+        source, target = self.natural
+        if given.get("embeddings"):  # they are the vectors of words
+            source, target = ("word" if kind in SUBWORDS else kind for kind in self.natural)
+        if "tokenizer" in given:
+            source = target = given["tokenizer"]
+        target = given.get("target_tokenizer") or target
+        if given.get("shared_vocab") and "tokenizer" not in given and source != target:
+            source = target = given.get("target_tokenizer") or self._kind_for_both()
+        return source, target
+
+    def task(self, kinds: Kinds, can_share: bool, repeats: float) -> Task:
+        keeps_words = kinds[1] not in SPELLED and self._overlap(WORDS) >= OVERLAP_FOR_COPYING
+        copies = self._shares_letters if kinds[1] in SPELLED else keeps_words
+        copies |= kinds[1] in SUBWORDS and self._overlap(PIECES) >= OVERLAP_FOR_COPYING
+        return Task(self.distinct, repeats, self._is_spelling(), can_share and copies, keeps_words)
+
+    def length_limit(self, kinds: Kinds, tags: int) -> int:
+        longest = max(map(Side.longest_usual, self.sides, kinds)) + tags
+        return min(max(100 * math.ceil(2 * longest / 100), LEAST_LIMIT), CEILING)
+
+    def metric(self, kinds: Kinds, task: Task) -> str:
+        if task.spelling or self._has_labels:
+            return "exact_match"
+        # BLEU stays near 0 for a weak model, and for short outputs.
+        usual = "bleu" if self.distinct >= 10_000 and self.target.words >= 6 else "chrf"
+        sources, targets = zip(*self._pairs[:PAIRS_FOR_METRIC], strict=True)
+        tokenize = suited_tokenizer(kinds[1], targets)
+        for figure in ["rougeL"] * task.keeps_words + [usual, "bleu"]:
+            scores = evaluate(sources, targets, METRIC_OF[figure], tokenize=tokenize, warn=False)
+            if scores[figure] < BLIND:
+                return figure
+        return "exact_match"
+
+    def _natural_kinds(self) -> Kinds:
+        closed = [self.source.is_closed, self.target.is_closed or self._has_labels]
+        open_sides = [side for side, known in zip(self.sides, closed, strict=True) if not known]
+        short = all(side.characters <= SHORT for side in open_sides)
+
+        def kind(side: Side) -> str:
+            if side not in open_sides:
+                return "word"
+            long = not short and (side.words >= 2 or side.characters > SHORT)
+            shortens = long and side.pieces_a_character <= WORTHWHILE_PIECES
+            return "sentencepiece" if shortens else side.spelled
+
+        source, target = map(kind, self.sides)
+        # What a target takes from its source can be copied only if both have the same units.
+        if source != target and self._shares_letters:
+            source = target = self._kind_for_both()
+        return source, target
+
+    def _kind_for_both(self) -> str:
+        longer = max(self.sides, key=lambda side: side.characters)
+        if longer.characters > 2 * SHORT and longer.pieces_a_character <= WORTHWHILE_PIECES:
+            return "sentencepiece"
+        return "letter" if "letter" in (self.source.spelled, self.target.spelled) else "char"
+
+    def _targets_recur(self) -> bool:
+        """Whether an unseen source's target would be one of a few that many others have."""
+        sources = collections.Counter(target for _, target in set(self._pairs))
+        new = sum(count == 1 for count in sources.values()) / sources.total()
+        return new <= 0.01 and sources.total() >= SOURCES_A_LABEL * len(sources)
+
+    def _is_spelling(self) -> bool:
+        """Whether the texts are single words or names, with a small alphabet on some side."""
+        sides = list(zip(self.sides, self.natural, strict=True))
+        lengths = [x.words if kind == "word" else x.characters for x, kind in sides]
+        alphabets = [(x.by_word if kind == "word" else x.by_letter).kinds for x, kind in sides]
+        return "sentencepiece" not in self.natural and max(lengths) <= 30 and min(alphabets) <= 300
+
+    def _overlap(self, unit: str) -> float:
+        """The share of a target's units that its source holds, beyond what any source would."""
+        pairs = self._pairs[:PAIRS_FOR_OVERLAP]
+        held = [set(re.findall(unit, source.casefold())) for source, _ in pairs]
+        wanted = [re.findall(unit, target.casefold()) for _, target in pairs]
+
+        def share(shift: int) -> float:
+            found = sum(x in held[row - shift] for row, units in enumerate(wanted) for x in units)
+            return found / max(sum(map(len, wanted)), 1)
+
+        chance = share(len(pairs) // 2)
+        return (share(0) - chance) / (1 - chance) if chance < 1 else 0.0

@@ -1,0 +1,67 @@
+"""A new run's tokenizers: learned from its pairs, read from files, or grown from its parent's."""
+
+import itertools
+import logging
+from typing import Any
+
+from weam_tf.data import Pairs, Tokenizer
+from weam_tf.data.tokenizers import tokenizer_kinds
+from weam_tf.data.tokenizers.tokenizer import alphabet_of, tags_in
+from weam_tf.inference import TextModel
+from weam_tf.runs.settings import SUBWORDS, Settings
+from weam_tf.text.pairs import Texts
+from weam_tf.text.tags import text_of
+
+Both = tuple[Tokenizer, Tokenizer]
+
+log = logging.getLogger(__name__)
+
+
+def tokenizers_for(pairs: Pairs, settings: Settings, parent: TextModel | None) -> Both:
+    case = None if settings.case == "keep" else settings.case
+    texts: Any = map(text_of, pairs.sources) if settings.tags else pairs.sources
+    plain = Pairs(map(getattr(str, case), texts) if case else texts, pairs.targets)
+    if parent:
+        source, target = _inherited(plain, settings, parent)
+    else:
+        for_tags = len(tags_in(pairs.sources)) if settings.tags and settings.vocab_size else 0
+        source, target = _new(plain, settings, for_tags)
+    if settings.tags and (not parent or settings.add_words or not parent.source.tagged):
+        source = source.with_tags(pairs.sources)
+    if settings.shared_vocab:
+        target = source.reading()
+    if parent and settings.add_words:
+        log.info(
+            f"The vocabularies gain {source.vocabulary_size - parent.source.vocabulary_size:,} and "
+            f"{target.vocabulary_size - parent.target.vocabulary_size:,} ids."
+        )
+    return source.reading(case, settings.tags), target
+
+
+def _new(pairs: Pairs, settings: Settings, for_tags: int) -> Both:
+    kinds = [tokenizer_kinds.KINDS[name] for name in settings.tokenizer_names]
+    if files := settings.tokenizer_files:
+        return kinds[0].from_file(files[0]), kinds[1].from_file(files[-1])
+
+    def learn(kind: Any, reserved: int, *sides: Texts) -> Tokenizer:
+        size = settings.vocab_size and settings.vocab_size - reserved
+        if size is None and settings.subwords and kind.kind in SUBWORDS:
+            size = settings.subwords + len(alphabet_of(itertools.chain(*sides)))
+        texts = sides[0] if len(sides) == 1 else itertools.chain(*sides)
+        return kind.from_texts(texts, settings.min_count, size)
+
+    if settings.shared_vocab:
+        shared = learn(kinds[0], for_tags, pairs.sources, pairs.targets)
+        return shared, shared
+    return learn(kinds[0], for_tags, pairs.sources), learn(kinds[1], 0, pairs.targets)
+
+
+def _inherited(pairs: Pairs, settings: Settings, parent: TextModel) -> Both:
+    source, target = parent.source.reading(), parent.target
+    if not settings.add_words:
+        return source, target
+    limits = (settings.min_count, settings.vocab_size)
+    if settings.shared_vocab:
+        shared = source.extended(itertools.chain(pairs.sources, pairs.targets), *limits)
+        return shared, shared
+    return source.extended(pairs.sources, *limits), target.extended(pairs.targets, *limits)
