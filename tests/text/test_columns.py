@@ -180,6 +180,12 @@ def test_a_header_is_not_a_pair(tmp_path, name, top):
     assert list(read_pairs(path, columns="2,1")) == [row[::-1] for row in WORDS * 2]
 
 
+@pytest.mark.parametrize("name", TABLES)
+def test_a_title_is_not_a_pair(tmp_path, caplog, name):
+    assert list(read_pairs(saved(tmp_path / name, [("My nouns",), (), *PARADIGMS]))) == TAGGED
+    assert "Line 1 is the title" in caplog.text
+
+
 def test_a_header_in_any_language_shows_above_tags_or_numbers(tmp_path):
     assert list(read_pairs(saved(tmp_path / "a", [("kök", "biçim", "ek"), *PARADIGMS]))) == TAGGED
     rows = [("ord", "bakvänt", "antal"), *((*row, len(row[0])) for row in WORDS), ("x", "y", 1)]

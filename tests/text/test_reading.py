@@ -107,6 +107,12 @@ def test_a_comma_without_quotes_is_refused(tmp_path):
         read_pairs(write(tmp_path / "a.csv", '"a\nb",c\nd,e\nf, g,h\n'))
 
 
+def test_a_line_without_its_tab_is_kept_and_reported(tmp_path, caplog):
+    pairs = read_pairs(write(tmp_path / "a.tsv", "one\teins\ntwo zwei\nthree\tdrei\n"))
+    assert list(pairs)[1] == ("two zwei", "")
+    assert "line 2, has fewer than the usual 2 columns" in caplog.text
+
+
 def test_a_stray_tab_in_a_file_of_pairs_is_reported(tmp_path, caplog):
     read_pairs(write(tmp_path / "a.tsv", "a\tb\nc\td\te\nf\tg\n"))
     assert "line 2, has more than the usual 2 columns" in caplog.text
@@ -132,6 +138,7 @@ def test_excel_quotes_the_cells_with_commas(tmp_path):
         [('"Who?" "Me."', '"谁?""我。"')],
         [('"Stop!"', '"Halt!"')],
         [('"', '"')],
+        [('"', "open"), ('""', "both"), ('"', "close")],
         [('"Come in.', "Herein."), ('Sit down."', "Setz dich.")],
     ],
 )

@@ -34,7 +34,8 @@ log = logging.getLogger(__name__)
 
 
 def is_blank(text: str) -> bool:
-    return _BLANK.fullmatch(text) is not None
+    # The comparison settles most texts, at a fraction of the pattern's cost.
+    return not "!" <= text < "~" and _BLANK.fullmatch(text) is not None
 
 
 def squeezed(text: str) -> str:

@@ -91,9 +91,10 @@ def tagged(source: str, tags: Iterable[str]) -> str | None:
 
 def collected(texts: Iterable[tuple[str, str]], columns: Columns | None) -> Pairs:
     pairs = Pairs([], [])
+    add_source, add_target = pairs.sources.append, pairs.targets.append
     for source, target in texts:
-        pairs.sources.append(source)
-        pairs.targets.append(target)
+        add_source(source)
+        add_target(target)
     pairs.columns = str(columns) if columns else None
     return pairs
 

@@ -1,6 +1,7 @@
 """Finding the row that names a table's columns."""
 
 import dataclasses
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -60,6 +61,14 @@ def unasked_header(top: Sequence[Row], sample: Sequence[list[str]]) -> Header | 
             if _reads_as_names(cells, others) or (is_first and _breaks_a_column(cells, others)):
                 return Header(number, cells)
     return None
+
+
+def title_end(top: Sequence[Row]) -> int:
+    """The last line of a title that a blank line sets off from the table, or 0."""
+    for (before, _), (number, cells) in itertools.pairwise([(0, []), *top]):
+        if sum(map(bool, cells)) > 1:
+            return before if number > before + 1 else 0
+    return 0
 
 
 def _reads_as_names(cells: list[str], others: Sequence[list[str]]) -> bool:

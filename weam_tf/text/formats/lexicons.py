@@ -93,9 +93,10 @@ def find_lexicon(
 def _weighted(entries: Sequence[list[str]], declared: bool) -> re.Pattern[str] | None:
     lines = ["\t".join(entry).rstrip() for entry in entries]
     is_usual = share(WEIGHTED.fullmatch, lines) > 0.5
-    # A first figure above 1 is no probability, so the figures belong to the text.
+    # First figures above 1 are no probabilities, so they belong to the text.
     figure = re.compile(rf"\s({DECIMAL}|\d+)\s" if is_usual else rf"\t({DECIMAL})\s")
-    if not declared and any(float(found[1]) > 1 for found in map(figure.search, lines) if found):
+    figures = [found[1] for found in map(figure.search, lines) if found]
+    if not declared and share(lambda text: float(text) > 1, figures) > 0.05:
         return None
     return WEIGHTED if is_usual else SURELY_WEIGHTED
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from weam_tf.base.errors import InputError
@@ -23,6 +23,7 @@ from weam_tf.text.pairs import Pairs
 
 SAMPLE_RECORDS = 1_000
 
+Fields = dict[Any, Any]
 Record = tuple[int, Any]  # its number, and its fields if it is well formed
 
 
@@ -31,7 +32,7 @@ def record_pairs(
 ) -> Pairs:
     """`unit` is what the records' numbers count."""
     head = list(itertools.islice(records, SAMPLE_RECORDS))
-    sample = [fields for _, fields in head if isinstance(fields, Mapping)]
+    sample = [fields for _, fields in head if isinstance(fields, dict)]
     keys = _named(columns, sample) if columns else _found(sample)
 
     def texts() -> Iterator[tuple[str, str]]:
@@ -47,7 +48,7 @@ def record_pairs(
     return pairs
 
 
-def _named(columns: Columns, sample: Sequence[Mapping[str, Any]]) -> Columns:
+def _named(columns: Columns, sample: Sequence[Fields]) -> Columns:
     """Numbers count the first record's fields, and a name need not have a field's case."""
     fields = list(sample[0]) if sample else []
 
@@ -61,7 +62,7 @@ def _named(columns: Columns, sample: Sequence[Mapping[str, Any]]) -> Columns:
     return Columns(key(columns.source), key(columns.target), tuple(map(key, columns.tags)))
 
 
-def _found(sample: Sequence[Mapping[str, Any]]) -> Columns:
+def _found(sample: Sequence[Fields]) -> Columns:
     """The fields of a record have no order, so only their names can tell the sides."""
     keys = {heading(key): key for fields in sample for key in fields}
     names = next((names for names in USUAL_NAMES if set(names) <= keys.keys()), USUAL_NAMES[0])
@@ -79,7 +80,7 @@ def _found(sample: Sequence[Mapping[str, Any]]) -> Columns:
 
 
 def _pair(fields: Any, keys: Columns) -> tuple[str, str]:
-    if not isinstance(fields, dict | Mapping):
+    if not isinstance(fields, dict):
         raise ValueError("it should be one object")
     source, target = _text(fields, keys.source), _text(fields, keys.target)
     if not keys.tags:
@@ -89,7 +90,10 @@ def _pair(fields: Any, keys: Columns) -> tuple[str, str]:
     raise ValueError(f"it has no tags in {keys.tags[0]!r}; its keys are {_keys(fields)}")
 
 
-def _text(fields: Mapping[str, Any], key: Column) -> str:
+def _text(fields: Fields, key: Column) -> str:
+    value = fields.get(key)
+    if isinstance(value, str) and value.isprintable():  # most texts, which need no more care
+        return value.strip()
     try:
         return _as_text(_value(fields, str(key)), key)
     except KeyError:
@@ -98,7 +102,7 @@ def _text(fields: Mapping[str, Any], key: Column) -> str:
         ) from None
 
 
-def _tags(fields: Mapping[str, Any], key: Column) -> str:
+def _tags(fields: Fields, key: Column) -> str:
     try:
         value = _value(fields, str(key))
     except KeyError:
@@ -106,7 +110,7 @@ def _tags(fields: Mapping[str, Any], key: Column) -> str:
     return ";".join(_as_text(tag, key) for tag in (value if isinstance(value, list) else [value]))
 
 
-def _value(fields: Mapping[str, Any], key: str) -> Any:
+def _value(fields: Fields, key: str) -> Any:
     """A key such as `translation.de` reaches into nested objects."""
     if key in fields:
         return fields[key]
@@ -128,7 +132,7 @@ def _as_text(value: Any, key: Column) -> str:
     return one_line(value).strip()
 
 
-def _keys(fields: Mapping[str, Any]) -> list[str]:
+def _keys(fields: Fields) -> list[str]:
     keys = []
     for key, value in fields.items():
         keys += [f"{key}.{inner}" for inner in _keys(value)] if isinstance(value, dict) else [key]

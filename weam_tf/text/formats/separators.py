@@ -49,9 +49,10 @@ def _is_quoted(lines: HeldLines, delimiter: str) -> bool:
         unquoted_comma |= "," in outside
         unquoted_text = unquoted_text or any(map(str.isalpha, outside))
     # Two stray quotes also seem to span cells, but then the lines are even without them.
-    spans = spans and len({line.count(delimiter) for line in lines if not is_blank(line)}) > 1
+    if spans:
+        return len({line.count(delimiter) for line in lines if not is_blank(line)}) > 1
     # Some programs quote all text, and Excel quotes the cells that hold a comma.
-    return doubled or spans or not unquoted_text or not (needless or unquoted_comma)
+    return doubled or not unquoted_text or not (needless or unquoted_comma)
 
 
 def _records(lines: Iterable[str]) -> Iterator[str]:
@@ -120,8 +121,8 @@ def _unquoted(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterator[
                 line = "\t".join(map(one_line, cells))
             yield line
             # Blank lines stand for a cell's further lines, so that later rows keep their numbers.
-            yield from [""] * (reader.line_num - done - 1)
-            done = reader.line_num
+            while (done := done + 1) < reader.line_num:
+                yield ""
     except csv.Error as error:
         raise InputError(
             f"{path}, line {reader.line_num}, is not CSV separated by {delimiter!r}: {error}. "

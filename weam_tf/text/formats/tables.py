@@ -1,5 +1,6 @@
 """Pairs from a table: delimited text, a lexicon or a spreadsheet."""
 
+import array
 import collections
 import dataclasses
 import itertools
@@ -17,7 +18,14 @@ from weam_tf.text.formats.columns import (
     shown,
     tagged,
 )
-from weam_tf.text.formats.headers import SEARCH_ROWS, Header, Row, header_with, unasked_header
+from weam_tf.text.formats.headers import (
+    SEARCH_ROWS,
+    Header,
+    Row,
+    header_with,
+    title_end,
+    unasked_header,
+)
 from weam_tf.text.formats.held_lines import HeldLines
 from weam_tf.text.formats.kinds import filled_columns
 from weam_tf.text.formats.lexicons import find_lexicon
@@ -32,8 +40,12 @@ log = logging.getLogger(__name__)
 class Table:
     name: PathLike
     lines: HeldLines  # with tabs between the cells
-    delimiter: str = "\t"  # as the file had it
+    delimiter: str | None = None  # as the file had it, if it is text
     is_lexicon: bool = False
+
+    def shown(self, cells: list[str]) -> str:
+        split = f" when split at {self.delimiter!r}" if self.delimiter else ""
+        return f"{[cell[:40] for cell in cells[:10]]}{split}"
 
     def top(self) -> list[Row]:
         return list(itertools.islice(rows_of(self.lines), SEARCH_ROWS))
@@ -42,7 +54,7 @@ class Table:
 def rows_of(lines: Iterable[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, start=1):
         if not is_blank(line):
-            yield number, list(map(str.strip, line.split("\t")))
+            yield number, [*map(str.strip, line.split("\t"))]
 
 
 def table_pairs(table: Table, columns: Columns | None) -> Pairs:
@@ -51,13 +63,13 @@ def table_pairs(table: Table, columns: Columns | None) -> Pairs:
     header = _header(table, columns, top, sample)
     rows = rows_of(table.lines.released())
     remarks = []
-    if header:
-        above = [cells for number, cells in top if number <= header.number]
+    if start := header.number if header else title_end(top):
+        above = [cells for number, cells in top if number <= start]
         sample = [cells for cells in sample if cells not in above]
         # Files that were joined repeat their header.
-        rows = (row for row in rows if row[0] > header.number and row[1] != header.cells)
-        title = ", and the lines above it are left out" if len(above) > 1 else ""
-        remarks.append(f"Line {header.number} is the header{title}.")
+        rows = (row for row in rows if row[0] > start and row[1] not in above)
+        lines = f"Lines {top[0][0]} to {start} are" if len(above) > 1 else f"Line {start} is"
+        remarks.append(f"{lines} the {'header' if header else 'title'}.")
 
     beyond_two = columns is not None and not set(columns.all) <= {1, 2}
     if lexicon := find_lexicon(sample, table.lines, table.is_lexicon, bool(header) or beyond_two):
@@ -95,8 +107,8 @@ def _header(
         return header
     raise InputError(
         f"{table.name} has no header with the columns {' and '.join(map(repr, columns.names))}. "
-        f"Split at {table.delimiter!r}, its first row is {_cut(top[0][1] if top else [])}. Check "
-        f"--columns and --delimiter."
+        f"Its first row is {table.shown(top[0][1] if top else [])}. Check --columns and "
+        f"--delimiter."
     )
 
 
@@ -114,15 +126,11 @@ def _column(place: int, header: Header | None) -> Column:
 def _ambiguous(table: Table, top: list[list[str]]) -> InputError:
     first = next((cells for cells in top if sum(map(bool, cells)) > 2), top[0])
     return InputError(
-        f"{table.name} has more than two columns, and begins {_cut(first)}. Say which are the "
-        f"source and the target with --columns (columns= in Python), by name or by number: 2,3 is "
-        f"source 2 and target 3, and 2+1,3 adds the tags in 1. If the row is split wrongly, give "
-        f"--delimiter."
+        f"{table.name} has more than two columns, and begins {table.shown(first)}. Say which are "
+        f"the source and the target with --columns (columns= in Python), by name or by number: "
+        f"2,3 is source 2 and target 3, and 2+1,3 adds the tags in 1. If the row is split wrongly, "
+        f"give --delimiter."
     )
-
-
-def _cut(cells: list[str]) -> list[str]:
-    return [cell[:40] for cell in cells[:10]]
 
 
 def _usual_width(sample: Sequence[list[str]], header: Header | None) -> int:
@@ -136,14 +144,15 @@ def _picked(
 ) -> Iterator[tuple[str, str]]:
     source, target, *tags = places
     needed = max(places) + 1
-    wider = first_wider = 0
+    wider, narrower = array.array("q"), array.array("q")  # line numbers
     for number, cells in rows:
         if len(cells) > usual and any(cells[usual:]):
-            wider, first_wider = wider + 1, first_wider or number
+            wider.append(number)
         if len(cells) < needed:
-            # A row may lack a side, and is then skipped in training. A tag may not go missing.
+            # Training skips a row that lacks a side. With tags, what it lacks cannot be told.
             if usual < needed or (tags and len(cells) <= max(source, target)):
-                raise _too_narrow(table, number, needed, bool(tags))
+                raise _too_narrow(table, (number, cells), needed, bool(tags))
+            narrower.append(number)
             cells = cells + [""] * (needed - len(cells))
         if not tags:
             yield cells[source], cells[target]
@@ -154,11 +163,20 @@ def _picked(
                 f"{table.name}, line {number}, has no tags in column {tags[0] + 1}. Add them, or "
                 f"read the file without tags: --columns {source + 1},{target + 1}."
             )
+    _report_uneven(table, usual, narrower, wider)
+
+
+def _report_uneven(table: Table, usual: int, narrower: Sequence[int], wider: Sequence[int]) -> None:
+    if narrower:
+        log.warning(
+            f"{table.name}, line {narrower[0]}, has fewer than the usual {usual} columns, so it "
+            f"lacks a side ({len(narrower):,} lines do)."
+        )
     if wider:
         message = (
-            f"{table.name}, line {first_wider}, has more than the usual {usual} columns "
-            f"({wider:,} lines do). A sentence may hold a {table.delimiter!r}, or the file may "
-            f"need another --delimiter."
+            f"{table.name}, line {wider[0]}, has more than the usual {usual} columns "
+            f"({len(wider):,} lines do). A sentence may hold a {table.delimiter!r}, or the file "
+            f"may need another --delimiter."
         )
         # Sentences are full of commas, so there it is surely a misreading. Tabs are rare in them.
         if table.delimiter != "\t":
@@ -166,13 +184,13 @@ def _picked(
         log.warning(message)
 
 
-def _too_narrow(table: Table, number: int, needed: int, has_tags: bool) -> InputError:
+def _too_narrow(table: Table, row: Row, needed: int, has_tags: bool) -> InputError:
     advice = (
         "Each row needs its source, its tags and its target. Check the row, and --columns"
         if has_tags
         else "Check --columns and --delimiter (space, for a lexicon), or give two aligned files"
     )
     return InputError(
-        f"{table.name}, line {number}, has no column {needed} when split at {table.delimiter!r}. "
+        f"{table.name}, line {row[0]}, has no column {needed}: it is {table.shown(row[1])}. "
         f"{advice}."
     )
