@@ -22,14 +22,13 @@ import weam_tf
 from weam_tf import layers
 from weam_tf.callbacks import Checkpoint, CSVLog, Validation, WarmUp
 from weam_tf.runs.run import train
-from weam_tf.runs.settings import Settings
 
 TEXTS = ["eins zwei", "vier fünf"]
 IDS = np.array([[3, 4, 5, 1], [6, 1, 0, 0]], "int32")
 COMMON = {
     **{"train": "pairs.tsv", "out": "run", "width": 4, "layers": 1, "epochs": 2, "buckets": 1},
     **{"batch_tokens": 40, "learning_rate": 0.05, "metric": "chrf", "checkpoint_steps": 3},
-    **{"xla": False, "tokenizer": "word"},
+    **{"xla": False, "tokenizer": "word", "preset": "paper"},
 }
 SETTINGS = {
     "subwords": {
@@ -42,6 +41,7 @@ SETTINGS = {
         **dict.fromkeys(["shared_vocab", "copy", "tracking", "feed_forward"], True),
         **{"method": "m-weam", "embedding_dropout": 0.1, "select": "score-and-loss"},
     },
+    "tagged": {"copy": True, "case": "lower", "method": "m-weam", "metric": "exact_match"},
 }
 
 
@@ -119,7 +119,7 @@ def stopped(start):
 
 def make(kind):
     def start():
-        script() if kind == "script" else train(Settings(**{**COMMON, **SETTINGS[kind]}), verbose=0)
+        script() if kind == "script" else train({**COMMON, **SETTINGS[kind]}, verbose=0)
 
     stopped(start)
     found = [each[0] for each in weam_tf.load("run").search(TEXTS, length_rule="prior")]
@@ -142,5 +142,10 @@ def make(kind):
 if __name__ == "__main__":
     (folder := Path(sys.argv[1])).mkdir()
     shutil.copy(Path(__file__).parent / "fixtures/format-1/pairs.tsv", folder)
+    if sys.argv[2] == "tagged":
+        lines = (folder / "pairs.tsv").read_text("utf-8").splitlines()
+        tagged = [f"{line}\tN;NUM({len(line) % 3})\n" for line in lines]
+        (folder / "pairs.tsv").write_text("".join(tagged), "utf-8")
+        TEXTS = [f"{text.title()}\tNUM(1);N" for text in TEXTS]
     with contextlib.chdir(folder):
         make(sys.argv[2])

@@ -25,8 +25,8 @@ for method in shapes.METHODS:
     theirs.feed_rate = theirs.target_anchor_rate = 1.0
     for name, (variable, _) in ours.schedules().items():
         variable.assign(getattr(theirs, name))
-    ours.sampler.projection.bias.assign([0.0] * 8 + [-40.0] * 8)  # no noise to speak of
-    step, dense = ours.decoder.step, ours.sampler.projection
+    ours.get_layer("start").projection.bias.assign([0.0] * 8 + [-40.0] * 8)  # no noise to speak of
+    step, dense = ours.decoder.step, ours.get_layer("start").projection
     for target, value in [
         (theirs.source_table, ours.get_layer("embedding").table.numpy()),
         (theirs.table, step.embedding.table.numpy()),

@@ -79,8 +79,8 @@ def test_vocabulary_by_count_and_by_size():
     assert WordTokenizer.from_texts(texts, min_count=2).vocabulary[3:] == ["c", "a", "b"]
     assert WordTokenizer.from_texts(texts, vocabulary_size=5).vocabulary[3:] == ["c", "a"]
     assert WordTokenizer(["a"]).encode(["<pad> </s> <s>"]).to_list() == [[2, 2, 2]]
-    with pytest.raises(InputError, match="over the limit of 250,000.*--vocab-size"):
-        WordTokenizer(map(str, range(250_000)))
+    with pytest.raises(InputError, match="over the limit of 300,000.*--vocab-size"):
+        WordTokenizer(map(str, range(300_000)))
 
 
 @pytest.mark.parametrize("kind", [SentencePieceTokenizer, WordPieceTokenizer])

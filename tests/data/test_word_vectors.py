@@ -60,3 +60,9 @@ def test_a_file_that_covers_nothing_is_refused(tmp_path):
     (tmp_path / "a.txt").write_text(GLOVE, "utf-8")
     with pytest.raises(InputError, match="no word of the vocabulary"):
         WordVectors.for_sides([tmp_path / "a.txt"], [WordTokenizer(["hund"])])
+
+
+def test_a_word_cut_in_mid_character_is_skipped_and_counted(tmp_path, caplog):
+    (path := tmp_path / "cut.vec").write_bytes(b"3 2\nein 1 2\nm\xc3 3 4\nzwei 5 6\n")
+    assert list(read_vectors(path, {"ein", "zwei", "m"})) == ["ein", "zwei"]
+    assert "Skipped 1 words" in caplog.text

@@ -10,9 +10,11 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from tests.helpers import run, weam
 from weam_tf import InputError, evaluate
+from weam_tf.data import Pairs
 from weam_tf.evaluation import paired_bootstrap
 from weam_tf.evaluation.metrics import rows_to_score
 from weam_tf.evaluation.overlap import edit_distance, repeated_share
+from weam_tf.evaluation.trivial import COMMONEST, LOOKING_UP, best_trivial, remembered
 
 WORDS = ["The", "dogs", "dog", "runs", "running,", "quickly.", "it's", "3.5", "<unk>", "a-b"]
 
@@ -197,3 +199,15 @@ def test_long_files_are_scored_in_parts_with_sacrebleus_result(monkeypatch):
     for name, scorer in {"bleu": sacrebleu.BLEU(), "chrf": sacrebleu.CHRF()}.items():
         assert ours[name] == scorer.corpus_score(outputs, sets).score
         assert ours.signatures[name] == str(scorer.get_signature())
+
+
+def test_the_trivial_baselines_look_up_repeat_or_guess():
+    train = Pairs(["a", "a", "a", "b", "c", "d"], ["x", "y", "y", "z", "z", "z"])
+
+    def best(sources, targets):
+        memory = remembered(train, sources)
+        return best_trivial(sources, [targets], "exact_match", "none", memory, tagged=True)
+
+    assert best(["a", "e", "f"], ["y", "e", "g"]) == (LOOKING_UP, pytest.approx(200 / 3))
+    assert best(["e\tN", "f\tN"], ["e", "g"]) == ("the source itself", 50)
+    assert best(["e", "f"], ["z", "z"]) == (COMMONEST, 100)

@@ -6,9 +6,7 @@ import sys
 import numpy as np
 import pytest
 import tensorflow as tf
-from google.protobuf.empty_pb2 import Empty
-from google.protobuf.unknown_fields import UnknownFieldSet
-from tensorflow.core.framework.tensor_pb2 import TensorProto
+from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 import weam_tf
 from tests.helpers import ROOT, number_pairs, run, tiny_model
@@ -80,20 +78,13 @@ def test_rows_that_end_in_0_survive_the_servers_padding(export):
     assert_batching_changes_nothing(export[1].signatures["token_ids"], requests, pads=True)
 
 
-def fields(message, number):
-    return [x.data for x in UnknownFieldSet(Empty.FromString(message)) if x.field_number == number]
-
-
 def test_each_signature_has_a_warm_up_request_that_runs(export):
     path, loaded = export
     warmed = []
     for record in tf.data.TFRecordDataset(path / "assets.extra/tf_serving_warmup_requests"):
-        (request,) = fields(fields(record.numpy(), 6)[0], 1)
-        warmed.append(fields(fields(request, 1)[0], 3)[0].decode())
-        inputs = {
-            fields(entry, 1)[0].decode(): tf.make_ndarray(TensorProto.FromString(*fields(entry, 2)))
-            for entry in fields(request, 2)
-        }
+        request = PredictionLog.FromString(record.numpy()).predict_log.request
+        warmed.append(request.model_spec.signature_name)
+        inputs = {name: tf.make_ndarray(tensor) for name, tensor in request.inputs.items()}
         outputs = loaded.signatures[warmed[-1]](**tf.nest.map_structure(tf.constant, inputs))
         assert outputs["truncated"].numpy().tolist() == [False]
     assert sorted(warmed) == sorted(loaded.signatures)

@@ -51,7 +51,7 @@ def token_losses(model, source, target, method=None, on_target=False):
     """With no `method`, the validation loss. Otherwise every token is self-fed."""
     memory, seed = encode(model, source)
     start, step = model.get_layer("start"), model.decoder.step
-    if model.sampler is not None:
+    if model.network.latent_size:
         dense = start.projection
         seed = np.split(seed @ dense.kernel.numpy() + dense.bias.numpy(), 2)[0]
     elif start.weights:

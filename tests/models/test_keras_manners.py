@@ -19,7 +19,7 @@ BATCH = tiny_batch()
 def plain_model(optimizer=None, **options):
     """Without randomness, but with a KL."""
     model = tiny_model("teacher-forcing", dropout=0.0)
-    model.sampler.projection.bias.assign([0.0] * 8 + [-40.0] * 8)
+    model.get_layer("start").projection.bias.assign([0.0] * 8 + [-40.0] * 8)
     model.compile(optimizer or keras.optimizers.SGD(0.1), **{"jit_compile": False, **options})
     return model
 

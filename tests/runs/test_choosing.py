@@ -7,11 +7,13 @@ import random
 import pytest
 
 from tests.helpers import ROOT, corpus
+from weam_tf import InputError
 from weam_tf.data import Pairs, read_pairs
-from weam_tf.runs.choosing.choose import choose
-from weam_tf.runs.choosing.corpus_statistics import Statistics
-from weam_tf.runs.choosing.rules import suited_settings
-from weam_tf.runs.settings import CHOSEN, Settings, check_given
+from weam_tf.networks.families import FAMILIES
+from weam_tf.runs.choosing.choose import choose, suited_settings
+from weam_tf.runs.choosing.sample import Sample
+from weam_tf.runs.implied import checked
+from weam_tf.runs.settings import CHOSEN, settings_from
 
 LATIN, GREEK = "abcdefghijklmnop", "αβγδεζηθικλμνξοπ"
 HAN = "".join(map(chr, range(0x4E00, 0x4E00 + 2000)))
@@ -40,8 +42,7 @@ def made_up(kind, count=800):
 
 
 def chosen(kind, count=800, **given):
-    check_given(given)
-    return choose(given, made_up(kind, count), None, 1)
+    return choose(checked(given), made_up(kind, count), None, 1)
 
 
 def summary(settings):
@@ -51,10 +52,10 @@ def summary(settings):
 @pytest.mark.parametrize(
     ("kind", "wanted"),
     [
-        ("lexicon", ("char", "word", False, False, "token_error_rate")),
-        ("syllables", ("letter", "word", False, False, "token_error_rate")),
-        ("transliteration", ("char", "char", False, False, "token_error_rate")),
-        ("inflection", ("char", "char", True, True, "token_error_rate")),
+        ("lexicon", ("char", "word", False, False, "exact_match")),
+        ("syllables", ("letter", "word", False, False, "exact_match")),
+        ("transliteration", ("char", "char", False, False, "exact_match")),
+        ("inflection", ("char", "char", True, True, "exact_match")),
         ("translation", ("sentencepiece", "sentencepiece", True, False, "chrf")),
         ("unspaced", ("sentencepiece", "char", False, False, "chrf")),
         ("headlines", ("sentencepiece", "sentencepiece", True, True, "rougeL")),
@@ -67,8 +68,8 @@ def test_each_kind_of_corpus(kind, wanted):
 @pytest.mark.parametrize(
     ("files", "wanted"),
     [
-        ("g2p-2021/low/ady_train.tsv", ("char", "word", False, False, "token_error_rate")),
-        ("g2p-2021/medium/kor_train.tsv", ("letter", "word", False, False, "token_error_rate")),
+        ("g2p-2021/low/ady_train.tsv", ("char", "word", False, False, "exact_match")),
+        ("g2p-2021/medium/kor_train.tsv", ("letter", "word", False, False, "exact_match")),
         (
             "multi30k/tok/train.de multi30k/tok/train.en",
             (*["sentencepiece"] * 2, True, False, "bleu"),
@@ -95,8 +96,13 @@ def test_more_pairs_get_a_larger_model_and_fewer_epochs():
         ({"width": 6, "dropout": 0.0}, {"width": 6, "dropout": 0.0}),
         ({"steps": 5}, {"epochs": None}),
         ({"min_count": 2}, {"tokenizer": "word", "target_tokenizer": None}),
-        ({"vocab_size": 9}, {"tokenizer": "word"}),
-        ({"max_length": 15}, {"tokenizer": "word"}),
+        ({"vocab_size": 9}, {"tokenizer": "sentencepiece", "subwords": None}),
+        ({"max_length": 800}, {"tokenizer": "sentencepiece", "max_length": 800}),
+        ({"embeddings": "a.vec"}, {"tokenizer": "word"}),
+        ({"tokenizer_files": "vocab.txt"}, {"tokenizer": "wordpiece", "shared_vocab": True}),
+        ({"samples": 8}, {"method": "minimum-risk", "cost": "rougeL", "risk_start": 0.9}),
+        ({"xi": 0.5, "margin": 2}, {"method": "m-weam"}),
+        ({"margin": 2, "preset": "paper"}, {"method": "m-weam-tuned"}),
         ({"agreement": 0.5}, {"method": "m-weam-tuned"}),
         ({"kl_warm_up": 0.5}, {"start": "vae"}),
         ({"patience": 2}, {"validations": None}),
@@ -112,27 +118,16 @@ def test_a_flag_overrides_the_choice_and_brings_what_it_leans_on(given, wanted):
     assert {name: getattr(settings, name) for name in wanted} == wanted
 
 
-def test_enough_pairs_that_copy_words_end_with_minimum_risk_for_their_metric():
-    settings = chosen("headlines", 3000, metric="rouge1")
-    assert settings.method == "minimum-risk"
-    assert settings.method_settings == {"cost": "rouge1", "risk_start": 0.9}
+def test_a_flag_that_several_methods_take_names_them():
+    with pytest.raises(InputError, match="--margin: m-weam, m-weam-tuned, optimal-completion, min"):
+        checked({"margin": 2})
+    with pytest.raises(InputError, match="No method takes --xi and --samples together"):
+        checked({"xi": 0.5, "samples": 4})
 
 
-@pytest.mark.parametrize(
-    ("kind", "count", "given"),
-    [
-        ("headlines", 800, {}),
-        ("translation", 3000, {}),
-        ("inflection", 3000, {}),
-        ("headlines", 3000, {"minutes": 3}),
-        ("headlines", 3000, {"epochs": 1}),
-        ("headlines", 3000, {"copy": False}),
-        ("headlines", 3000, {"method": "teacher-forcing"}),
-    ],
-    ids=str,
-)
-def test_other_runs_are_teacher_forced(kind, count, given):
-    settings = chosen(kind, count, **given)
+@pytest.mark.parametrize("kind", ["headlines", "translation", "inflection"])
+def test_no_corpus_gets_more_than_teacher_forcing(kind):
+    settings = chosen(kind, 3000)
     assert (settings.method, settings.method_settings) == ("teacher-forcing", {})
 
 
@@ -142,11 +137,12 @@ def test_copying_can_be_asked_of_any_corpus():
 
 def test_the_paper_preset_is_what_the_first_release_did_with_no_flags():
     settings = dataclasses.asdict(chosen("lexicon", preset="paper"))
-    assert settings == dataclasses.asdict(Settings(precision=settings["precision"]))
+    assert settings == dataclasses.asdict(settings_from({"precision": settings["precision"]}))
     first = json.loads((ROOT / "tests/fixtures/defaults.json").read_text())
     assert json.loads(json.dumps({name: settings[name] for name in first})) == first
 
 
-def test_the_help_names_all_that_the_data_decides():
-    decided = suited_settings(Statistics.of(made_up("headlines")), {})
-    assert decided.keys() - {"target_tokenizer"} == set(CHOSEN)
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+def test_the_help_names_all_that_the_data_decides(family):
+    decided = suited_settings(Sample.of(made_up("headlines")), 800, family, {"tags": False})
+    assert {*decided, "tags"} - {"target_tokenizer"} == {*CHOSEN, *family.chosen}

@@ -74,7 +74,7 @@ def test_input_past_the_limits_fits_under_a_memory_cap(tmp_path):
     for path in arguments[2:4]:
         path.write_text(endless + path.read_text("utf-8"), "utf-8")
     log = weam(*arguments, **capped).stderr
-    assert "line 1: cut to 1,000,000" in log and "1 over 100 tokens" in log
+    assert "line 1: cut to 1,000,000" in log and "1 over 200 tokens" in log
     done = weam("generate", tmp_path / "run", stdin=f"eins\n{endless}zwei\n".encode(), **capped)
     assert done.stdout.count("\n") == 3 and "Line 2 was cut" in done.stderr
 
@@ -83,7 +83,7 @@ def test_input_past_the_limits_fits_under_a_memory_cap(tmp_path):
     error = weam(
         *arguments, "--out", tmp_path / "other", "--tokenizer", "word", status=2, **capped
     ).stderr
-    assert "over the limit of 250,000" in error
+    assert "over the limit of 300,000" in error
 
 
 def test_two_devices_make_one_devices_update():

@@ -16,6 +16,7 @@ from tests.runs.test_checkpoint import At, Recipe, assert_same
 from tests.runs.test_runs import recorded, train, updates
 from weam_tf import InputError
 from weam_tf.base.errors import TrainingDiverged
+from weam_tf.callbacks.checkpoint import saved_precision
 
 
 def poison(model):
@@ -57,7 +58,9 @@ def test_a_run_that_diverged_takes_the_advice_and_its_lost_model_comes_back(tmp_
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_recorded", [True, False])
-def test_a_run_keeps_the_precision_that_another_device_chose(is_recorded, tmp_path, monkeypatch):
+def test_a_run_keeps_the_precision_that_another_device_chose(
+    is_recorded, tmp_path, monkeypatch, caplog
+):
     with monkeypatch.context() as gpu:
         gpu.setattr("weam_tf.runs.choosing.choose.suited_precision", lambda *_: "mixed_float16")
         train(tmp_path, preset="paper", method="teacher-forcing", steps=2)
@@ -65,8 +68,10 @@ def test_a_run_keeps_the_precision_that_another_device_chose(is_recorded, tmp_pa
         record = json.loads((tmp_path / "run.json").read_text())
         record["settings"]["precision"] = None
         (tmp_path / "run.json").write_text(json.dumps(record))
+    caplog.clear()
     train(tmp_path, steps=4)
-    assert recorded(tmp_path)["steps"] == 4
+    assert recorded(tmp_path)["steps"] == 4 and "in mixed_float16" in caplog.text
+    assert saved_precision(tmp_path) == "mixed_float16"
 
 
 @pytest.mark.slow

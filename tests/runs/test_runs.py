@@ -1,6 +1,7 @@
 """Whole runs from Python: ensembles, extending, fine-tuning and minutes."""
 
 import json
+import random
 import shutil
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.testing import assert_array_equal
 import weam_tf
 from tests.helpers import number_pairs, tiny_translator
 from tests.runs.test_checkpoint import assert_same
+from tests.saved_runs import stopped
 from weam_tf import InputError, Method
 from weam_tf.data import Pairs, SentencePieceTokenizer, WordPieceTokenizer, WordTokenizer
 from weam_tf.models.method import settings_for
@@ -165,3 +167,43 @@ def test_embeddings_start_from_a_file(tmp_path):
     eins, zwei = network.embedding.table.numpy()[source.encode(["eins zwei"])[0], :2]
     assert eins[0] == -zwei[0] > 0 and eins[1] == zwei[1] == 0
     assert network.embeddings.numpy()[target.encode(["one"])[0, 0], 0] == 0
+
+
+def test_the_callers_random_numbers_are_left_alone():
+    def draws(between):
+        random.seed(5)
+        np.random.seed(5)
+        between()
+        return random.random(), np.random.rand()
+
+    assert draws(lambda: weam_tf.prepare(PAIRS, VALID, preset="paper", **TINY)) == draws(list)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flag", ["init_from", "teacher"])
+def test_a_run_resumes_without_the_flag_of_its_parent_or_teacher(flag, saved, tmp_path):
+    def start(out, **settings):
+        return weam_tf.train(PAIRS, VALID, out=tmp_path / out, verbose=0, **settings)
+
+    settings = {flag: saved, "epochs": 2, "batch_tokens": 40, "checkpoint_steps": 3, "xla": False}
+    settings.update({"made_up": 0, "width": 8} if flag == "teacher" else {})
+    stopped(lambda: start("broken", **settings))
+    assert_same(start("broken").model.get_weights(), start("whole", **settings).model.get_weights())
+
+
+@pytest.mark.slow
+def test_a_doubled_corpus_gives_the_same_model_and_a_useless_one_says_so(caplog):
+    rng = random.Random(0)
+    words = ["".join(rng.sample("abcdefgh", 5)) for _ in range(50)]
+    clean, doubled = (
+        weam_tf.train(Pairs(each, each[::-1]), verbose=0, epochs=1, **TINY)
+        for each in (words, words * 2)
+    )
+    assert_same(clean.model.get_weights(), doubled.model.get_weights())
+    assert "The model is no better than" in caplog.text and "more --epochs" in caplog.text
+
+
+def test_a_ceiling_on_the_score_is_stated(caplog):
+    valid = Pairs([*VALID.sources, "eins"], [*VALID.targets, "unheard"])
+    weam_tf.prepare(PAIRS, valid, preset="paper", **TINY)
+    assert "1 of the 11 validation pairs" in caplog.text and "At most 90.9%" in caplog.text

@@ -1,7 +1,7 @@
 """The requests that TF Serving runs when it loads a model, so that a client's first is not slow.
 
-Each is a `PredictionLog`. The package that defines it pins its own TensorFlow, so the few fields
-are written here by number.
+Each is a `PredictionLog`. The package that defines it would be one more for every user to install,
+so the few fields are written here by number. The tests read them with that package.
 """
 
 from collections.abc import Mapping

@@ -1,5 +1,6 @@
 """Reading a run's files, and other files as the run read its own. This needs no TensorFlow."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,15 +15,21 @@ from weam_tf.text.reading import read_pairs
 from weam_tf.text.tags import text_of
 
 
+def layout_to_keep(pairs: Pairs) -> str | None:
+    """The plainest says nothing about another file, which is better judged by itself."""
+    return None if pairs.columns == "1,2" else pairs.columns
+
+
 def read_files(paths: tuple[str, ...], files: FileFlags, found: str | None = None) -> Pairs:
     """`found` are the columns that the training file turned out to have."""
     columns, delimiter = files.columns, files.delimiter
     # With aligned training files, the layout may be that of the validation file, and the reverse.
     if len(paths) == 2 and 1 in (len(files.train), len(files.valid)):
         columns = delimiter = None
-    elif len(paths) == 1 and found and _same_format(paths[0], files.train[0]):
-        columns = columns or found
     encoding = _encoding_of(paths, files)
+    if len(paths) == 1 and found and not columns and _same_format(paths[0], files.train[0]):
+        with contextlib.suppress(InputError):  # it may well have a layout of its own
+            return read_pairs(*paths, columns=found, delimiter=delimiter, encoding=encoding)
     return read_pairs(*paths, columns=columns, delimiter=delimiter, encoding=encoding)
 
 

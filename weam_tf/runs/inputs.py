@@ -12,7 +12,7 @@ from typing import Any, Self
 from weam_tf.base.errors import InputError
 from weam_tf.data import Pairs
 from weam_tf.runs.distillation import taught
-from weam_tf.runs.files import read_files
+from weam_tf.runs.files import layout_to_keep, read_files
 from weam_tf.runs.run_data import held_out
 from weam_tf.runs.settings import FileFlags, TeacherFlags
 from weam_tf.storage.model_file import RUN_MODEL
@@ -39,7 +39,7 @@ class Inputs:
             log.info(f"Read {len(train):,} pairs. The first is {source[:60]!r} -> {target[:60]!r}.")
             if not files.valid:
                 return train, None
-            valid = read_files(files.valid, files, found=train.columns)
+            valid = read_files(files.valid, files, found=layout_to_keep(train))
             return train, _filled(valid, "validation", files.valid[0])
 
         return cls(_contents(given), read)._once_over(given)._with_teacher(given)

@@ -22,6 +22,7 @@ from weam_tf.objectives.named_methods import (
 from weam_tf.objectives.options import LossOptions
 from weam_tf.settings.flags import as_flag
 from weam_tf.settings.options import Options, option
+from weam_tf.text.formats.columns import Columns
 from weam_tf.text.lines import read_lines
 
 SUBWORDS = ("sentencepiece", "wordpiece")
@@ -44,7 +45,7 @@ class FileFlags(Options):
     columns: str | None = option(
         None, "SOURCE,TARGET in one file, by number, name or language; 1+3,2 adds tags"
     )
-    delimiter: str | None = option(None, "between columns, if not a tab (or a comma in .csv)")
+    delimiter: str | None = option(None, "between columns, if it is not the format's usual one")
     encoding: str = option("utf-8", "one for all text files, or one for each", listed=True)
     init_from: str | None = option(None, "fine-tune this run, with its shape, method and dropout")
     embeddings: tuple[str, ...] = option(
@@ -61,10 +62,10 @@ class FileFlags(Options):
                 not in (1, 2),
                 "Give --valid one file of pairs, or two aligned files.": len(self.valid) > 2,
                 "Give --out, the run's folder.": not self.out,
-                "Give --columns as SOURCE,TARGET, or as SOURCE+TAGS,TARGET.": self.columns
-                and self.columns.count(",") != 1,
             }
         )
+        if self.columns:
+            Columns.parse(self.columns)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -45,8 +45,9 @@ class LSTMFamily(Family):
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
         shape, attends = task.nearest(SPELLING, SENTENCES), given.get("heads") != 0
         copy = given.get("copy", task.can_copy and attends)
-        # A model that mostly copies its words has less to learn.
-        effort = 0.5 if copy and task.keeps_words else 1.0
+        # A model that mostly copies its words has less to learn. One that copies the letters of
+        # a few words is slow to learn where to stop.
+        effort = 0.5 if copy and task.keeps_words else 2 if copy and shape is SPELLING[0] else 1
         return {
             **usual_training(task, math.inf, effort),
             **{name: getattr(shape, name) for name in Shape._fields[1:]},

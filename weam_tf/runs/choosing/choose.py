@@ -12,6 +12,7 @@ from weam_tf.objectives.options import COSTS
 from weam_tf.runs.choosing.measured import Measured
 from weam_tf.runs.choosing.reading import case_of, has_tags
 from weam_tf.runs.choosing.sample import Sample
+from weam_tf.runs.files import layout_to_keep
 from weam_tf.runs.implied import implied_by, preset_method
 from weam_tf.runs.parent import Parent
 from weam_tf.runs.settings import LENGTHS, SUBWORDS, Settings, family_of, settings_from
@@ -53,7 +54,7 @@ def choose(
             chosen.update(_for_fine_tuning(chosen, parent, fixed.get("method")))
         if any(given.get(name) for name in LENGTHS):
             del chosen["epochs"]
-    values = {"columns": pairs.columns, **chosen, **fixed}
+    values = {"columns": layout_to_keep(pairs), **chosen, **fixed}
     if values.get("method") == "minimum-risk":
         metric = values.get("metric", Settings.metric)
         values.setdefault("cost", metric if metric in COSTS else "bleu")

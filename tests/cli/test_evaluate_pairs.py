@@ -1,0 +1,70 @@
+import json
+
+import pytest
+import sacrebleu
+
+from weam_tf.cli.main import main
+
+LEXICON = "read\tr iy d\nread\tr eh d\nlive\tl ih v\n\nuse\ty uw z\n"
+
+
+@pytest.fixture
+def scores(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+
+    def evaluate(outputs, references, *flags, status=0):
+        (tmp_path / "outputs").write_text(outputs, "utf-8")
+        (tmp_path / "references").write_text(references, "utf-8")
+        files = ["--hypotheses", "outputs", "--references", "references"]
+        assert main(["evaluate", *files, "--json", *flags]) == status
+        printed = capfd.readouterr()
+        return printed.err if status else json.loads(printed.out)
+
+    return evaluate
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        "r eh d\nr eh d\nl ay v\ny uw z\n",
+        "r eh d\nr eh d\nl ay v\n\ny uw z\n",
+        "r eh d\nl ay v\ny uw z\n",
+        "use\ty uw z\nlive\tl ay v\nlive\tl ih v\nread\tr eh d\n",
+    ],
+    ids=["for each pair", "for each line", "for each source", "as pairs"],
+)
+def test_a_file_of_pairs_gives_each_source_all_its_answers(scores, outputs):
+    found = scores(outputs, LEXICON)
+    assert [found["exact_match"], found["token_error_rate"]] == pytest.approx([200 / 3, 100 / 9])
+
+
+def test_columns_turn_it_round_and_other_counts_are_refused(scores):
+    assert scores("read\nread\nlive\nuse\n", LEXICON, "--columns", "2,1")["exact_match"] == 100
+    assert "4 pairs with 3 different sources" in scores("a\nb\n", LEXICON, status=2)
+
+
+def test_several_sentences_for_a_source_are_several_references(scores):
+    first, second = ["the dog runs in the park", "a cat sleeps"], ["a dog is in a park", None]
+    rows = f"der hund läuft im park\t{first[0]}\nder hund läuft im park\t{second[0]}\n"
+    outputs = ["a dog runs in the park", "a cat sleeps"]
+    found = scores("\n".join(outputs), f"{rows}eine katze schläft\t{first[1]}\n")
+    assert found["bleu"] == pytest.approx(sacrebleu.corpus_bleu(outputs, [first, second]).score)
+
+
+def test_tokenised_text_is_scored_as_it_stands(scores):
+    references = ["it &apos;s a dog , i think .", "we don &apos;t know the way ."]
+    outputs = ["it &apos;s a cat , i think .", "we don &apos;t know a way ."]
+    wanted = sacrebleu.corpus_bleu(outputs, [references], tokenize="none").score
+    assert scores("\n".join(outputs), "\n".join(references))["bleu"] == pytest.approx(wanted)
+    assert sacrebleu.corpus_bleu(outputs, [references]).score > wanted + 3
+
+
+def test_exact_match_sees_spaces(scores):
+    flags = ["--metrics", "exact_match", "--tokenize", "char"]
+    assert scores("3083\n1 000\n", "3 083\n1 000\n", *flags)["exact_match"] == 50
+
+
+@pytest.mark.parametrize("flags", ["", "run", "--test a", "run --test a --hypotheses b"])
+def test_it_takes_one_of_its_two_forms(flags, capfd):
+    assert main(["evaluate", *flags.split()]) == 2
+    assert "Give a run and --test FILE, or" in capfd.readouterr().err
