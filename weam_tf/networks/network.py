@@ -48,7 +48,7 @@ class Network(keras.Layer):
     latent_size = 0
     # How many ids, after the tokenizer's, stand for a source's unknown words; see `data.spare_ids`.
     spare_ids = 0
-    # Whether `step` keeps to the rules of `gradients.replay`, for a faster backward pass.
+    # Whether `step` keeps to the rules of `ops.replay`, for a faster backward pass.
     replayable = False
     # Whether `step` takes axes before the batch's, so that a sentence's beams share one context.
     broadcasts = False
