@@ -3,30 +3,33 @@
 #
 #     WEAM_DATA=DIR bash benchmarks/no_flags.sh TASK [FLAG...]
 #
-# TASK is low/LANGUAGE or medium/LANGUAGE of g2p-2021, compression, multi30k or iwslt14.
+# TASK is low/LANGUAGE or medium/LANGUAGE of g2p-2021, inflection/LANGUAGE, compression, multi30k or iwslt14.
 # With SPLIT=valid it scores the validation pairs, which is how to compare settings.
 set -euo pipefail
 task=$1 scored=${SPLIT:-test}
 shift
 out=${OUT:-runs/no-flags}/$task$(printf %s "$@")
-mkdir -p "$out.data"
 
+aligned() {
+    train=("$WEAM_DATA/$1/train".{$2,$3}) valid=("$WEAM_DATA/$1/valid".{$2,$3})
+    test=("$WEAM_DATA/$1/$scored".{$2,$3}) metrics=$4
+}
+metrics=exact_match,token_error_rate
 case $task in
 low/* | medium/*)
-    for split in train dev test; do
-        cut -f1 "$WEAM_DATA/g2p-2021/${task}_$split.tsv" >"$out.data/${split/dev/valid}.src"
-        cut -f2 "$WEAM_DATA/g2p-2021/${task}_$split.tsv" >"$out.data/${split/dev/valid}.tgt"
-    done
-    data=$out.data source=src target=tgt metrics=exact_match,token_error_rate
+    data=$WEAM_DATA/g2p-2021/$task
+    train=("${data}_train.tsv") valid=("${data}_dev.tsv") test=("${data}_${scored/valid/dev}.tsv")
     ;;
-compression) data=$WEAM_DATA/sentence-compression source=src target=tgt metrics=rouge ;;
-multi30k) data=$WEAM_DATA/multi30k/tok source=de target=en metrics=bleu ;;
-iwslt14) data=$WEAM_DATA/iwslt14-de-en source=de target=en metrics=bleu ;;
+inflection/*)
+    data=$WEAM_DATA/inflection-2018/${task#*/}
+    train=("$data-train-medium") valid=() test=("$data-${scored/valid/dev}")
+    ;;
+compression) aligned sentence-compression src tgt rouge ;;
+multi30k) aligned multi30k/tok de en bleu ;;
+iwslt14) aligned iwslt14-de-en de en bleu ;;
 *) echo "Unknown task $task." >&2 && exit 2 ;;
 esac
 
 TIMEFORMAT="$task took %0R seconds, and %0U of the processor's."
-time weam train --train "$data"/train.{$source,$target} --valid "$data"/valid.{$source,$target} --out "$out" "$@"
-weam generate "$out" <"$data/$scored.$source" >"$out.data/$scored.out"
-weam evaluate --hypotheses "$out.data/$scored.out" --references "$data/$scored.$target" \
-    --metrics $metrics --tokenize none
+time weam train --train "${train[@]}" ${valid:+--valid "${valid[@]}"} --out "$out" "$@"
+weam evaluate "$out" --test "${test[@]}" --metrics $metrics --tokenize none
