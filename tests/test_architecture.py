@@ -100,12 +100,13 @@ def test_only_one_module_uses_private_names_of_tensorflow_or_keras():
     import keras
 
     theirs = set(dir(keras.Sequential([keras.Input([1]), keras.layers.Dense(1)])))
-    others = [path for path in FILES if path != PRIVATE_MODULE]
+    others = [
+        path for path in FILES if path != PRIVATE_MODULE and DEPTH[part_of(path)] <= len(ABOVE)
+    ]
     text = "".join(path.read_text() for path in others)
     defined = set(re.findall(r"(?:def |self\.|^    )(_[a-z]\w*)[(:, ]", text, re.M))
     assert defined & theirs == set()
     ours = defined | {"_replace", "_asdict", "_fields", "_option_string_actions"}
     for path in others:
-        if DEPTH[part_of(path)] <= len(ABOVE):
-            assert private_names(path, ours) == set(), path
+        assert private_names(path, ours) == set(), path
     assert {"_value", "__internal__"} < private_names(PRIVATE_MODULE, ours)

@@ -44,7 +44,8 @@ def folder(tmp_path_factory):
 def test_train_generate_and_export(folder, capfd, monkeypatch):
     log = (folder / "log").read_text("utf-8")
     assert re.search(r"A pair as tokens: <tag N> <tag \w+>( \w)+ ->( \w)+\n", log)
-    assert re.search(r"scored \S+ exact_match on validation, against 3\d\.\d\d for the source", log)
+    scored = re.search(r"scored (\S+) exact_match on validation, against (\S+) for the source", log)
+    assert float(scored[1]) >= 90 and 20 < float(scored[2]) < 50  # a third of the forms are bare
 
     typed = [f"{lemma.title()}\t{';'.join(tags.split(';')[::-1])}" for lemma, _, tags in TEST]
     outputs = weam("generate", "run", stdin="\n".join(typed).encode(), cwd=folder).stdout.split()

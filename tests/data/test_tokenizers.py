@@ -13,8 +13,8 @@ from weam_tf.data import (
     TextTokenizer,
     WordPieceTokenizer,
     WordTokenizer,
-    tokenizer_kinds,
 )
+from weam_tf.data.tokenizers import tokenizer_kinds
 
 TEXTS = [
     "A man (in a T-shirt) says: \"It's 3.5 km, isn't it?\"",

@@ -118,10 +118,15 @@ def test_rouge_lsum_equals_rouge_score_however_sentences_are_parted():
         assert ours == pytest.approx({"rougeLsum": 100 * theirs["rougeLsum"].fmeasure})
 
 
-def test_a_test_sets_variants_are_all_right_answers_but_bleu_counts_every_line():
-    pairs = [("bow", "B AW"), ("cat", "K AE T"), ("bow", "B OW")]
-    assert rows_to_score(pairs, "exact_match") == ([0, 1], [["B AW", "K AE T"], ["B OW", None]])
-    assert rows_to_score(pairs, "bleu") == ([0, 1, 2], [["B AW", "K AE T", "B OW"]])
+def test_a_sources_answers_are_its_references_unless_aligned_sentences_repeat_by_chance():
+    lexicon = Pairs(["bow", "cat", "bow"], ["B AW", "K AE T", "B OW"])
+    for figure in ("exact_match", "bleu"):
+        assert rows_to_score(lexicon, figure) == ([0, 1], [["B AW", "K AE T"], ["B OW", None]])
+    sentences = Pairs([*"abcdefghijk", "a"], list("ABCDEFGHIJKL"))
+    assert rows_to_score(sentences, "bleu") == (list(range(12)), [list("ABCDEFGHIJKL")])
+    assert len(rows_to_score(sentences, "exact_match")[0]) == 11
+    sentences.columns = "1,2"
+    assert len(rows_to_score(sentences, "bleu")[0]) == 11
 
 
 def test_distinct_exact_match_error_rate_and_repeats_by_hand():

@@ -65,14 +65,13 @@ def test_fit_builds_a_model_under_a_strategy_unless_it_is_a_built_model(kind, bu
     calls = []
 
     class Model(kind):
-        def call(self, x):
-            calls.append(x)
-            return x
-
         def train_step(self, data):
             return {"loss": tf.constant(0.0)}
 
     with tf.distribute.MirroredStrategy(["CPU:0"]).scope():
-        (model := Model()).compile("sgd", "mse")
+        inputs = keras.Input([1])
+        outputs = keras.layers.Lambda(lambda x: calls.append(x) or x)(inputs)
+        (model := Model(inputs, outputs)).compile("sgd", "mse")
+    calls.clear()
     model.fit(np.ones((2, 1)), np.ones((2, 1)), verbose=0)
     assert bool(calls) == built

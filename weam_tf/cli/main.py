@@ -16,6 +16,7 @@ from weam_tf.cli import (
     measuring_commands,
     train_command,
 )
+from weam_tf.runs.settings import all_families
 
 COMMANDS = {
     **train_command.COMMANDS,
@@ -44,7 +45,7 @@ def _define_import(parser: argparse.ArgumentParser) -> None:
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     # First, because a user's network brings flags of its own.
     _define_import(first := _Parser(prog="weam", add_help=False, allow_abbrev=False))
-    import_all(first.parse_known_args(argv)[0].imports)
+    import_all(imports := first.parse_known_args(argv)[0].imports)
     parser = _Parser(
         prog="weam",
         description="Sequence-to-sequence models that learn from their own predictions.",
@@ -55,8 +56,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         command = commands.add_parser(
             name, help=run.__doc__, description=run.__doc__, allow_abbrev=False
         )
+        command.set_defaults(handler=run, families=all_families() if imports else None)
         define(command)
-        command.set_defaults(handler=run)
         if name != "info":
             _define_import(command)
     arguments, unknown = parser.parse_known_args(argv)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from weam_tf.base.memory import keep_freed_memory
+from weam_tf.networks.families import FAMILIES
 from weam_tf.objectives.named_methods import MethodFlags
 from weam_tf.objectives.options import LossOptions
 from weam_tf.runs.implied import checked
@@ -46,13 +47,13 @@ GROUPS = {
 
 def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
     parser.usage = "%(prog)s --train FILE [FILE] --out FOLDER [flags]"
-    done = set(leave_out)
+    done, families = set(leave_out), parser.get_default("families") or FAMILIES.values()
     taken = {flag[2:].replace("-", "_") for flag in parser._option_string_actions} | {"import"}
     for title, names in GROUPS.items():
         group = parser.add_argument_group(title)
         add_flags(group, Settings, done | (set(Settings.names()) - set(names)), CHOSEN)
         done.update(names)
-        for family in all_families() if "network" in names else ():
+        for family in families if "network" in names else ():
             own = parser.add_argument_group(f"With --network {family.name}")
             add_flags(own, family.options, done | taken, family.chosen)
             done.update(family.options.names())
