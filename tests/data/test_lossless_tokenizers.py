@@ -13,9 +13,8 @@ from weam_tf.data import (
     WordPieceTokenizer,
     WordTokenizer,
     batches,
-    subwords,
-    tokenizer_kinds,
 )
+from weam_tf.data.tokenizers import subwords, tokenizer_kinds
 
 SUBWORDS = [SentencePieceTokenizer, WordPieceTokenizer]
 
