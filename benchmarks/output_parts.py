@@ -14,21 +14,31 @@ def _ours(words: Path, beam: int, way: str) -> list[str]:
 
 
 def decoding() -> Rows:
-    """Search to a fixed length; beside OpenNMT-py if installed, and fast if this machine can."""
+    """Search to a fixed length; beside OpenNMT-py and AGAINST, and fast if this machine can."""
     from weam_tf.models.precision import has_bfloat16
 
     folder = corpus("multi30k/tok") if "WEAM_DATA" in os.environ else None
     modes = ["exact", "fast"] if has_bfloat16() else ["exact"]
-    yield ["Beam", "Sentences/s", "OpenNMT-py", "Ratio (quartiles)"]
-    with word_lists(folder) as words:
+    commit = os.environ.get("AGAINST")
+    yield [
+        "Beam",
+        "Sentences/s",
+        "OpenNMT-py",
+        "Ratio (quartiles)",
+        *[f"To {commit}"] * bool(commit),
+    ]
+    with word_lists(folder) as words, library_of(commit) as earlier:
         for beam in BEAMS:
             commands = [_ours(words, beam, mode) for mode in modes]
             if folder and (PEERS / "installed").exists():
                 commands.append(peer("opennmt-py", folder, words, beam))
+            commands += [with_library(earlier, commands[0])] if earlier else []
             timings = race(commands, ROUNDS)
+            before = [timings.pop()] if earlier else []
             theirs = timings[-1] if len(timings) > len(modes) else None
             for mode, ours in zip(modes, timings, strict=False):
                 beside = [f"{theirs.rate:,.0f}", ours.against(theirs)] if theirs else ["", ""]
+                beside += map(ours.against, before)
                 yield [f"{beam}, fast" if mode == "fast" else beam, f"{ours.rate:,.0f}", *beside]
 
 

@@ -81,7 +81,7 @@ def _steps(earlier: str | None) -> Rows:
 
 
 def tuned() -> Rows:
-    """A step of the default method, beside teacher forcing and M-WEAM."""
+    """A step of m-weam-tuned, beside teacher forcing and M-WEAM."""
     yield ["Shape", "Tokens/s", "To teacher forcing", "To m-weam", "GB", "First step, s"]
     for name, words in shapes.WORDS.items():
         methods = ("m-weam-tuned", "teacher-forcing", "m-weam")

@@ -38,6 +38,13 @@ def test_a_file_of_pairs_gives_each_source_all_its_answers(scores, outputs):
     assert [found["exact_match"], found["token_error_rate"]] == pytest.approx([200 / 3, 100 / 9])
 
 
+def test_a_lexicon_with_spaces_is_pairs_and_its_sounds_alone_are_not(scores):
+    sounds = "CH AW1 T\nSH IY1 P\nTH IH1 NG\n"
+    lexicon = "chout CH AW1 T\nsheep SH IY1 P\nthing TH IH1 NG\n"
+    for references in (sounds, lexicon):
+        assert scores(sounds, references, "--metrics", "exact_match")["exact_match"] == 100
+
+
 def test_columns_turn_it_round_and_other_counts_are_refused(scores):
     assert scores("read\nread\nlive\nuse\n", LEXICON, "--columns", "2,1")["exact_match"] == 100
     assert "4 pairs with 3 different sources" in scores("a\nb\n", LEXICON, status=2)

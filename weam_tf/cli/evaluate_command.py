@@ -18,8 +18,8 @@ from weam_tf.evaluation.names import (
 from weam_tf.runs.files import read_for_model
 from weam_tf.settings.flags import Joined, add_flags
 from weam_tf.settings.search import SearchOptions
-from weam_tf.text.formats import is_file_of_pairs
-from weam_tf.text.lines import aligned_length, encodings_for, is_blank, squeezed
+from weam_tf.text.formats import READERS, is_file_of_pairs
+from weam_tf.text.lines import aligned_length, encodings_for, is_blank, plain_name, squeezed
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.reading import read_pairs
 from weam_tf.text.segments import read_texts
@@ -84,13 +84,15 @@ def _of_outputs(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
     paths = [arguments.hypotheses, *arguments.references]
     encodings = encodings_for(len(paths), arguments.encoding)
     layout = {"columns": arguments.columns, "delimiter": arguments.delimiter}
-    if any(layout.values()) or any(map(is_file_of_pairs, paths[1:], encodings[1:])):
+    lines = list(read_texts(paths[0], encodings[0]))
+    given = zip(paths[1:], encodings[1:], strict=True)
+    if any(layout.values()) or any(_holds_pairs(*file, lines) for file in given):
         if len(paths) > 2:
             raise InputError("A file of pairs must be the only one after --references.")
         pairs = read_pairs(paths[1], encoding=encodings[1], **layout)
-        outputs = _outputs_for(pairs, paths[0], encodings[0], layout)
+        outputs = _outputs_for(pairs, lines, paths[0], encodings[0], layout)
         return _against_pairs(arguments, outputs, pairs, metrics, None)
-    files = list(map(list, map(read_texts, paths, encodings)))
+    files = [lines, *map(list, map(read_texts, paths[1:], encodings[1:]))]
     length = aligned_length(dict(zip(paths, files, strict=True)))
     outputs, *references = (texts[:length] for texts in files)
     tokenize = arguments.tokenize or suited_tokenizer(None, references[0])
@@ -98,10 +100,23 @@ def _of_outputs(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
     return evaluate(outputs, references, metrics, tokenize=tokenize, stem=arguments.stem)
 
 
-def _outputs_for(pairs: Pairs, path: str, encoding: str, layout: dict[str, str]) -> list[str]:
+def _holds_pairs(path: str, encoding: str, outputs: list[str]) -> bool:
+    if not is_file_of_pairs(path, encoding):
+        return False
+    if plain_name(path).suffix in READERS:
+        return True
+    # A few lines of phones look like a lexicon with spaces, but the outputs have their first words.
+    lines = [line for line in read_texts(path, encoding) if not is_blank(line)]
+    written = {word for output in outputs for word in output.split()}
+    return statistics.fmean("\t" in x or x.split()[0] not in written for x in lines) > 0.5
+
+
+def _outputs_for(
+    pairs: Pairs, lines: list[str], path: str, encoding: str, layout: dict[str, str]
+) -> list[str]:
     """The output for each pair, from a line for each pair, a line for each source, or pairs."""
     sources = list(map(squeezed, pairs.sources))
-    distinct, lines = list(dict.fromkeys(sources)), list(read_texts(path, encoding))
+    distinct = list(dict.fromkeys(sources))
     if any("\t" in line.strip() for line in lines) and is_file_of_pairs(path, encoding):
         answers: dict[str, str] = {}
         for source, output in read_pairs(path, encoding=encoding, **layout):
