@@ -45,6 +45,15 @@ def test_a_lexicon_with_spaces_is_pairs_and_its_sounds_alone_are_not(scores):
         assert scores(sounds, references, "--metrics", "exact_match")["exact_match"] == 100
 
 
+def test_pairs_with_another_delimiter_are_pointed_out(tmp_path, capfd):
+    (tmp_path / "outputs").write_text("a b\n" * 5)
+    (tmp_path / "references").write_text("ab;a b\n" * 5)
+    flags = [f"--hypotheses={tmp_path}/outputs", f"--references={tmp_path}/references"]
+    assert main(["evaluate", *flags]) == 0 and "give --delimiter ';'" in capfd.readouterr().err
+    assert main(["evaluate", *flags, "--delimiter", ";"]) == 0
+    assert capfd.readouterr().out.split()[:2] == ["exact_match", "100.00"]
+
+
 def test_columns_turn_it_round_and_other_counts_are_refused(scores):
     assert scores("read\nread\nlive\nuse\n", LEXICON, "--columns", "2,1")["exact_match"] == 100
     assert "4 pairs with 3 different sources" in scores("a\nb\n", LEXICON, status=2)

@@ -165,6 +165,9 @@ def test_a_few_capitals_are_folded_unless_the_targets_carry_them_over():
 
     assert choices(with_capitals("lexicon", [0])).case == "lower"
     assert choices(with_capitals("lemmas", [0, 1])).case == "keep"
+    words = task("lexicon", 1)[0].sources
+    sounds = [" ".join(word).replace("s t", "S t") for word in words]
+    assert choices(Pairs(sounds, words)).case == "keep"
 
 
 def test_text_after_a_tab_is_no_tags():

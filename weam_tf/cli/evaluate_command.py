@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import logging
+import re
 import statistics
 
 from weam_tf.base.errors import InputError, check_choice
@@ -29,6 +31,9 @@ ENCODING_HELP = "one for all files, or one for each"
 USAGE = "Give a run and --test FILE, or --hypotheses FILE and --references FILE."
 # Where a side averages no more words than this, the pairs are scored as a lexicon too.
 FEW_WORDS = 3
+FEW_LINES = 5
+
+log = logging.getLogger(__name__)
 
 
 def define_evaluate(parser: argparse.ArgumentParser) -> None:
@@ -95,6 +100,7 @@ def _of_outputs(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
     files = [lines, *map(list, map(read_texts, paths[1:], encodings[1:]))]
     length = aligned_length(dict(zip(paths, files, strict=True)))
     outputs, *references = (texts[:length] for texts in files)
+    _warn_of_unread_columns(paths[1], references[0], outputs)
     tokenize = arguments.tokenize or suited_tokenizer(None, references[0])
     metrics = metrics or list(DEFAULT_METRICS)
     return evaluate(outputs, references, metrics, tokenize=tokenize, stem=arguments.stem)
@@ -109,6 +115,20 @@ def _holds_pairs(path: str, encoding: str, outputs: list[str]) -> bool:
     lines = [line for line in read_texts(path, encoding) if not is_blank(line)]
     written = {word for output in outputs for word in output.split()}
     return statistics.fmean("\t" in x or x.split()[0] not in written for x in lines) > 0.5
+
+
+def _warn_of_unread_columns(path: str, references: list[str], outputs: list[str]) -> None:
+    for mark in ",;|":
+        parted = re.compile(rf"[^{mark}]*[^{mark}\s\d][{mark}][^{mark}\s][^{mark}]*").fullmatch
+        if (
+            len(references) >= FEW_LINES
+            and all(map(parted, references))
+            and mark not in "".join(outputs)
+        ):
+            log.warning(
+                f"Each line of {path} has one {mark!r}, as in {references[0][:60]!r}, and no output "
+                f"has. If they are pairs, give --delimiter '{mark}'."
+            )
 
 
 def _outputs_for(

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from weam_tf.base.errors import InputError
-from weam_tf.base.ids import END, PAD, SPARE_IDS
+from weam_tf.base.ids import END, MAX_LENGTH, PAD, SPARE_IDS
 from weam_tf.data.spare_ids import ids_for_copying
 from weam_tf.data.tokenizers.tokenizer import Tokenizer, chunks
 from weam_tf.text.pairs import Pairs
@@ -82,7 +82,10 @@ class Corpus:
         reasons = {"empty on one side": empty, f"over {max_length} tokens long": overlong}
         skipped = " and ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
         if not lengths[0]:
-            raise InputError(f"There is no usable pair: {skipped or 'the corpus is empty'}.")
+            advice = f" Split them, or raise --max-length, up to {MAX_LENGTH:,}." * bool(overlong)
+            raise InputError(
+                f"There is no usable pair: {skipped or 'the corpus is empty'}.{advice}"
+            )
         if skipped:
             log.warning(f"Skipped {empty + overlong:,} of {len(pairs):,} pairs: {skipped}.")
         sides = [Side(np.asarray(ids[side]), np.asarray(lengths[side])) for side in (0, 1)]

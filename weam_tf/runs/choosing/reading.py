@@ -21,18 +21,21 @@ def has_tags(sample: Sample) -> bool:
 
 def case_of(pairs: Sequence[tuple[str, str]], distinct: int) -> str:
     """The one case of the sources, or `keep`. `distinct` is the number of pairs they stand for."""
-    sources, targets = zip(*pairs, strict=True)
+    sides = zip(*pairs, strict=True)
+    sources, targets = ([text.replace(UNKNOWN_WORD, "") for text in side] for side in sides)
     shares = _shares_with(sources)
     case = max(shares, key=shares.__getitem__)
     strays = min(shares.values())
     if not shares[case] or strays >= min(STRAY_SHARE, MOST_STRAYS / distinct):
         return "keep"
-    # A few capitals are too few to learn from, unless it is they that the targets carry over.
-    return "keep" if strays and all(_shares_with(targets).values()) else case
+    # A few capitals are too few to learn from. They stay if the targets carry them over, or if
+    # they are letters in their own right, as in X-SAMPA.
+    mixed = [x for x in sources if x not in (x.lower(), x.upper(), x.capitalize(), x.title())]
+    are_letters = len(mixed) > (1 - NEARLY_ALL) * strays * len(sources)
+    return "keep" if strays and (are_letters or all(_shares_with(targets).values())) else case
 
 
 def _shares_with(texts: Sequence[str]) -> dict[str, float]:
-    texts = [text.replace(UNKNOWN_WORD, "") for text in texts]
     return {
         "lower": sum(text != text.upper() for text in texts) / len(texts),
         "upper": sum(text != text.lower() for text in texts) / len(texts),
