@@ -126,8 +126,8 @@ def _warn_of_unread_columns(path: str, references: list[str], outputs: list[str]
             and mark not in "".join(outputs)
         ):
             log.warning(
-                f"Each line of {path} has one {mark!r}, as in {references[0][:60]!r}, and no output "
-                f"has. If they are pairs, give --delimiter '{mark}'."
+                f"Each line of {path} has one {mark!r}, as in {references[0][:60]!r}, and no "
+                f"output has. If they are pairs, give --delimiter '{mark}'."
             )
 
 
