@@ -29,9 +29,10 @@ def training(tmp_path_factory):
 def test_training_logs_to_stderr_and_nothing_else_does(training):
     folder, _, done = training
     lines = done.stderr.splitlines()
-    assert done.stdout == "" and lines[4] == "Training on CPU in float32 with XLA on."
+    assert done.stdout == "" and lines[5] == "Training on CPU in float32 with XLA on."
+    assert lines[4].startswith("A pair as tokens: ")
     assert lines[3].startswith("Unknown tokens in the validation pairs: 0.0%")
-    assert all(line.startswith(("Epoch", "  ")) for line in lines[7:-2]), lines
+    assert all(line.startswith(("Epoch", "  ")) for line in lines[8:-2]), lines
     assert sum(line.startswith("Epoch") for line in lines) == 20 and "\x1b" not in done.stderr
     assert lines[-4].split(maxsplit=1)[1] == lines[-3].split(maxsplit=1)[1] in TEST.targets
     assert "against 0.00 for the source" in lines[-2] and lines[-1].startswith("Next: weam gen")

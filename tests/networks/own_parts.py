@@ -1,4 +1,4 @@
-"""Networks and an objective as users would write them, with public names only."""
+"""Networks and an objective as users would write them, with public names only; and ours."""
 
 import keras
 import tensorflow as tf
@@ -6,6 +6,7 @@ from keras import ops
 
 import weam_tf
 from weam_tf.layers import VAESampler
+from weam_tf.networks.transducer.network import Transducer
 
 
 @keras.saving.register_keras_serializable(package="tests")
@@ -116,6 +117,10 @@ def model_of(network, method, source_size=9, target_size=11, seed=0, dtype="floa
         for weight in model.trainable_weights:
             weight.assign_add(keras.random.normal(weight.shape, stddev=0.1, dtype=weight.dtype))
         return model
+    if network == "transducer":
+        rates = dict.fromkeys(["dropout", "word_dropout"], options.get("dropout", 0.2))
+        own = {"width": 8, "copy": True, "dtype": dtype, **rates, **options}
+        return weam_tf.NetworkModel(Transducer(target_size, target_size, [8], **own), method)
     if network == "lstm":
         options = {"width": 8, "layers": 1, "dropout": 0.2, "start": "bridge", **options}
         return weam_tf.Seq2Seq(source_size, target_size, method, dtype=dtype, **options)

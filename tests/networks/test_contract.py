@@ -19,8 +19,8 @@ from weam_tf.callbacks import Checkpoint, Validation, WarmUp
 from weam_tf.data import WordTokenizer
 from weam_tf.objectives import named_methods
 
-NETWORKS = ("lstm", "copying", "stepping", "running")
-OWN = NETWORKS[2:]
+NETWORKS = ("lstm", "copying", "transducer", "stepping", "running")
+OWN = NETWORKS[3:]
 OBJECTIVES = {
     "forced": lambda: "teacher-forcing",
     "self-fed": lambda: "weam",

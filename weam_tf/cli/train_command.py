@@ -21,7 +21,7 @@ from weam_tf.runs.settings import (
     all_families,
     read_config,
 )
-from weam_tf.settings.flags import add_flags, given
+from weam_tf.settings.flags import add_flags, as_flag, given
 from weam_tf.text.lines import printable
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,9 @@ def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = (
         add_flags(group, Settings, done | (set(Settings.names()) - set(names)), CHOSEN)
         done.update(names)
         for family in families if "network" in names else ():
-            own = parser.add_argument_group(f"With --network {family.name}")
+            shared = ", ".join(as_flag(name) for name in family.options.names() if name in done)
+            text = shared and textwrap.fill(f"It takes {shared}, as above.", 76)
+            own = parser.add_argument_group(f"With --network {family.name}", text or None)
             add_flags(own, family.options, done | taken, family.chosen)
             done.update(family.options.names())
     group.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")

@@ -15,11 +15,11 @@ from weam_tf.data import Tokenizer
 from weam_tf.data.spare_ids import ids_for_copying, spelt
 from weam_tf.data.tokenizers import tags
 from weam_tf.data.tokenizers.tokenizer import clean
-from weam_tf.graphs import budget, whole_words
+from weam_tf.graphs import budget, pooling, whole_words
 from weam_tf.models import NetworkModel
+from weam_tf.networks.network import Network
 from weam_tf.networks.searching import search_step
 from weam_tf.ops import random_bits
-from weam_tf.ops.cross_entropy import cross_entropy
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.search.loop import search
 from weam_tf.search.records import Hypotheses, Request
@@ -158,32 +158,37 @@ class Graphs:
         attention: bool,
         shrink: bool,
     ) -> Hypotheses:
-        network = self.model.network
-        latent = {}
-        if options.sample_latent:
-            keys = random_bits.derive(request.keys, -1)
-            latent["noise"] = random_bits.normal(keys, [network.latent_size])
-        context = network.encode(source, False, **latent)
+        def search_by(network: Network, source: tf.Tensor, options: SearchOptions) -> Hypotheses:
+            latent = {}
+            if options.sample_latent:
+                keys = random_bits.derive(request.keys, -1)
+                latent["noise"] = random_bits.normal(keys, [network.latent_size])
+            context = network.encode(source, False, **latent)
 
-        def input_noise(sentences: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
-            keys = random_bits.derive(random_bits.gathered(request.keys, sentences), -2, time)
-            return noise * random_bits.normal(keys, [network.embeddings.shape[1]])
+            def input_noise(sentences: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+                keys = random_bits.derive(random_bits.gathered(request.keys, sentences), -2, time)
+                return noise * random_bits.normal(keys, [network.embeddings.shape[1]])
 
-        step, state = search_step(
-            network, context, options.slots, longest, shrink, self.temperature,
-            None if noise is None else input_noise,
-        )  # fmt: skip
-        attention_size = tf.shape(source)[1] if attention else None
-        return search(step, state, request, options, longest, attention_size, shrink)
+            step, state = search_step(
+                network, context, options.slots, longest, shrink, self.temperature,
+                None if noise is None else input_noise,
+            )  # fmt: skip
+            attention_size = tf.shape(source)[1] if attention else None
+            return search(step, state, request, options, longest, attention_size, shrink)
+
+        return pooling.search_all_ways(
+            search_by, self.model.network, source, request, options, self.temperature, shrink
+        )
 
     def logits(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
         """Teacher-forced, uncalibrated `logits` of the target `ids`, which close with the end."""
         source, outputs = self._read_pairs(sources, targets)
-        return {**outputs, "logits": self._logits(source, outputs["ids"])}
+        logits = self.model.logits({"source": source, "target": outputs["ids"]})
+        return {**outputs, "logits": tf.cast(logits, tf.float32)}
 
     def score_texts(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
         def scores(source: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
-            return -cross_entropy(self._logits(source, ids) / self.temperature, ids)
+            return pooling.token_scores(self.model.network, source, ids, self.temperature)
 
         source, outputs = self._read_pairs(sources, targets)
         positions = budget.positions_within_budget(self.model.network)
@@ -193,9 +198,6 @@ class Graphs:
             "token_log_probabilities": by_token,
             "log_probability": tf.reduce_sum(by_token, axis=1),
         }
-
-    def _logits(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
-        return tf.cast(self.model.logits({"source": source, "target": target}), tf.float32)
 
     def _read_pairs(self, sources: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
         source_tokens, source, source_cut = read(self.source, sources, self.max_source_length)

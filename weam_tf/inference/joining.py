@@ -8,7 +8,9 @@ from weam_tf.base.errors import InputError
 from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.models import NetworkModel
-from weam_tf.networks.ensemble import Ensemble
+from weam_tf.networks.direction import is_backward
+from weam_tf.networks.ensemble import Ensemble, Pool
+from weam_tf.networks.network import Network
 from weam_tf.storage import archive
 
 
@@ -20,14 +22,27 @@ def read_together(paths: Sequence[Path]) -> Graphs:
                 f"{paths[0]} and {path} cannot form an ensemble: their tokenizers differ, or only "
                 f"one copies. Train them on the same pairs, or with weam train --ensemble."
             )
-    members = [part.model.for_inference().network for part in parts]
-    network = Ensemble(members, [part.temperature for part in parts], dtype="float32")
+    network = _joined([(part.model.for_inference().network, part.temperature) for part in parts])
     return dataclasses.replace(
         parts[0],
         model=NetworkModel(network, "teacher-forcing"),
         max_source_length=min(part.max_source_length for part in parts),
         temperature=1.0,
     )
+
+
+def _joined(members: list[tuple[Network, float]]) -> Ensemble:
+    for pool, temperature in [member for member in members if isinstance(member[0], Pool)]:
+        members.remove((pool, temperature))
+        for half in (pool, pool.backward):
+            members += zip(half.members, half.temperatures, strict=True)
+    forward, backward = (
+        list(zip(*(x for x in members if is_backward(x[0]) == way), strict=True))
+        for way in (False, True)
+    )
+    if forward and backward:
+        return Pool(*forward, backward=Ensemble(*backward, dtype="float32"), dtype="float32")
+    return Ensemble(*(forward or backward), dtype="float32")
 
 
 def _vocabularies(graphs: Graphs) -> tuple[object, ...]:

@@ -10,6 +10,7 @@ from weam_tf.models import weight_names
 from weam_tf.models.method import Method, MethodLike, own_copy
 from weam_tf.models.precision import global_policy
 from weam_tf.models.trainer import Trainer
+from weam_tf.networks.direction import logits_of, turned
 from weam_tf.networks.network import Network
 from weam_tf.objectives.choice import objective_for
 from weam_tf.objectives.named_methods import DEFAULT_METHOD
@@ -74,7 +75,7 @@ class NetworkModel(Trainer):
 
     def logits(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
         """Teacher-forced logits, `(batch, time, words)`."""
-        return self.network.call(tf.cast(inputs["source"], tf.int32), inputs["target"])
+        return logits_of(self.network, inputs["source"], inputs["target"])
 
     def schedules(self) -> dict[str, Schedule]:
         """The variables that the `WarmUp` callback drives, by their names in the logs."""
@@ -172,10 +173,15 @@ class _Joined(keras.Layer):
         empty = tf.reduce_all(source == PAD, axis=1, keepdims=True)
         source = tf.where(empty & (tf.range(tf.shape(source)[1]) == 0), UNKNOWN, source)
         times = self.objective.encodings if training else 1
-        contexts = [self.network.encode(source, training) for _ in range(times)]
+        contexts = [
+            self.network.encode(turned(self.network, source), training) for _ in range(times)
+        ]
         own = self.network.own_loss(contexts[0])
         own = tf.cast(0 if own is None else own, self.variable_dtype)
-        outputs = self.objective.outputs(self.network, target, contexts, training)
+        outputs = self.objective.outputs(
+            self.network, turned(self.network, target), contexts, training
+        )
+        outputs = {name: turned(self.network, target, x) for name, x in outputs.items()}
         return {**outputs, "kl": tf.where(empty[:, 0], tf.zeros_like(own), own)}
 
     def compute_output_spec(self, source: Any, target: Any, **kwargs: Any) -> dict[str, Any]:

@@ -16,7 +16,7 @@ class Ensemble(Network):
     An input is the members' inputs side by side.
 
     Args:
-        members: Networks that share their vocabularies.
+        members: Networks that share their vocabularies and their direction.
     """
 
     def __init__(
@@ -32,6 +32,10 @@ class Ensemble(Network):
     @property
     def embeddings(self) -> tf.Tensor:
         return tf.concat([member.embeddings * member.input_scale for member in self.members], 1)
+
+    @property
+    def backwards(self) -> Any:  # type: ignore[override]
+        return self.members[0].backwards
 
     def make_weights(self) -> None:
         for member in self.members:
@@ -90,3 +94,27 @@ class Ensemble(Network):
             return keras.saving.deserialize_keras_object({**member, "config": own})
 
         return cls(**{**config, "members": list(map(in_our_precision, config["members"]))})
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class Pool(Ensemble):
+    """An ensemble from left to right, with another from right to left as `backward`.
+
+    Their steps cannot be averaged, so as a `Network` it is the first. `graphs.pooling` joins them.
+    """
+
+    def __init__(self, *args: Any, backward: Ensemble, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.backward = backward
+
+    def make_weights(self) -> None:
+        self.backward.make_weights()
+        super().make_weights()
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "backward": self.backward.get_config()}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        backward = Ensemble.from_config({**config["backward"], "dtype": config["dtype"]})
+        return super().from_config({**config, "backward": backward})

@@ -11,12 +11,14 @@ from typing import Any
 from weam_tf.base.errors import HOW_TO_IMPORT, InputError
 from weam_tf.networks.family import Family
 from weam_tf.networks.lstm.family import LSTM
+from weam_tf.networks.transducer.family import TRANSDUCER
 from weam_tf.settings.options import Options, option
 
 FAMILIES: dict[str, Family] = {
     family.name: family
     for family in [
         LSTM,
+        TRANSDUCER,
     ]
 }
 DEFAULT_FAMILY = LSTM.name

@@ -2,9 +2,10 @@
 
 import dataclasses
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from weam_tf.base.errors import InputError
 from weam_tf.networks.task import Task, usual_training
 from weam_tf.settings.options import Options
 
@@ -51,6 +52,10 @@ class Family:
         """Those of the class, after the vocabulary sizes."""
         return {name: settings[name] for name in self.options.names()}
 
+    def tag_arguments(self, ids: Sequence[int]) -> dict[str, Any]:
+        """Those by which it is told which source ids are tags, if it treats them apart."""
+        return {}
+
     def settings_in(self, config: Values) -> dict[str, Any]:
         """The reverse of `arguments`, from a network's config."""
         return {name: config[name] for name in self.options.names() if name in config}
@@ -70,6 +75,23 @@ class Family:
     def word_tables(self, network: Any) -> list[Any]:
         """The source's and the target's embeddings, if `--embeddings` can fill them."""
         return []
+
+
+class CopyingFamily(Family):
+    """One with the option `copy`, which needs one vocabulary for both sides."""
+
+    def implied_by(self, given: Values) -> dict[str, Any]:
+        return {"shared_vocab": True} if given.get("copy") else {}
+
+    def copying(self, copy: bool) -> dict[str, Any]:
+        return {"copy": copy, **self.implied_by({"copy": copy})}
+
+    def check(self, settings: Values) -> None:
+        if settings["copy"] and not settings["shared_vocab"]:
+            raise InputError("--copy needs --shared-vocab.")
+
+    def copies(self, settings: Values) -> bool:
+        return settings["copy"]
 
 
 def network_config(model_config: dict[str, Any]) -> dict[str, Any]:

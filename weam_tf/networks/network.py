@@ -52,6 +52,8 @@ class Network(keras.Layer):
     replayable = False
     # Whether `step` takes axes before the batch's, so that a sentence's beams share one context.
     broadcasts = False
+    # For one that can work from right to left: a variable of shape (1,), which is 1 if it does.
+    backwards: Any = None
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)

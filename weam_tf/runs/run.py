@@ -162,7 +162,7 @@ def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:
         if len(members) > 1:
             log.info(f"Member {number + 1} of {len(members)}.")
         if number:
-            setup.start_again((settings.seed + number) % 2**31)
+            setup.start_member(number)
         _fit(setup, member, verbose)
     if len(members) == 1 or not is_chief(setup.model):
         return setup.validation.best

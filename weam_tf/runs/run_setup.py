@@ -5,6 +5,7 @@ import functools
 import math
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from weam_tf.base.errors import InputError
@@ -99,12 +100,19 @@ class Setup:
         self.settings = dataclasses.replace(self.settings, steps=steps)
         self._schedule.set_steps(self._updates)
 
-    def start_again(self, seed: int) -> None:
-        """Become the setup of another seed, without tracing and compiling anew."""
+    def start_member(self, number: int) -> None:
+        """Become the setup of another member, without tracing and compiling anew.
+
+        It has its own seed. Every second one works from right to left, if the network can.
+        """
+        seed = (self.settings.seed + number) % 2**31
         self._plan_batches(seed)
         keras.utils.set_random_seed(seed)
         fresh = weight_names.values_of(weight_names.variables_of(self._new_model()))
         weight_names.assign(weight_names.training_state(self.model), fresh | self._new_optimizer)
+        # A parent's weights fit only the direction that they were trained in.
+        if self.model.network.backwards is not None and not self._parent:
+            self.model.network.backwards.assign([number % 2])
 
     @property
     def _updates(self) -> int:
@@ -128,10 +136,11 @@ class Setup:
             kl_warm_up=settings.kl_warm_up,
             **own,
         )
+        tags = family.tag_arguments(np.flatnonzero(self.data.source.tag_mask).tolist())
         if self._parent:
-            changes = {name: getattr(settings, name) for name in family.changeable}
+            changes = {name: getattr(settings, name) for name in family.changeable} | tags
             return self._parent.model(sizes, method, dtype=settings.precision, **changes)
-        arguments = family.arguments(vars(settings))
+        arguments = family.arguments(vars(settings)) | tags
         model = new_model(family.network_class(), sizes, method, settings.precision, **arguments)
         tables = family.word_tables(model.network)
         if settings.embeddings and not tables:

@@ -34,7 +34,8 @@ def _of_model(path: Path, with_shape: bool) -> dict[str, str]:
     with zipfile.ZipFile(path) as archive:
         model = json.loads(archive.read("config.json"))
         weights = _count_weights(archive.read("model.weights.h5"))
-    if members := network_config(model["config"]).get("members", ()):
+    joined = network_config(model["config"])
+    if members := joined.get("members", []) + joined.get("backward", {}).get("members", []):
         model = json.loads(members[0]) if isinstance(members[0], str) else members[0]  # format 2
     network, config = model["config"].get("network", model), network_config(model["config"])
     sides = [

@@ -3,8 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from weam_tf.base.errors import InputError
-from weam_tf.networks.family import Family, Values
+from weam_tf.networks.family import CopyingFamily, Values
 from weam_tf.networks.lstm.options import NetworkFlags
 from weam_tf.networks.task import Task, usual_training
 
@@ -33,14 +32,10 @@ SENTENCES = (
 # fmt: on
 
 
-class LSTMFamily(Family):
+class LSTMFamily(CopyingFamily):
     def implied_by(self, given: Values) -> dict[str, Any]:
-        implied: dict[str, Any] = {}
-        if given.get("kl_warm_up") or given.get("method") == "vae-rnnsearch":
-            implied["start"] = "vae"
-        if given.get("copy"):
-            implied["shared_vocab"] = True
-        return implied
+        needs_vae = given.get("kl_warm_up") or given.get("method") == "vae-rnnsearch"
+        return {**super().implied_by(given), **({"start": "vae"} if needs_vae else {})}
 
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
         shape, attends = task.nearest(SPELLING, SENTENCES), given.get("heads") != 0
@@ -51,22 +46,15 @@ class LSTMFamily(Family):
         return {
             **usual_training(task, math.inf, effort),
             **{name: getattr(shape, name) for name in Shape._fields[1:]},
-            **{"start": "bridge", "feed_forward": True, "tracking": attends, "copy": copy},
-            **({"shared_vocab": True} if copy else {}),
+            **{"start": "bridge", "feed_forward": True, "tracking": attends},
+            **self.copying(copy),
         }
-
-    def check(self, settings: Values) -> None:
-        if settings["copy"] and not settings["shared_vocab"]:
-            raise InputError("--copy needs --shared-vocab.")
 
     def arguments(self, settings: Values) -> dict[str, Any]:
         return {**super().arguments(settings), "share_embeddings": settings["shared_vocab"]}
 
     def settings_in(self, config: Values) -> dict[str, Any]:
         return {**super().settings_in(config), "shared_vocab": config["share_embeddings"]}
-
-    def copies(self, settings: Values) -> bool:
-        return settings["copy"]
 
     def width(self, settings: Values) -> int:
         return settings["width"]

@@ -1,0 +1,162 @@
+import itertools
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+
+import weam_tf
+from tests.helpers import softmax
+from tests.inference.test_export import as_a_stranger
+from weam_tf.base.ids import END
+from weam_tf.data import WordTokenizer
+from weam_tf.networks.transducer import head
+from weam_tf.networks.transducer.network import Transducer
+
+TAGS = (9, 10)
+
+
+def model_of(**options):
+    keras.utils.set_random_seed(0)
+    network = Transducer(11, 11, TAGS, width=6, dtype="float64", **options)
+    return weam_tf.NetworkModel(network, "teacher-forcing")
+
+
+def by_every_alignment(logits, target):
+    """`logits` are `(symbols written, position, action)`, and the last position is the end mark."""
+    logits = logits.copy()
+    logits[:, :-1, END] = logits[:, -1, head.MOVE] = -np.inf
+    chances, total = softmax(logits), 0.0
+    for places in itertools.combinations_with_replacement(range(logits.shape[1]), len(target)):
+        moves = [
+            chances[j, a:b, head.MOVE] for j, (a, b) in enumerate(itertools.pairwise((0, *places)))
+        ]
+        total += np.prod(np.concatenate(moves)) * chances[range(len(target)), places, target].prod()
+    return total
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_symbols_chances_multiply_to_the_sum_over_all_alignments(seed):
+    rng = np.random.default_rng(seed)
+    positions, target = rng.integers(2, 7), [*rng.integers(2, 6, rng.integers(0, 5)), END]
+    logits = rng.normal(0, 2, (len(target), positions + 2, 6))  # the last two are padding
+    is_end = tf.range(positions + 2)[None] == positions - 1
+    position, total = tf.one_hot([0], positions + 2, dtype=tf.float64), 0.0
+    for own, symbol in zip(logits, target, strict=True):
+        actions = head.actions(tf.constant(own[None]), is_end, tf.zeros_like(is_end))
+        table = head.next_table(position, actions)
+        assert np.sum(table) == pytest.approx(1)
+        total += head.symbol_logits(table).numpy()[0, symbol]
+        position = head.position_after(table, tf.one_hot([symbol], 6))
+    assert total == pytest.approx(np.log(by_every_alignment(logits[:, :positions], target)))
+
+
+@pytest.mark.parametrize("options", [{}, {"copy": True, "layers": 2}], ids=str)
+def test_stepping_equals_running_and_the_head_stays_on_the_text(options):
+    network = model_of(**options).network
+    source = tf.constant([[9, 3, 4, 5, 6], [9, 10, 7, 0, 0], [5, 0, 0, 0, 0]])
+    inputs = network.embed(tf.constant([[END, 3, 8, 8], [END, 7, 7, 4], [END, 5, 2, 6]]))
+    context = network.encode(source)
+    state, whole = network.initial_state(context, 4), network.run(inputs, context)
+    for time in range(4):
+        logits, state, attention = network.step(inputs[:, time], state, context)
+        assert_allclose(logits, whole[:, time], atol=1e-9)
+        assert_allclose(np.sum(attention * np.isin(source, range(3, 9)), axis=1), 1)
+
+
+def test_the_tags_count_and_their_order_and_padding_do_not():
+    sources = [[9, 10, 3, 4, 0], [10, 9, 3, 4, 0], [9, 3, 4, 0, 0]]
+    target = np.array([[5, 6, END]] * 3)
+    losses = model_of()({"source": np.array(sources), "target": target})["loss"].numpy()
+    alone = model_of()({"source": np.array([[9, 3, 4]]), "target": target[:1]})["loss"]
+    assert_allclose(losses[0], losses[1])
+    assert_allclose(losses[2], alone[0])
+    assert np.abs(losses[0] - losses[2]).max() > 1e-3
+
+
+@pytest.mark.slow
+def test_it_inflects_unseen_stems_and_carries_unseen_letters_through():
+    rng = np.random.default_rng(0)
+    stems = ["".join(rng.choice(list("bkmrstaou"), rng.integers(3, 7))) for _ in range(100)]
+    endings = {"N;SG": "", "N;PL": "lar"}
+
+    def paradigms(stems):
+        rows = [(f"{x}\t{tags}", x + ending) for x in stems for tags, ending in endings.items()]
+        return weam_tf.data.Pairs(*zip(*rows, strict=True))
+
+    translator = weam_tf.train(paradigms(stems), network="transducer", verbose=0)
+    test = paradigms(["kakakatosurumba", "mo", "bařu", "soñar"])
+    assert translator.generate(test.sources) == list(test.targets)
+
+
+WORDS = WordTokenizer("abcde")
+TEXTS = ["a b c", "", "e d"]
+
+
+@pytest.fixture(scope="module")
+def members(tmp_path_factory):
+    """The files of a forward and a backward one, and of the second's weights facing forward."""
+    folder = tmp_path_factory.mktemp("members")
+    for name, seed, backwards in [("forward", 0, 0), ("backward", 1, 1), ("mirror", 1, 0)]:
+        keras.utils.set_random_seed(seed)
+        network = Transducer(*[WORDS.vocabulary_size] * 2, width=6)
+        translator = weam_tf.TextModel(
+            weam_tf.NetworkModel(network, "teacher-forcing"), WORDS, WORDS
+        )
+        network.backwards.assign([backwards])
+        network.bias.assign_add([2, 3, 0, 0, 0, 0, 0, 0])  # so that it moves on, and ends
+        translator.save(folder / f"{name}.keras")
+    return [folder / f"{name}.keras" for name in ("forward", "backward", "mirror")]
+
+
+def test_a_backward_member_is_its_mirror_image(members):
+    backward, mirror = map(weam_tf.load, members[1:])
+    options = {"n_best": 3, "attention": True, "unknown": "ban", "min_length": 2}
+    ours = backward.search(TEXTS, **options)
+    theirs = mirror.search([text[::-1] for text in TEXTS], **options)
+    for a, b in zip(ours[0] + ours[2], theirs[0] + theirs[2], strict=True):
+        assert a.text == b.text[::-1] and a.log_probability == pytest.approx(b.log_probability)
+        assert_allclose(a.attention, b.attention[::-1, ::-1], atol=1e-6)
+    losses = backward.model({"source": np.array([[3, 4, 0]]), "target": np.array([[5, 6, END, 0]])})
+    wanted = mirror.model({"source": np.array([[4, 3]]), "target": np.array([[6, 5, END]])})
+    assert_allclose(losses["loss"][0], [*np.take(wanted["loss"], [1, 0, 2]), 0], atol=1e-6)
+    with pytest.raises(weam_tf.InputError, match="right to left"):
+        backward.generate(["a"], prefixes=["b"])
+
+
+def test_a_pool_ranks_both_beams_by_the_mean_of_both_scores(members, tmp_path):
+    alone = list(map(weam_tf.load, members[:2]))
+    weam_tf.load(*members[:2]).save(tmp_path / "pool.keras")
+    pool = weam_tf.load(tmp_path / "pool.keras")
+    options = {"beam_size": 3, "n_best": 3, "unknown": "ban", "length_rule": "none"}
+    found = pool.search(TEXTS, **options)
+    assert [hypothesis.text for hypothesis in found[1]] == [""]
+    for row in (0, 2):
+        beams = [member.search(TEXTS, **options)[row] for member in alone]
+        texts = sorted({hypothesis.text for beam in beams for hypothesis in beam})
+        assert len(texts) > 3
+
+        def scores(model, texts=texts, row=row):
+            return [x.log_probability for x in model.score([TEXTS[row]] * len(texts), texts)]
+
+        means = np.mean(list(map(scores, alone)), axis=0)
+        assert_allclose(scores(pool), means, atol=1e-5)
+        assert [x.text for x in found[row]] == [texts[i] for i in np.argsort(-means)[:3]]
+        assert_allclose([x.log_probability for x in found[row]], -np.sort(-means)[:3], atol=1e-5)
+
+
+@pytest.mark.slow
+def test_a_pool_takes_prefixes_samples_joins_another_and_exports(members, tmp_path):
+    (pool := weam_tf.load(*members[:2])).save(path := tmp_path / "pool.keras")
+    assert pool.generate(["a b"], prefixes=["e e"])[0].startswith("e e")
+    (samples,) = pool.search(["a b"], sample=True, n_best=4, unknown="ban")
+    scores = pool.score(["a b"] * 4, [sample.text for sample in samples])
+    assert_allclose(*([x.log_probability for x in each] for each in (samples, scores)), atol=1e-5)
+    larger = weam_tf.load(path, members[2]).model.network
+    assert (len(larger.members), len(larger.backward.members)) == (2, 1)
+    for xla in (False, True):
+        served = as_a_stranger(
+            pool.export(tmp_path / "out", xla=xla), {"serving_default": {"text": TEXTS}}
+        )
+        assert served["serving_default"]["text"] == pool.generate(TEXTS)

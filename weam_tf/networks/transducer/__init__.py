@@ -1,0 +1,1 @@
+"""A monotonic transducer, for outputs that follow the order of their input."""

@@ -1,0 +1,194 @@
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END, FIRST_WORD, PAD, SPARE_IDS
+from weam_tf.networks.lstm.block import Tensors
+from weam_tf.networks.lstm.input_dropout import InputDropout
+from weam_tf.networks.lstm.lstm_block import LSTMBlock
+from weam_tf.networks.lstm.token_embedding import TokenEmbedding
+from weam_tf.networks.network import Nest, Network, swap_batch_and_time
+from weam_tf.networks.transducer import head
+from weam_tf.networks.transducer.options import TransducerOptions
+from weam_tf.ops.contract import contract
+from weam_tf.ops.numerics import precise
+from weam_tf.ops.products import product
+from weam_tf.ops.replay import replayed_scan
+
+# The marks around a source take the embeddings of two ids that no text has.
+START_MARK, END_MARK = PAD, END
+TAG_SCALE, COPY_SCALE = 0.5, 3.0
+
+
+@keras.saving.register_keras_serializable(package="weam_tf")
+class Transducer(Network):
+    """Two LSTMs, over the source and over what has been written, that steer a `head`.
+
+    The second does not see the head, which is what lets the alignments be summed. An input is a
+    distribution over the symbols, since the head must know which was written.
+
+    Args:
+        tags: The source ids that are tags. Their embeddings' sum is added to every input.
+        **options: Those of `TransducerOptions`.
+    """
+
+    attends = True
+
+    def __init__(
+        self,
+        source_vocabulary_size: int,
+        target_vocabulary_size: int,
+        tags: Sequence[int] = (),
+        *,
+        dtype: Any = None,
+        name: str = "network",
+        trainable: bool = True,
+        **options: Any,
+    ) -> None:
+        super().__init__(dtype=dtype, name=name, trainable=trainable)
+        self.options = shape = TransducerOptions(**options)
+        if shape.copy and source_vocabulary_size != target_vocabulary_size:
+            raise InputError("Copying needs one vocabulary for both sides.")
+        self.source_vocabulary_size, self.tags = source_vocabulary_size, tuple(tags)
+        self.spare_ids = SPARE_IDS * shape.copy
+        self.symbols = target_vocabulary_size + self.spare_ids
+        width, own = shape.width, {"dtype": self.dtype_policy}
+
+        def lstms(name: str, direction: str, outputs: int) -> list[LSTMBlock]:
+            kept = {"dropout": shape.dropout, **own}
+            blocks = [
+                LSTMBlock(outputs, direction, wrapped=i > 0, name=f"{name}_{i}", **kept)
+                for i in range(shape.layers)
+            ]
+            for block in blocks:
+                block.build((None, None, outputs if block.wrapped else width))
+            return blocks
+
+        sources = source_vocabulary_size + self.spare_ids
+        self.source_embedding = TokenEmbedding(sources, width, name="source_embedding", **own)
+        self.target_embedding = TokenEmbedding(self.symbols, width, name="target_embedding", **own)
+        self.source_dropout = InputDropout(shape.dropout, 0, name="source_dropout", **own)
+        self.target_dropout = InputDropout(
+            shape.dropout, shape.word_dropout, name="target_dropout", **own
+        )
+        self.encoder = lstms("encoder", "bidirectional", 2 * width)
+        self.decoder = lstms("decoder", "forward", width)
+        self.from_source = keras.layers.Dense(width, name="from_source", **own)
+        self.from_target = keras.layers.Dense(width, use_bias=False, name="from_target", **own)
+        self.kernel = self.add_weight((width, self.symbols), name="kernel", autocast=False)
+        self.bias = self.add_weight((self.symbols,), "zeros", name="bias", autocast=False)
+        # A variable, so that one compiled step trains the members of both directions.
+        self.backwards = self.add_weight(
+            (1,), "zeros", name="backwards", trainable=False, autocast=False
+        )
+        if shape.copy:
+            self.gate = self.add_weight((width, 1), name="gate", autocast=False)
+
+    @property
+    def embeddings(self) -> tf.Tensor:
+        return tf.eye(self.symbols, dtype=self.variable_dtype)
+
+    def embed(self, ids: tf.Tensor) -> tf.Tensor:
+        return tf.one_hot(ids, self.symbols, dtype=self.compute_dtype)
+
+    def encode(self, source: tf.Tensor, training: bool = False) -> Tensors:
+        length = tf.math.count_nonzero(source, axis=1, keepdims=True, dtype=tf.int32)
+        ids = tf.pad(tf.cast(source, tf.int32), [[0, 0], [1, 1]], constant_values=START_MARK)
+        places = tf.range(tf.shape(ids)[1])
+        ids = tf.where(places == length + 1, END_MARK, ids)
+        is_tag = tf.reduce_any(ids[..., None] == tf.constant([-1, *self.tags]), axis=-1)
+        vectors = self.source_embedding.look_up(ids)
+        tags = TAG_SCALE * tf.reduce_sum(tf.where(is_tag[..., None], vectors, 0), axis=1)
+        vectors = self.source_dropout(vectors, training=training) + tags[:, None]
+        x, real = map(swap_batch_and_time, (vectors, (places <= length + 1) & ~is_tag))
+        for block in self.encoder:
+            x, _ = block.run(x, real, training)
+        memory = self.from_source(tf.concat([swap_batch_and_time(x), vectors], axis=-1))
+        return {"ids": ids, "is_tag": is_tag, "memory": memory, "tags": tags}
+
+    def initial_state(self, context: Tensors, length: tf.Tensor) -> Nest:
+        """Whatever the first input is, the head is then on the start mark."""
+        at_start = tf.range(tf.shape(context["ids"])[1])[:, None] == 0
+        zeros = precise(tf.zeros_like(context["memory"][..., :1]))
+        table = tf.where(at_start, tf.ones([self.symbols], zeros.dtype), zeros)
+        return table, [
+            block.initial_state(tf.zeros_like(context["tags"])) for block in self.decoder
+        ]
+
+    def step(
+        self, inputs: tf.Tensor, state: Nest, context: Tensors, training: bool = False
+    ) -> tuple[tf.Tensor, Nest, tf.Tensor]:
+        (table, before), following = state, []
+        x = self._decoder_inputs(inputs, context, training)
+        for block, own in zip(self.decoder, before, strict=True):
+            x, own = block.step(block.tensors(), x, own, block.draw_keep(x, training))
+            following.append(own)
+        position = head.position_after(table, inputs)
+        table = _table(position, self._summary(x, context), {**context, **self._weights()})
+        return head.symbol_logits(table), (table, following), _attention(table, context)
+
+    def run(self, inputs: tf.Tensor, context: Tensors, training: bool = False) -> tf.Tensor:
+        """The loop carries only the head's position, so no table is kept for the backward pass."""
+        inputs = swap_batch_and_time(inputs)
+        x = self._decoder_inputs(inputs, context, training)
+        for block in self.decoder:
+            x, _ = block.run(x, None, training)
+
+        def advance(position: tf.Tensor, now: Any, constants: Tensors) -> tuple[Any, tf.Tensor]:
+            summary, written = now
+            table = _table(position, summary, constants)
+            return head.position_after(table, written), head.symbol_logits(table)
+
+        known = self._summary(x, context), tf.pad(inputs[1:], [[0, 1], [0, 0], [0, 0]])
+        first = self.initial_state(context, 1)[0][..., 0]
+        _, logits = replayed_scan(advance, first, known, {**context, **self._weights()})
+        return swap_batch_and_time(logits)
+
+    def _decoder_inputs(self, written: tf.Tensor, context: Tensors, training: bool) -> tf.Tensor:
+        table = self.target_embedding.look_up(tf.range(self.symbols))
+        vectors = product("...s,sd->...d", tf.cast(written, table.dtype), table)
+        return self.target_dropout(vectors, training=training) + context["tags"]
+
+    def _summary(self, outputs: tf.Tensor, context: Tensors) -> tf.Tensor:
+        tags = context["tags"] + tf.zeros_like(outputs)
+        return self.from_target(tf.concat([outputs, tags], axis=-1))
+
+    def _weights(self) -> Tensors:
+        names = ("kernel", "bias", *["gate"] * self.options.copy)
+        return {name: tf.cast(getattr(self, name).value, self.compute_dtype) for name in names}
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "source_vocabulary_size": self.source_vocabulary_size,
+            "target_vocabulary_size": self.symbols - self.spare_ids,
+            "tags": list(self.tags),
+            **dataclasses.asdict(self.options),
+        }
+
+
+def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor:
+    joint, ids = tf.tanh(given["memory"] + summary[:, None]), given["ids"][..., None]
+    logits = precise(contract("bpd,ds->bps", joint, given["kernel"]) + given["bias"])
+    if "gate" in given:
+        under_head = (ids == tf.range(logits.shape[-1])) & (ids >= FIRST_WORD)
+        gate = precise(tf.reduce_sum(joint * given["gate"][:, 0], axis=-1, keepdims=True))
+        logits += tf.where(under_head, COPY_SCALE * gate, 0)
+    actions = head.actions(logits, given["ids"] == END_MARK, given["is_tag"])
+    return head.next_table(position, actions)
+
+
+def _attention(table: tf.Tensor, context: Tensors) -> tf.Tensor:
+    """Where the head writes. The marks' shares go to the text's first and last tokens."""
+    writes, ids = tf.reduce_sum(table, axis=-1), context["ids"]
+    is_text = ((ids > END_MARK) & ~context["is_tag"])[:, 1:-1]
+    text = tf.cast(is_text, writes.dtype)
+    first, last = (
+        text * tf.cast(tf.cumsum(text, 1, reverse=x) == 1, text.dtype) for x in (False, True)
+    )
+    at_end = tf.reduce_sum(tf.where(ids == END_MARK, writes, 0), axis=1, keepdims=True)
+    return text * writes[:, 1:-1] + first * writes[:, :1] + last * at_end
