@@ -84,7 +84,8 @@ class Graphs:
             tokens = self.target.tokens_of(found.ids)
         if options.unknown == "copy":
             words = whole_words.to_copy(self.source, self.target, source_tokens)
-            weights = tf.where(whole_words.copyable(words, source_tokens), found.attention, -1)
+            weights = found.attention[..., : tf.shape(words)[1]]  # XLA's source is padded further
+            weights = tf.where(whole_words.copyable(words, source_tokens), weights, -1)
             copied = tf.gather(words, tf.argmax(weights, -1), batch_dims=1)
             tokens = tf.where(found.ids == UNKNOWN, copied, tokens)
         batch, _, length = tf.unstack(tf.shape(tokens))
