@@ -61,7 +61,7 @@ def test_train_generate_and_export(folder, capfd, monkeypatch):
     assert main(["evaluate", "run", "--test", "test.tsv", "--json"]) == 0
     scores = json.loads(capfd.readouterr().out)
     assert scores["exact_match"] == pytest.approx(100 * right / len(TEST))
-    assert main(["score", "run", "test.tsv"]) == 0
+    assert main(["score", "run", "--batch-size", "8", "test.tsv"]) == 0
     by_pair = sorted(map(float, capfd.readouterr().out.split()))
     assert len(by_pair) == len(TEST) and by_pair[len(TEST) // 2] > -2
 

@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -73,3 +74,12 @@ def test_padding_on_real_corpora(name, most):
     tokenizers = map(WordTokenizer.from_texts, (pairs.sources, pairs.targets))
     epoch = batches(pairs, *tokenizers).as_numpy_iterator()
     assert np.mean(np.concatenate([batch["target"].ravel() for batch in epoch]) == 0) < most
+
+
+def test_shapes_for_many_long_texts_are_chosen_in_little_memory():
+    lengths = np.random.default_rng(0).integers(1, 1025, (200_000, 2))
+    tracemalloc.start()
+    shapes, bucket_of = choose_buckets(lengths, 4, 0)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 200e6 and len(shapes) == 4 and (shapes[bucket_of] >= lengths).all()

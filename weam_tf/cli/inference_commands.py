@@ -90,15 +90,16 @@ def _as_dict(hypothesis: Any) -> dict[str, Any]:
 
 def define_score(parser: argparse.ArgumentParser) -> None:
     _define_reading(parser)
-    text = "one file of pairs, or the sources and the targets"
-    parser.add_argument("file", metavar="FILE [FILE]", help=text)
+    parser.add_argument("file", metavar="FILE", help="of pairs, or of the sources")
+    parser.add_argument("targets", metavar="TARGETS", nargs="?", help="aligned with the sources")
     define_layout(parser)
     parser.add_argument("--tokens", action="store_true", help="after a tab, add each token's own")
 
 
 def run_score(arguments: argparse.Namespace) -> None:
     """Print the log-probability of each target line, end token included."""
-    files, last = [arguments.file], Path(arguments.runs[-1])
+    # The parser gives the runs all that it can.
+    files, last = [*filter(None, [arguments.file, arguments.targets])], Path(arguments.runs[-1])
     if len(arguments.runs) > 1 and not last.is_dir() and last.suffix != ".keras":
         files.insert(0, arguments.runs.pop())
     layout = arguments.columns, arguments.delimiter, arguments.encoding

@@ -58,8 +58,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         )
         command.set_defaults(handler=run, families=all_families() if imports else None)
         define(command)
-        if name != "info":
-            _define_import(command)
+        _define_import(command)
     arguments, unknown = parser.parse_known_args(argv)
     if unknown:
         command = commands.choices[arguments.command]

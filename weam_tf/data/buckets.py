@@ -5,6 +5,7 @@ import numpy as np
 # A target position costs about twice a source position.
 COSTS = np.array([1, 2])
 MAX_CANDIDATE_LENGTHS = 48
+LONG = 256
 
 
 def choose_buckets(
@@ -18,12 +19,17 @@ def choose_buckets(
         min_saving: The target positions that one more shape must save.
         min_share: The share of the cost that it must save.
     """
+    candidates = list(map(_candidate_lengths, lengths.T))
+    if lengths.max() > LONG:
+        # Pairs that fit the same shapes count as one kind, or the table below would be huge.
+        rounded = map(np.searchsorted, candidates, lengths.T)
+        lengths = np.stack(list(map(np.take, candidates, rounded)), axis=1)
     base = int(lengths.max()) + 1
     keys, kind_of, counts = np.unique(
         lengths[:, 0].astype(np.int64) * base + lengths[:, 1], False, True, True
     )
     kinds = np.stack(np.divmod(keys, base), axis=1)
-    grid = np.meshgrid(*map(_candidate_lengths, kinds.T), indexing="ij")
+    grid = np.meshgrid(*candidates, indexing="ij")
     shapes = np.stack(grid, axis=-1).reshape(-1, 2)
     fits = (shapes[:, None, 0] >= kinds[:, 0]) & (shapes[:, None, 1] >= kinds[:, 1])
     # cost[shape, kind]: of padding all pairs of that kind to that shape.
