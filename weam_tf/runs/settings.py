@@ -206,7 +206,7 @@ def family_of(network: Any) -> Family:
 
 @functools.cache
 def settings_class(family: Family) -> type[Settings]:
-    return dataclasses.make_dataclass("Settings", [], bases=(Settings, family.options), frozen=True)
+    return dataclasses.make_dataclass("Settings", [], bases=(family.options, Settings), frozen=True)
 
 
 def settings_from(values: Mapping[str, Any]) -> Settings:
