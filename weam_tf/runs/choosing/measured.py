@@ -19,8 +19,7 @@ OVERLAP_FOR_COPYING, PAIRS_FOR_OVERLAP = 0.3, 1000
 # Texts of up to so many characters are spelled out, since subwords would shorten nothing much.
 SHORT, WORTHWHILE_PIECES = 20, 0.7
 SOURCES_A_LABEL = 12
-# More room would let in strays, to whose length the other long texts are then padded.
-ROOM, LEAST_LIMIT, CEILING = 1.5, 200, 1024
+LEAST_LIMIT, CEILING = 200, 1024
 # A metric that gives the unchanged source this much has little left to tell models apart by.
 BLIND, PAIRS_FOR_METRIC = 90, 200
 
@@ -55,7 +54,7 @@ class Measured:
 
     def length_limit(self, kinds: Kinds, tags: int) -> int:
         longest = max(map(Side.longest_usual, self.sides, kinds)) + tags
-        return min(max(100 * math.ceil(ROOM * longest / 100), LEAST_LIMIT), CEILING)
+        return min(max(100 * math.ceil(2 * longest / 100), LEAST_LIMIT), CEILING)
 
     def metric(self, kinds: Kinds, task: Task) -> str:
         if task.spelling or self._has_labels:
