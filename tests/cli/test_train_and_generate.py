@@ -32,10 +32,13 @@ def test_training_logs_to_stderr_and_nothing_else_does(training):
     assert done.stdout == "" and lines[5] == "Training on CPU in float32 with XLA on."
     assert lines[4].startswith("A pair as tokens: ")
     assert lines[3].startswith("Unknown tokens in the validation pairs: 0.0%")
-    assert all(line.startswith(("Epoch", "  ")) for line in lines[8:-2]), lines
+    assert all(line.startswith(("Epoch", "  ")) for line in lines[8:-3]), lines
     assert sum(line.startswith("Epoch") for line in lines) == 20 and "\x1b" not in done.stderr
-    assert lines[-4].split(maxsplit=1)[1] == lines[-3].split(maxsplit=1)[1] in TEST.targets
-    assert "against 0.00 for the source" in lines[-2] and lines[-1].startswith("Next: weam gen")
+    assert lines[-5].split(maxsplit=1)[1] == lines[-4].split(maxsplit=1)[1] in TEST.targets
+    assert set(TEST.sources) <= set(number_pairs(1000).sources)
+    assert "against 100.00 for looking the source up" in lines[-3]
+    assert "cannot show what a model adds" in lines[-2]
+    assert lines[-1].startswith("Next: weam gen")
     header, *rows = (folder / "log.csv").read_text().splitlines()
     names = {"loss", "kl", "accuracy", "bundle_size", "masked_targets", "tokens_per_second"}
     assert names < set(header.split(",")) and len(rows) == 20
