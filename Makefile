@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo docs test test-all lint bench bench-peers bench-gpu
+.PHONY: demo docs test test-all lint bench bench-peers bench-words bench-gpu
 
 .venv/installed: setup.cfg constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
@@ -46,6 +46,14 @@ bench: .venv/installed-bench
 
 bench-peers: .venv/installed-bench .peers/installed
 	$(BIN)/python -m benchmarks loops decoding
+
+.peers/words/installed:
+	$(PYTHON) -m venv .peers/words
+	.peers/words/bin/pip install --quiet phonetisaurus==0.3.0 yoyodyne==0.5.27
+	touch $@
+
+bench-words: .venv/installed .peers/words/installed
+	$(BIN)/python -m benchmarks.words $(TASKS)
 
 # On a GPU machine. JAX and PyTorch get their CUDA builds, in an environment of their own.
 bench-gpu: .venv/installed

@@ -23,33 +23,44 @@ def model_of(**options):
     return weam_tf.NetworkModel(network, "teacher-forcing")
 
 
-def by_every_alignment(logits, target):
-    """`logits` are `(symbols written, position, action)`, and the last position is the end mark."""
-    logits = logits.copy()
-    logits[:, :-1, END] = logits[:, -1, head.MOVE] = -np.inf
-    chances, total = softmax(logits), 0.0
-    for places in itertools.combinations_with_replacement(range(logits.shape[1]), len(target)):
-        moves = [
-            chances[j, a:b, head.MOVE] for j, (a, b) in enumerate(itertools.pairwise((0, *places)))
-        ]
-        total += np.prod(np.concatenate(moves)) * chances[range(len(target)), places, target].prod()
+def by_every_alignment(gates, symbols, source, target):
+    """Logits are by symbols written and by position. The last position is the end mark."""
+    leave, skip, copy = 1 / (1 + np.exp(-gates))
+    leave[:, -1] = skip[:, -1] = copy[:, source < 0] = 0
+    symbols[:, :-1, END] = symbols[..., 0] = -np.inf
+    chances, total = softmax(symbols), 0.0
+    for places in itertools.combinations_with_replacement(range(len(source)), len(target)):
+        path = 1.0
+        for j, (a, b) in enumerate(itertools.pairwise((0, *places))):
+            written = chances[j, b, target[j]]
+            if a == b:
+                path *= (1 - leave[j, a]) * written
+            else:
+                path *= leave[j, a] * skip[j, a + 1 : b].prod() * (1 - skip[j, b])
+                path *= copy[j, b] * (source[b] == target[j]) + (1 - copy[j, b]) * written
+        total += path
     return total
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_symbols_chances_multiply_to_the_sum_over_all_alignments(seed):
     rng = np.random.default_rng(seed)
-    positions, target = rng.integers(2, 7), [*rng.integers(2, 6, rng.integers(0, 5)), END]
-    logits = rng.normal(0, 2, (len(target), positions + 2, 6))  # the last two are padding
-    is_end = tf.range(positions + 2)[None] == positions - 1
-    position, total = tf.one_hot([0], positions + 2, dtype=tf.float64), 0.0
-    for own, symbol in zip(logits, target, strict=True):
-        actions = head.actions(tf.constant(own[None]), is_end, tf.zeros_like(is_end))
-        table = head.next_table(position, actions)
+    real, target = rng.integers(2, 7), [*rng.integers(3, 6, rng.integers(0, 5)), END]
+    shape, copies = (len(target), real + 2), seed % 3  # the last two positions are padding
+    gates, symbols = rng.normal(0, 2, (3, *shape)), rng.normal(0, 2, (*shape, 6))
+    source = np.array([-1, *(rng.integers(3, 6, real - 2) if copies else [-1] * (real - 2))])
+    source = np.array([*source, -1, -1, -1], np.int32)
+    is_end = tf.range(real + 2)[None] == real - 1
+    position, total = tf.one_hot([0], real + 2, dtype=tf.float64), 0.0
+    for j, symbol in enumerate(target):
+        choices = head.Choices(*map(tf.constant, (*gates[:, j, None], symbols[j, None])))
+        choices = head.allowed(choices, is_end, tf.zeros_like(is_end))
+        table = head.next_table(position, choices, tf.constant(source[None]) if copies else None)
         assert np.sum(table) == pytest.approx(1)
         total += head.symbol_logits(table).numpy()[0, symbol]
         position = head.position_after(table, tf.one_hot([symbol], 6))
-    assert total == pytest.approx(np.log(by_every_alignment(logits[:, :positions], target)))
+    wanted = by_every_alignment(gates[..., :real], symbols[:, :real], source[:real], target)
+    assert total == pytest.approx(np.log(wanted))
 
 
 @pytest.mark.parametrize("options", [{}, {"copy": True, "layers": 2}], ids=str)
@@ -88,13 +99,8 @@ def inflector():
     return weam_tf.train(paradigms(stems), network="transducer", verbose=0)
 
 
-TOO_LONG = pytest.mark.xfail(reason="it skips letters of a stem twice as long as any it has seen")
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "stem", ["mo", "bařu", "soñar", pytest.param("kakakatosurumba", marks=TOO_LONG)]
-)
+@pytest.mark.parametrize("stem", ["mo", "bařu", "soñar", "kakakatosurumba"])
 def test_it_inflects_unseen_stems_and_carries_unseen_letters_through(inflector, stem):
     test = paradigms([stem])
     assert inflector.generate(test.sources) == list(test.targets)
@@ -115,7 +121,7 @@ def members(tmp_path_factory):
             weam_tf.NetworkModel(network, "teacher-forcing"), WORDS, WORDS
         )
         network.backwards.assign([backwards])
-        network.bias.assign_add([2, 3, 0, 0, 0, 0, 0, 0])  # so that it moves on, and ends
+        network.bias.assign_add([0, 3, 0, 0, 0, 0, 0, 0])  # so that it ends
         translator.save(folder / f"{name}.keras")
     return [folder / f"{name}.keras" for name in ("forward", "backward", "mirror")]
 

@@ -2,8 +2,6 @@ import contextlib
 import functools
 import logging
 import math
-import signal
-import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +12,7 @@ import numpy as np
 
 from weam_tf.base.errors import InputError, TrainingDiverged
 from weam_tf.base.files import PathLike
+from weam_tf.base.interruption import Interruption
 from weam_tf.base.locks import sole_writer
 from weam_tf.data.planned import Planned
 from weam_tf.models.devices import is_chief
@@ -47,6 +46,7 @@ class Checkpoint(keras.callbacks.Callback):
             raise InputError(f"steps must be at least 1, not {steps}.")
         self.path = Path(directory) / CHECKPOINT
         self.steps = steps
+        self.interruption = Interruption()
         self._plan: Any = None
         self._end: tuple[int, int, dict[str, float]] | None = None
 
@@ -80,7 +80,7 @@ class Checkpoint(keras.callbacks.Callback):
             if self._saved is not None:
                 self._accept(self._saved, model)
                 arguments["initial_epoch"] = self._saved["epoch"]
-            stack.enter_context(self._catching_signals())
+            stack.enter_context(self.interruption.caught())
             stack.callback(self._stop_skipping)
             self._train_function = None
             yield
@@ -130,7 +130,7 @@ class Checkpoint(keras.callbacks.Callback):
         self._end = (
             (self._epoch, done, logs) if done < self.params["steps"] else (self._epoch + 1, 0, {})
         )
-        due = self._signal or done - self._last_saved >= self.steps
+        due = self.interruption or done - self._last_saved >= self.steps
         # A callback that has just stopped training would not do so again after a resume.
         if due and done > self._skip and not self.model.stop_training:
             self._save(self._epoch, done, logs)
@@ -178,9 +178,9 @@ class Checkpoint(keras.callbacks.Callback):
             }
             write_state(self.path, state)
             self.path.with_name(DIVERGED).unlink(missing_ok=True)
-        if self._signal:
+        if self.interruption:
             log.info(f"Stopped. Run the same command again to carry on from {self.path}.")
-            raise KeyboardInterrupt if self._signal == signal.SIGINT else SystemExit(143)
+            raise self.interruption.as_exception()
 
     def _diverged(self, what: str, step: int) -> None:
         if is_chief(self.model):
@@ -190,26 +190,6 @@ class Checkpoint(keras.callbacks.Callback):
             f"The {what} became NaN or infinite by step {step} of epoch {self._epoch + 1}. "
             f"Run it again with a lower learning rate.{kept}"
         )
-
-    @contextlib.contextmanager
-    def _catching_signals(self) -> Iterator[None]:
-        self._signal = 0
-        numbers = [signal.SIGINT, signal.SIGTERM]
-        if threading.current_thread() is not threading.main_thread():
-            numbers = []
-
-        def note(number: int, _: Any) -> None:
-            self._signal = number
-            signal.signal(number, previous[number])  # a second signal does not wait
-
-        previous: dict[int, Any] = {number: signal.getsignal(number) for number in numbers}
-        try:
-            for number in numbers:
-                signal.signal(number, note)
-            yield
-        finally:
-            for number in numbers:
-                signal.signal(number, previous[number])
 
 
 def has_finished(directory: Path) -> bool:

@@ -1,5 +1,8 @@
+import collections
 import csv
 import io
+import statistics
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +25,33 @@ class CSVLog(keras.callbacks.Callback):
         self.rows = [row for row in self.rows if row["epoch"] != epoch + 1]
         self.rows.append({"epoch": epoch + 1, **{name: float(x) for name, x in logs.items()}})
         if is_chief(self.model):
-            text = io.StringIO()
-            names = dict.fromkeys(name for row in self.rows for name in row)
-            writer = csv.DictWriter(text, list(names), lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(self.rows)
-            write_text(self.path, text.getvalue())
+            _write(self.path, self.rows)
 
     def get_state(self) -> dict[str, Any]:
         return {"rows": self.rows}
 
     def set_state(self, state: dict[str, Any]) -> None:
         self.rows = state["rows"]
+
+
+def write_mean(path: Path, logs: Iterable[Path]) -> None:
+    """One log for several: each figure of an epoch is the mean of theirs."""
+    epochs: dict[int, Any] = collections.defaultdict(lambda: collections.defaultdict(list))
+    for log in filter(Path.exists, logs):
+        for row in csv.DictReader(log.read_text(encoding="utf-8").splitlines()):
+            figures = epochs[int(row.pop("epoch"))]
+            for name in filter(row.get, row):
+                figures[name].append(float(row[name]))
+    rows = [
+        {"epoch": epoch, **{name: statistics.fmean(each) for name, each in figures.items()}}
+        for epoch, figures in epochs.items()
+    ]
+    _write(path, rows)
+
+
+def _write(path: Path, rows: list[dict[str, float]]) -> None:
+    text, names = io.StringIO(), dict.fromkeys(name for row in rows for name in row)
+    writer = csv.DictWriter(text, list(names), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_text(path, text.getvalue())

@@ -52,13 +52,7 @@ class Progress(keras.callbacks.Callback):
         self._first = epoch * (steps or 0)
         if self._bar is None and steps and sys.stderr.isatty() and is_chief(self.model):
             total = min([steps * epochs, *self._limits])
-            bar = tqdm(
-                total=total, initial=self._first, leave=False, dynamic_ncols=True, bar_format=BAR,
-                smoothing=0.02, mininterval=0.5, miniters=1,
-            )  # fmt: skip
-            self._bar = self._closing.enter_context(bar)
-            if (log := logging.getLogger("weam_tf")).handlers:
-                self._closing.enter_context(logging_redirect_tqdm([log]))
+            self._bar = open_bar(self._closing, total, self._first)
         if self._bar is not None:
             self._bar.set_description_str(self._name)
 
@@ -80,3 +74,15 @@ class Progress(keras.callbacks.Callback):
                 line = f"  {label:10}{printable(text.expandtabs(4))}"
                 lines.append(line if len(line) <= width else f"{line[: width - 3]}...")
         tqdm.write("\n".join(lines), sys.stderr)
+
+
+def open_bar(closing: contextlib.ExitStack, steps: int, done: int = 0) -> Any:
+    """A bar that stays below what is logged."""
+    bar = tqdm(
+        total=steps, initial=done, leave=False, dynamic_ncols=True, bar_format=BAR,
+        smoothing=0.02, mininterval=0.5, miniters=1,
+    )  # fmt: skip
+    closing.enter_context(bar)
+    if (log := logging.getLogger("weam_tf")).handlers:
+        closing.enter_context(logging_redirect_tqdm([log]))
+    return bar

@@ -1,7 +1,9 @@
+import copy
 import logging
+import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import keras
 
@@ -93,6 +95,13 @@ class Validation(keras.callbacks.Callback):
             translator.target,
             translator.max_source_length,
         )
+        self.twin_in_use = threading.Lock()
+
+    def for_another(self, translator: TextModel) -> Self:
+        """For a model of the same shape, which may train at the same time. It traces nothing."""
+        other = copy.copy(self)
+        other.translator = translator
+        return other
 
     def on_train_begin(self, logs: Any = None) -> None:
         self.best, self._cost, self.wait, self._temperature = None, None, 0, 1.0
@@ -121,8 +130,11 @@ class Validation(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         last = epoch + 1 == self.params["epochs"] or self.model.stop_training
-        if (epoch + 1) % self.every and not last:
-            return
+        if last or not (epoch + 1) % self.every:
+            with self.twin_in_use:
+                self._validate(logs)
+
+    def _validate(self, logs: dict[str, float]) -> None:
         weights = self._weights_to_score()
         assign(weights_of(self._twin.model), weights)
         self._twin.length_prior = self.translator.length_prior
@@ -154,7 +166,8 @@ class Validation(keras.callbacks.Callback):
             assign(weights_of(self.model), self._weights)
             self.translator.temperature = self._temperature
             if self.path is not None and is_chief(self.model):
-                self._rewrite_if_lost(Path(self.path))
+                with self.twin_in_use:
+                    self._rewrite_if_lost(Path(self.path))
 
     def _rewrite_if_lost(self, path: Path) -> None:
         """A resumed run knows its best weights, whatever has become of their file."""

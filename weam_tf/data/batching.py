@@ -14,6 +14,7 @@ from weam_tf.data.buckets import choose_buckets
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.planned import planned
 from weam_tf.data.spare_ids import hide_words, hiding_rates
+from weam_tf.data.stems import Stems
 from weam_tf.data.tokenizers.tokenizer import Tokenizer
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.text.pairs import Pairs
@@ -64,13 +65,19 @@ class BatchPlan:
     """Which sentences form each batch of each epoch. `epoch` is the number of the next pass."""
 
     def __init__(
-        self, corpus: Corpus, batch_tokens: int, buckets: int | None, seed: int | None
+        self,
+        corpus: Corpus,
+        batch_tokens: int,
+        buckets: int | None,
+        seed: int | None,
+        stems: Stems | None = None,
     ) -> None:
         if batch_tokens < 1 or (buckets is not None and buckets < 1):
             raise InputError("batch_tokens and buckets must be at least 1.")
         self.corpus = corpus
         self.seed = seed
         self.epoch = 0
+        self._stems = stems
         self._hiding_rates = None
         if corpus.copying is not None and seed is not None:
             self._hiding_rates = hiding_rates(corpus.source.ids, corpus.copying)
@@ -147,6 +154,9 @@ class BatchPlan:
         sentences, (rows, source_length, target_length) = self._groups_of(int(epoch))[number]
         source = self.corpus.source.padded(sentences, (rows, source_length), end=False)
         target = self.corpus.target.padded(sentences, (rows, target_length), end=True)
+        if self._stems is not None:
+            random = np.random.default_rng([self.seed or 0, epoch, number, 2])
+            self._stems.make_up(source, target, random)
         if self._hiding_rates is not None:
             random = np.random.default_rng([self.seed or 0, epoch, number, 1])
             hide_words(source, target, self._hiding_rates, random)

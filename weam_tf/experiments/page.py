@@ -121,6 +121,13 @@ def _mistakes(run: dict[str, Any]) -> Iterator[str]:
         for x in run["confusions"]
     ]
     yield _grid(["Output", "Times"], rows, corner="Reference")
+    if run["by_tag"]:
+        yield _note("Errors by tag. A word counts under each of its tags.")
+        rows = [
+            (x["tag"], [f"{x['words']:,}", f"{x['wrong']:,}", f"{x['wrong'] / x['words']:.0%}"])
+            for x in run["by_tag"]
+        ]
+        yield _grid(["Words", "Wrong", "Share"], rows, corner="Tag")
 
 
 def _grid(
@@ -156,6 +163,9 @@ def _example(examples: tuple[dict[str, Any], ...], names: list[str]) -> Iterator
     maps = []
     for name, example in zip(names, examples, strict=True):
         yield f"<p>{_text('b', name)}: {escape(example['output'])}</p>"
+        if example["alignment"]:
+            letters, written = map(list, zip(*example["alignment"], strict=True))
+            yield _grid(letters, [("Writes", written)], corner="Reads")
         yield _image(plots.bundles(example), f"Bundles of {name}")
         if example["attention"]:
             image = _image(plots.attention(example), f"Attention of {name}")

@@ -11,11 +11,12 @@ import numpy as np
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
-from weam_tf.data import Pairs
-from weam_tf.evaluation import paired_bootstrap
+from weam_tf.data import CharTokenizer, Pairs
+from weam_tf.evaluation import evaluate, paired_bootstrap
 from weam_tf.evaluation.metrics import evaluate_pairs, rows_to_score, tokens_of
 from weam_tf.evaluation.names import FIGURES, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
+from weam_tf.evaluation.references import by_output, grouped_by_source
 from weam_tf.experiments import mistakes, probes
 from weam_tf.inference import TextModel, load
 from weam_tf.runs.run_folder import MAY_CHANGE, RunFolder
@@ -75,6 +76,7 @@ def measure(
                 "seconds": own and folder.seconds(),
                 "worst": mistakes.worst(test.sources, tokens, wanted),
                 "confusions": mistakes.confusions(tokens, wanted),
+                "by_tag": _by_tag(test, outputs) if model.source.tagged else [],
                 "length_ratio": sum(map(len, tokens)) / max(sum(map(len, wanted)), 1),
                 "repeated_tokens": repeated_share(tokens),
                 "temperature": model.temperature,
@@ -99,6 +101,16 @@ def measure(
         "repeated_reference_tokens": repeated_share(wanted),
         "runs": measured,
     }
+
+
+def _by_tag(test: Pairs, outputs: list[str]) -> list[dict[str, Any]]:
+    """A source counts once, and any of its targets is right."""
+    rows, references = grouped_by_source(test)
+    right = [
+        evaluate([outputs[row]], [[x] for x in own], "exact_match", warn=False)["exact_match"] > 0
+        for row, own in zip(rows, by_output(references), strict=True)
+    ]
+    return mistakes.by_tag([test.sources[row] for row in rows], right)
 
 
 def _settings(run: PathLike, folder: RunFolder) -> dict[str, Any] | None:
@@ -143,13 +155,17 @@ def _examples(source_lengths: np.ndarray, target_lengths: np.ndarray) -> list[in
 def _example(model: TextModel, source: str, reference: str, beam_size: int) -> dict[str, Any]:
     attends = model.model.network.attends
     best = model.search([source], beam_size=beam_size, attention=attends)[0][0]
+    weights, alignment = None if best.attention is None else best.attention.tolist(), None
+    if weights and isinstance(model.source, CharTokenizer):
+        alignment = mistakes.alignment(best.source_tokens, best.tokens, weights)
     return {
         "source": source,
         "reference": reference,
         "output": best.text,
         "source_tokens": best.source_tokens,
         "output_tokens": best.tokens,
-        "attention": None if best.attention is None else best.attention.tolist(),
+        "attention": weights,
+        "alignment": alignment,
         "margin": probes.margin_of(model),
         "bundles": probes.bundles(model, source, reference),
     }

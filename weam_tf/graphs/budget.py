@@ -19,6 +19,12 @@ def positions_within_budget(network: Network, slots: int = 1) -> int:
     return max(NUMBERS // (slots * (words + slots + STATE_WIDTHS * width)), 1)
 
 
+def searches_within_budget(network: Network, slots: int, longest_source: int) -> int:
+    """How many texts may be searched at once. Few are of the longest, so tables get more room."""
+    by_tables = 4 * NUMBERS // (slots * network.table_size(longest_source) + 1)
+    return max(min(positions_within_budget(network, slots), by_tables), 1)
+
+
 def by_length(
     function: Callable[[tf.Tensor, tf.Tensor], tf.Tensor],
     source: tf.Tensor,

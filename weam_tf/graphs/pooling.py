@@ -10,7 +10,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.ids import END
 from weam_tf.networks.direction import is_backward, logits_of, turned
 from weam_tf.networks.ensemble import Pool
-from weam_tf.networks.network import Network
+from weam_tf.networks.network import Network, swap_batch_and_time
 from weam_tf.ops.cross_entropy import cross_entropy
 from weam_tf.search.ranking import rank
 from weam_tf.search.records import BANNED, Beams, Hypotheses, Request
@@ -41,23 +41,40 @@ def search_all_ways(
         raise InputError("This model writes from right to left, so it cannot take prefixes.")
     if not isinstance(network, Pool):
         return _left_to_right(search, network, source, options)
-    proposers = [network] if options.sample or request.prefixes is not None else _voices(network)
-    wide = dataclasses.replace(options, n_best=options.slots)
-    proposed = [_left_to_right(search, voice, source, wide) for voice in proposers]
+    turns = [(network, network.backward), (network.backward, network)]
+    wide, proposed = dataclasses.replace(options, n_best=options.slots), []
+    for proposer, judge in turns[: 1 if options.sample or request.prefixes is not None else 2]:
+        found = _left_to_right(search, proposer, source, wide)
+        ids = _closed(found, request.limits, trim)
+        means = (found.log_probabilities + _judged(judge, source, ids, temperature)) / 2
+        proposed.append(found._replace(log_probabilities=means))
     pool = tf.nest.map_structure(lambda *each: tf.concat(each, axis=1), *proposed)
-
-    ids = tf.pad(pool.ids, [[0, 0], [0, 0], [0, 1]])
-    ids = ids[..., : tf.reduce_max(pool.lengths) + 1] if trim else ids
-    ended = pool.finished & (request.limits[:, None] > 0)
-    is_last = tf.range(tf.shape(ids)[-1]) == pool.lengths[..., None]
-    ids = tf.where(is_last & ended[..., None], END, ids)
-    sources = tf.repeat(source, tf.shape(ids)[1], axis=0)
-    scores = token_scores(network, sources, tf.reshape(ids, (-1, tf.shape(ids)[-1])), temperature)
-    totals = tf.reshape(tf.reduce_sum(scores, axis=1), tf.shape(pool.lengths))
-    kept = pool.found if options.sample else pool.found & ~_is_repeat(ids, pool.found)
-    totals = tf.where(kept, totals, BANNED)
+    kept = pool.found
+    if not options.sample:
+        kept &= ~_is_repeat(_closed(pool, request.limits, trim), pool.found)
+    totals = tf.where(kept, pool.log_probabilities, BANNED)
     beams = Beams(pool.ids, pool.lengths, totals, pool.finished, pool.attention)
     return rank(beams, request.length_prior, options)
+
+
+def _closed(found: Hypotheses, limits: tf.Tensor, trim: bool) -> tf.Tensor:
+    """The ids, with the end token of those that reached it."""
+    ids = tf.pad(found.ids, [[0, 0], [0, 0], [0, 1]])
+    ids = ids[..., : tf.reduce_max(found.lengths) + 1] if trim else ids
+    ended = found.finished & (limits[:, None] > 0)
+    is_last = tf.range(tf.shape(ids)[-1]) == found.lengths[..., None]
+    return tf.where(is_last & ended[..., None], END, ids)
+
+
+def _judged(network: Network, source: tf.Tensor, ids: tf.Tensor, temperature: Any) -> tf.Tensor:
+    """The log-probability of each of `(batch, outputs, time)`. A source is encoded only once."""
+    batch, outputs, time = tf.unstack(tf.shape(ids))
+    sentences = tf.range(batch * outputs) // outputs
+    context = network.select(network.encode(turned(network, source)), sentences)
+    targets = swap_batch_and_time(turned(network, tf.reshape(ids, (-1, time))))
+    logits = tf.cast(network.forced_logits(targets, context), tf.float32)
+    losses = tf.reduce_sum(cross_entropy(logits / temperature, targets), axis=0)
+    return -tf.reshape(losses, (batch, outputs))
 
 
 def _voices(network: Network) -> list[Network]:

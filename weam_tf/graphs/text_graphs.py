@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import END, MAX_LENGTH, PAD, UNKNOWN
-from weam_tf.data import Tokenizer
+from weam_tf.data import CharTokenizer, Tokenizer
 from weam_tf.data.spare_ids import ids_for_copying, spelt
 from weam_tf.data.tokenizers import tags
 from weam_tf.data.tokenizers.tokenizer import clean
@@ -62,7 +62,7 @@ class Graphs:
         `numbers` are the sentences' places in the whole input, which key their random draws.
         """
         source_tokens, source, truncated = read(self.source, texts, self.max_source_length)
-        unknown = source == UNKNOWN
+        unknown, source = source == UNKNOWN, self._guessed(source_tokens, source)
         forced = banned = None
         if prefixes is not None:
             forced_tokens, forced, _ = read(self.target, prefixes, MAX_LENGTH)
@@ -202,6 +202,7 @@ class Graphs:
 
     def _read_pairs(self, sources: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
         source_tokens, source, source_cut = read(self.source, sources, self.max_source_length)
+        source = self._guessed(source_tokens, source)
         tokens, ids, target_cut = read(self.target, targets, MAX_LENGTH)
         if self.model.network.spare_ids:
             source, ids = self._ids_for_copying(source_tokens, tokens)
@@ -209,6 +210,12 @@ class Graphs:
         ids = tf.pad(ids, [[0, 0], [0, 1]])
         ids = tf.where(tf.range(tf.shape(ids)[1]) == lengths, END, ids)
         return source, {"ids": ids, "tokens": tokens, "truncated": source_cut | target_cut}
+
+    def _guessed(self, tokens: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
+        """An unknown letter is read without its accents."""
+        if not isinstance(self.source, CharTokenizer):
+            return ids
+        return tf.where(ids == UNKNOWN, self.source.ids_without_accents(tokens), ids)
 
     def _ids_for_copying(self, *sides: tf.Tensor) -> list[tf.Tensor]:
         ragged = ids_for_copying(self.target, *map(tf.RaggedTensor.from_tensor, sides))

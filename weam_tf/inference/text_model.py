@@ -15,7 +15,7 @@ from weam_tf.data import Pairs, Tokenizer
 from weam_tf.data.corpus import Corpus, check_shared
 from weam_tf.export import saved_model
 from weam_tf.graphs import calibration
-from weam_tf.graphs.budget import positions_within_budget
+from weam_tf.graphs.budget import searches_within_budget
 from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.inference import notices
 from weam_tf.inference.joining import read_together
@@ -26,6 +26,7 @@ from weam_tf.models.precision import has_bfloat16
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.settings.search import SearchOptions
 from weam_tf.storage import archive
+from weam_tf.storage.model_file import model_files
 from weam_tf.text.lines import is_blank
 from weam_tf.text.tags import with_tags_checked
 
@@ -123,7 +124,9 @@ class TextModel:
 
         columns = [texts] if prefixes is None else [texts, prefixes]
         key = (dataclasses.replace(search_options, seed=0), attention, noisy)
-        most = positions_within_budget(self.model.network, search_options.slots)
+        most = searches_within_budget(
+            self.model.network, search_options.slots, self.max_source_length
+        )
         draws = (input_noise or 0.0, search_options.seed)
         rows = self._run(key, graph, columns, min(batch_size, most), window, *draws)
         if warn:
@@ -246,7 +249,8 @@ def load(path: PathLike, *more: PathLike, fast: bool = False) -> TextModel:
     Several, with the same tokenizers, make an ensemble, which averages their probabilities.
     With `fast` it multiplies in bfloat16 if this machine can, and a few outputs may differ.
     """
-    graphs = read_together([Path(path), *map(Path, more)]) if more else archive.read(Path(path))
+    files = [file for each in (path, *more) for file in model_files(Path(each))]
+    graphs = read_together(files) if files[1:] else archive.read(files[0])
     if fast and has_bfloat16():
         graphs = dataclasses.replace(graphs, model=graphs.model.copy(dtype=FAST))
     elif fast:

@@ -42,6 +42,9 @@ class Ensemble(Network):
             member.make_weights()
         super().make_weights()
 
+    def table_size(self, positions: int) -> int:
+        return sum(member.table_size(positions) for member in self.members)
+
     def embed(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.concat([member.embed(ids) for member in self.members], axis=-1)
 

@@ -9,8 +9,9 @@ from collections.abc import Collection
 from typing import Any
 
 from weam_tf.base.errors import HOW_TO_IMPORT, InputError
-from weam_tf.networks.family import Family
+from weam_tf.networks.family import Family, Values
 from weam_tf.networks.lstm.family import LSTM
+from weam_tf.networks.task import Task
 from weam_tf.networks.transducer.family import TRANSDUCER
 from weam_tf.settings.options import Options, option
 
@@ -52,6 +53,14 @@ def find_family(network: Any, reserved: Collection[str]) -> Family:
         f"The network {network} is {'ambiguous' if found else 'unknown'}. "
         f"Choose from {names}.{advice}"
     )
+
+
+def default_family(task: Task, given: Values) -> Family:
+    """A setting that only the LSTM has picks the LSTM."""
+    usual = FAMILIES[DEFAULT_FAMILY]
+    needed = given.keys() & usual.options.names()
+    able = (family for family in FAMILIES.values() if needed.issubset(family.options.names()))
+    return next((family for family in able if family.is_default_for(task, given)), usual)
 
 
 def size_arguments(kind: type) -> list[str]:

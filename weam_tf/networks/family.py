@@ -22,12 +22,15 @@ class Family:
             are the vocabulary sizes.
         options: Its own settings. Each is a flag, and an argument of the class.
         chosen: Those of them that `suited` decides.
+        side_by_side: Whether its step is too small to fill several cores, so that the members of
+            an ensemble should train at once. All its state must then be Keras variables.
     """
 
     name: str
     network: Any
     options: type[Options]
     chosen: tuple[str, ...] = ()
+    side_by_side: bool = False
 
     def network_class(self) -> Any:
         return pkgutil.resolve_name(self.network) if isinstance(self.network, str) else self.network
@@ -40,6 +43,10 @@ class Family:
     def implied_by(self, given: Values) -> dict[str, Any]:
         """The settings that the given ones lean on."""
         return {}
+
+    def is_default_for(self, task: Task, given: Values) -> bool:
+        """Whether a run that names no network should take it in place of the LSTM."""
+        return False
 
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
         """Its options and the training's settings for a task. They fit with the given ones."""

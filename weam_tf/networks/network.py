@@ -133,6 +133,10 @@ class Network(keras.Layer):
         """One call makes them all, which could not be done inside a loop."""
         self(tf.fill((1, 1), UNKNOWN), tf.fill((1, 1), END))
 
+    def table_size(self, positions: int) -> int:
+        """How many numbers a step holds for one hypothesis, if they far outnumber the source's."""
+        return 0
+
     def tiled(self, context: Nest, times: int) -> Nest:
         """The context of a batch that holds this one `times` over."""
         batch = tf.shape(tf.nest.flatten(self.initial_state(context, 1))[0])[0]

@@ -18,6 +18,7 @@ class Task:
     # Whether one tokenizer can serve both sides, and a target repeats much of its source's tokens.
     can_copy: bool
     keeps_words: bool  # whether what it repeats is whole words
+    in_order: bool  # whether they are words whose targets follow the order of their sources
 
     def nearest(self, spelling: Sequence[Row], sentences: Sequence[Row]) -> Row:
         """Of rows that begin with a number of pairs, the nearest by ratio."""

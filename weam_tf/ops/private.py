@@ -1,5 +1,9 @@
 """Every private name of TensorFlow or Keras that we use. A new version may break any of them."""
 
+import copy
+from collections.abc import Mapping
+from typing import Any
+
 import keras
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
@@ -23,6 +27,17 @@ def mapped_graph(mapped: tf.data.Dataset) -> tf.Graph:
 def uncast_value(variable: keras.Variable) -> tf.Tensor:
     """`variable.value` is cast to 16 bits under mixed precision."""
     return tf.convert_to_tensor(variable._value)
+
+
+def handle_of(variable: keras.Variable) -> tf.Tensor:
+    return variable._value.handle
+
+
+def on_other_variables(function: Any, handles: Mapping[int, tf.Tensor]) -> Any:
+    """A concrete function's graph on other variables. `handles` go by the `id` of its own."""
+    other = copy.copy(function)
+    other._captured_inputs = [handles.get(id(x), x) for x in function.captured_inputs]
+    return other
 
 
 def set_path(variable: keras.Variable, path: str) -> None:

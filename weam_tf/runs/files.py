@@ -7,7 +7,7 @@ from pathlib import Path
 from weam_tf.base.errors import InputError
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import FileFlags
-from weam_tf.storage.model_file import RUN_MODEL, description_of
+from weam_tf.storage.model_file import description_of, model_files
 from weam_tf.text.formats import READERS
 from weam_tf.text.lines import plain_name
 from weam_tf.text.pairs import Pairs
@@ -64,7 +64,7 @@ def _same_format(*paths: str) -> bool:
 
 
 def _reads_tags(model: Path) -> bool:
-    description = description_of(model / RUN_MODEL if model.is_dir() else model)
+    description = description_of(model_files(model)[0])
     return description["source"].get("tagged", False)
 
 

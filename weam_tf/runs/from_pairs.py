@@ -48,7 +48,9 @@ def prepare(pairs: Pairs, valid: Pairs | None = None, **settings: Any) -> Setup:
         raise InputError("prepare builds one model and writes nothing. Use weam_tf.train.")
     inputs = Inputs.of_pairs(pairs, valid, given)
     with keeping_random_state():
-        return run.new_setup(given, inputs, tf.distribute.get_strategy(), started)
+        return run.new_setup(
+            {**given, "ensemble": 1}, inputs, tf.distribute.get_strategy(), started
+        )
 
 
 def _checked(settings: dict[str, Any]) -> dict[str, Any]:

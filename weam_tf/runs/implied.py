@@ -17,6 +17,10 @@ def implied_by(given: Mapping[str, Any], family: Family, method: str | None) -> 
     implied = {**family.implied_by(given), **_tokenizer(given)}
     if given.get("patience"):
         implied["validations"] = None
+    if given.get("made_up_stems"):
+        implied["shared_vocab"] = True
+    if given.get("teacher"):  # the point of a student is to be fast
+        implied["ensemble"] = 1
     flags = [name for name in MethodFlags.names() if given.get(name) is not None]
     if flags and "method" not in given:
         implied["method"] = _method_taking(flags, method)

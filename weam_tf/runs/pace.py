@@ -5,6 +5,8 @@ import dataclasses
 import math
 import statistics
 import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import keras
@@ -22,45 +24,77 @@ STEP_SECONDS, EPOCH_SECONDS, VALIDATION_SECONDS = 0.003, 0.1, 1.0
 VALIDATION_COST = 2.0
 # To trace and compile those, against doing so for the training step.
 VALIDATION_START = 0.6
-MOST_STEPS = 10**8
+# To load, join and trace one more member, against the same.
+JOINING = 0.2
+MOST_STEPS, MOST_MEMBERS, NEARLY = 10**8, 8, 0.8
 
 
 @dataclasses.dataclass(frozen=True)
 class Pace:
-    """Seconds, all of them."""
-
-    still_to_start: float
+    still_to_start: float  # in seconds, as are the next three
     step: float
     validation: float
+    joining: float  # for each member of an ensemble
     steps_an_epoch: int
+    validations: int | None
+    lanes: int  # how many members train at once
 
     @classmethod
-    def of(cls, model: keras.Model, plan: BatchPlan, validation_pairs: int) -> Self:
-        """Compiles the step for the commonest shape, as `fit` would. The model stays as it was."""
+    def of(
+        cls, models: Sequence[keras.Model], plan: BatchPlan, pairs: int, validations: int | None
+    ) -> Self:
+        """Compiles the step for the commonest shape, as `fit` would. The models stay as they were.
+
+        `pairs` are those of validation.
+        """
         counts, shapes = np.array(plan.batch_counts), np.array(plan.shapes)
         work = shapes[:, 0] * (shapes[:, 1:] @ COSTS)
-        commonest = int(counts.argmax())
-        first, usual = _time_steps(model, plan.example(commonest), 1.0)
+        model, commonest = models[0], int(counts.argmax())
+
+        def timed(progress: float) -> tuple[float, float]:
+            buckets = [(commonest + lane) % len(shapes) for lane in range(len(models))]
+            first, *rest = zip(models, map(plan.example, buckets), strict=True)
+            with ThreadPoolExecutor(len(models)) as threads:
+                others = [threads.submit(_time_steps, *each, progress) for each in rest]
+                own = _time_steps(*first, progress)
+            for other in others:
+                other.result()
+            return own
+
+        first, usual = timed(1.0)
+        if len(models) > 1:  # each has compiled a shape, and only now do they share the cores
+            usual = timed(1.0)[1]
         if waiting := model.objective.begins_at:
-            usual += waiting * (_time_steps(model, plan.example(commonest), 0.0)[1] - usual)
+            usual += waiting * (timed(0.0)[1] - usual)
         epoch = usual * float(counts @ work / work[commonest])
-        more_shapes = (len(shapes) - 1) * 0.75 * first if model.jit_compile else 0.0
+        more_shapes = max(len(shapes) - len(models), 0) * 0.75 * first if model.jit_compile else 0.0
         return cls(
             more_shapes + VALIDATION_START * first,
             epoch / len(plan) + STEP_SECONDS + EPOCH_SECONDS / len(plan),
-            VALIDATION_COST * epoch * validation_pairs / len(plan.corpus) + VALIDATION_SECONDS,
+            VALIDATION_COST * epoch * pairs / len(plan.corpus) + VALIDATION_SECONDS,
+            JOINING * first,
             len(plan),
+            validations,
+            len(models),
         )
 
-    def seconds(self, steps: int, validations: int | None, members: int) -> float:
+    def seconds(self, steps: int, members: int) -> float:
         epochs = math.ceil(steps / self.steps_an_epoch)
-        one = steps * self.step + min(epochs, validations or epochs) * self.validation
-        return self.still_to_start + members * one
+        validating = min(epochs, self.validations or epochs) * self.validation
+        joining = members * (self.joining + self.validation) if members > 1 else 0
+        turns = math.ceil(members / self.lanes)
+        return self.still_to_start + turns * steps * self.step + members * validating + joining
 
-    def steps_in(self, seconds: float, validations: int | None, members: int) -> int:
+    def steps_in(self, seconds: float, members: int) -> int:
         """The most that fit, which may be none."""
-        lengths = range(1, MOST_STEPS)
-        return bisect.bisect(lengths, seconds, key=lambda n: self.seconds(n, validations, members))
+        return bisect.bisect(range(1, MOST_STEPS), seconds, key=lambda n: self.seconds(n, members))
+
+    def members_in(self, seconds: float, usual_steps: int) -> int:
+        """The most that fill their lanes and get nearly their usual steps, and two at least."""
+        counts = range(2, MOST_MEMBERS + 1, 2)
+        full = [n for n in counts if n <= self.lanes or n % self.lanes == 0]
+        fitting = [n for n in full if self.steps_in(seconds, n) >= NEARLY * usual_steps]
+        return max([2, *fitting, *(n for n in counts if n <= self.lanes)])
 
 
 def _time_steps(

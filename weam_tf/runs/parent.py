@@ -1,5 +1,6 @@
 """The model that a run starts from, and what the run takes over from it."""
 
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ from weam_tf.base.errors import InputError
 from weam_tf.inference import load
 from weam_tf.models import Method, NetworkModel, weight_names
 from weam_tf.models.method import settings_for
-from weam_tf.networks.ensemble import Ensemble
+from weam_tf.networks.ensemble import Ensemble, Pool
 from weam_tf.networks.families import size_arguments
 from weam_tf.networks.family import network_config
+from weam_tf.networks.network import Network
 from weam_tf.objectives.named_methods import MethodFlags, settings_of
 from weam_tf.runs.run_folder import TRAINING_DATA, RunFolder
 from weam_tf.runs.settings import family_of
@@ -26,12 +28,8 @@ class Parent:
     def __init__(self, path: str, contents: Mapping[str, Any]) -> None:
         self.path = path
         self.translator = load(path)
-        network = self.translator.model.network
-        if isinstance(network, Ensemble):
-            raise InputError(
-                f"{path} is an ensemble. --init-from takes one model, such as its member-1."
-            )
-        self.family = family_of(type(network))
+        self._members = _members_of(self.translator.model, path)
+        self.family = family_of(type(self._members[0].network))
         folder = RunFolder(path if Path(path).is_dir() else Path(path).parent)
         record = folder.read_record() if folder.record.exists() else {}
         self._min_count = record.get("settings", {}).get("min_count", 1)
@@ -45,7 +43,7 @@ class Parent:
             "tokenizer": source.kind,
             "target_tokenizer": target.kind,
             "shared_vocab": source.kind == target.kind and source.vocabulary == target.vocabulary,
-            **self.family.settings_in(self.translator.model.network.get_config()),
+            **self.family.settings_in(self._members[0].network.get_config()),
             **({"tags": True} if source.tagged else {}),
         }
         changeable = {name: fixed.pop(name) for name in self.family.changeable if name in fixed}
@@ -60,12 +58,13 @@ class Parent:
             **changeable,
             **self._method(given),
             "min_count": self._min_count,
+            "ensemble": len(self._members),
             # Words that the parent left out of this very data were left out on purpose.
             "add_words": not self._same_data,
         }
 
     def _method(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        theirs = settings_for(self.translator.model.method)
+        theirs = settings_for(self._members[0].method)
         if theirs is None and "method" not in given:
             raise InputError(f"{self.path} was trained by a method with no name. Give --method.")
         if theirs is None or given.get("method", theirs["method"]) != theirs["method"]:
@@ -75,9 +74,12 @@ class Parent:
         changed = given.keys() & MethodFlags.names()
         return theirs if changed <= set(settings_of(theirs["method"])) else {}
 
-    def model(self, sizes: tuple[int, int], method: Method, **changes: Any) -> NetworkModel:
+    def model(
+        self, member: int, sizes: tuple[int, int], method: Method, **changes: Any
+    ) -> NetworkModel:
         """A copy, with fresh weights for the words by which the vocabularies have grown."""
-        old, sides = self.translator.model, (self.translator.source, self.translator.target)
+        old = self._members[member % len(self._members)]
+        sides = self.translator.source, self.translator.target
         if sizes == tuple(side.vocabulary_size for side in sides):
             return old.copy(method=method, **changes)
         config = old.get_config()
@@ -90,6 +92,21 @@ class Parent:
             if name.startswith("network/") and theirs.ndim:
                 ours[name].assign(_placed(theirs, ours[name].numpy(), old.network.spare_ids))
         return model
+
+
+def _members_of(model: NetworkModel, path: str) -> list[NetworkModel]:
+    """The model itself, or those of an ensemble, with the two directions taking turns."""
+    if not isinstance(joined := model.network, Ensemble):
+        return [model]
+    ways = [joined.members, joined.backward.members if isinstance(joined, Pool) else []]
+    networks = [x for turn in itertools.zip_longest(*ways) for x in turn if x is not None]
+
+    def shape(network: Network) -> tuple[type, dict[str, Any]]:
+        return type(network), {**network.get_config(), "name": None}
+
+    if any(shape(x) != shape(networks[0]) or isinstance(x, Ensemble) for x in networks):
+        raise InputError(f"{path} joins models that differ. Give --init-from one of them.")
+    return [NetworkModel(network, model.method) for network in networks]
 
 
 def _placed(old: np.ndarray, new: np.ndarray, spare: int) -> np.ndarray:

@@ -8,13 +8,11 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from weam_tf.base.errors import InputError
-from weam_tf.callbacks.checkpoint import Checkpoint, has_finished, saved_precision
-from weam_tf.callbacks.logs import CSVLog
-from weam_tf.callbacks.progress import Progress
+from weam_tf.callbacks.checkpoint import has_finished, saved_precision
+from weam_tf.callbacks.logs import write_mean
 from weam_tf.data import Pairs
 from weam_tf.inference import load
 from weam_tf.models.devices import default_strategy, is_chief
@@ -22,6 +20,7 @@ from weam_tf.models.precision import suited_precision
 from weam_tf.runs.account import say_how_it_scored, say_what_was_understood
 from weam_tf.runs.choosing.choose import choose
 from weam_tf.runs.inputs import Inputs
+from weam_tf.runs.members import fit_members
 from weam_tf.runs.pace import Pace, in_words
 from weam_tf.runs.parent import Parent
 from weam_tf.runs.run_data import RunData
@@ -108,7 +107,7 @@ def new_setup(
     setup = Setup(settings, data, parent, strategy)
     say_what_was_understood(setup)
     if replicas == 1 and (settings.minutes or settings.preset == "auto"):
-        _time(setup, started)
+        _time(setup, started, members_are_free=not parent and "ensemble" not in given)
     return setup
 
 
@@ -141,48 +140,29 @@ def _resumed_setup(
     return setup
 
 
-def _time(setup: Setup, started: float) -> None:
+def _time(setup: Setup, started: float, members_are_free: bool) -> None:
     """Say how long the run will take, after fitting it to its minutes if it has any."""
-    settings = setup.settings
-    pace = Pace.of(setup.model, setup.plan, len(setup.data.valid))
-    work, spent = (settings.validations, settings.ensemble), time.monotonic() - started
+    settings, models = setup.settings, [lane.model for lane in setup.lanes]
+    pace = Pace.of(models, setup.plan, len(setup.data.valid), settings.validations)
+    members, spent = settings.ensemble, time.monotonic() - started
     if settings.minutes:
-        steps = pace.steps_in(60 * settings.minutes - spent, *work)
-        if steps < LEAST_STEPS:
+        seconds = 60 * settings.minutes - spent
+        if members_are_free and members > 1:
+            members = pace.members_in(seconds, setup.steps)
+        if (steps := pace.steps_in(seconds, members)) < LEAST_STEPS:
             log.warning(f"--minutes {settings.minutes:g} is too short: starting up takes it all.")
-        setup.set_steps(max(steps, LEAST_STEPS))
-    total = in_words(spent + pace.seconds(setup.steps, *work))
-    log.info(f"With {setup.steps:,} steps, the run will take about {total} in all.")
+        setup.set_length(max(steps, LEAST_STEPS), members)
+    total = in_words(spent + pace.seconds(setup.steps, members))
+    each = f" for each of {members} members" * (members > 1)
+    log.info(f"With {setup.steps:,} steps{each}, the run will take about {total} in all.")
 
 
 def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:
-    settings = setup.settings
-    members = folder.members(settings.ensemble)
-    for number, member in enumerate(members):
-        if len(members) > 1:
-            log.info(f"Member {number + 1} of {len(members)}.")
-        if number:
-            setup.start_member(number)
-        _fit(setup, member, verbose)
+    members = folder.members(setup.settings.ensemble)
+    fit_members(setup, members, verbose)
     if len(members) == 1 or not is_chief(setup.model):
         return setup.validation.best
+    write_mean(folder.log, [member.log for member in members])
     ensemble = load(*(member.path for member in members))
     ensemble.save(folder.model)
     return setup.validation.score_of(ensemble)
-
-
-def _fit(setup: Setup, folder: RunFolder, verbose: int) -> None:
-    setup.validation.path = folder.model
-    checkpoint = Checkpoint(folder.path, setup.settings.checkpoint_steps)
-    callbacks = [*setup.callbacks, CSVLog(folder.log), checkpoint, *[Progress()] * bool(verbose)]
-    if setup.settings.tensorboard and is_chief(setup.model):
-        callbacks.append(keras.callbacks.TensorBoard(folder.path / "logs", write_graph=False))
-    epochs = range(1, setup.epochs + 1)
-    setup.model.fit(
-        setup.batches,
-        validation_data=setup.held_out,
-        validation_freq=[n for n in epochs if n % setup.validation.every == 0 or n == epochs[-1]],
-        epochs=setup.epochs,
-        callbacks=callbacks,
-        verbose=0,
-    )

@@ -11,6 +11,7 @@ from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.evaluation.trivial import remembered
 from weam_tf.inference import TextModel
+from weam_tf.runs.repeats import weighed
 from weam_tf.runs.settings import Settings
 from weam_tf.runs.vocabularies import tokenizers_for
 from weam_tf.storage.state_file import read_state, write_state
@@ -48,7 +49,8 @@ class RunData:
             given, (_, valid) = len(valid), valid.split(settings.valid_pairs)
             log.info(f"Validating on {len(valid):,} of the {given:,} pairs; see --valid-pairs.")
         source, target = tokenizers_for(train, settings, parent)
-        corpus = Corpus.encode(train, source, target, settings.max_length, copy=settings.copies)
+        pairs, weights = weighed(train) if settings.weigh_repeats else (train, None)
+        corpus = Corpus.encode(pairs, source, target, settings.max_length, weights, settings.copies)
         report_unknown(corpus, "training pairs", trains=True, always=True)
         return cls(source, target, corpus, valid, remembered(train, valid.sources))
 

@@ -1,26 +1,32 @@
 """From settings and data to all that `model.fit` needs."""
 
+import copy
 import dataclasses
 import functools
 import math
+import random
+from typing import Self
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.limits import cores
 from weam_tf.base.memory import check_fits
 from weam_tf.callbacks.stop_at import StopAt
 from weam_tf.callbacks.validation import Validation
 from weam_tf.callbacks.warm_up import WarmUp
 from weam_tf.data.batching import BatchPlan
 from weam_tf.data.corpus import Corpus
+from weam_tf.data.stems import Stems
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.data.word_vectors import WordVectors
 from weam_tf.inference import TextModel
 from weam_tf.models import Method, NetworkModel, weight_names
 from weam_tf.models.building import new_model
 from weam_tf.models.learning_rate import WarmHoldDecay, adam_on
+from weam_tf.models.shared_steps import SharedSteps
 from weam_tf.models.strategies import check_strategy_allows
 from weam_tf.objectives.named_methods import METHODS
 from weam_tf.runs.parent import Parent
@@ -50,6 +56,7 @@ class Setup:
     ) -> None:
         self.settings, self.data = settings, data
         self._parent, self._strategy = parent, strategy
+        self._stems = Stems(data.train, settings.made_up_stems) if settings.made_up_stems else None
         self._plan_batches(settings.seed)
         valid = self.encoded_valid = Corpus.encode(
             data.valid, data.source, data.target, settings.max_length, copy=settings.copies
@@ -64,19 +71,13 @@ class Setup:
 
         keras.utils.set_random_seed(settings.seed)
         with strategy.scope():
-            self.model = self._new_model()
             self._schedule = WarmHoldDecay(settings.learning_rate, self._updates)
             if settings.minutes:
                 self._schedule.leave_open()
-            self.model.compile(self._optimizer(), jit_compile=xla)
-            self.model.make_train_function()
             self.held_out = BatchPlan(valid, settings.batch_tokens, 1, None).dataset()
+        self._build(xla)
         optimizer = weight_names.optimizer_variables(self.model.optimizer)
         self._new_optimizer = weight_names.values_of(optimizer) if settings.ensemble > 1 else {}
-        self.translator = TextModel(self.model, data.source, data.target, settings.max_length)
-        self.translator.length_prior = LengthPrior.count(
-            data.train.source.lengths, data.train.target.lengths
-        )
         self.validation = Validation(
             self.translator, data.valid, settings.metric, patience=settings.patience,
             with_loss=settings.select == "score-and-loss",
@@ -95,24 +96,57 @@ class Setup:
         self.validation.every = math.ceil(self.epochs / (self.settings.validations or self.epochs))
         return [WarmUp(self.steps), StopAt(self.steps), self.validation]
 
-    def set_steps(self, steps: int) -> None:
+    @functools.cached_property
+    def lanes(self) -> list[Self]:
+        """A setup for each member that can train at one time. The first is this one."""
+        on_cpu = self._strategy.num_replicas_in_sync == 1 and not tf.config.list_logical_devices(
+            "GPU"
+        )
+        count = (
+            min(self.settings.ensemble, cores())
+            if on_cpu and self.settings.family.side_by_side
+            else 1
+        )
+        others = [copy.copy(self) for _ in range(count - 1)]
+        if not others:
+            return [self]
+        steps = SharedSteps(self.model)
+        for other in others:
+            other._build(self.model.jit_compile)
+            other.validation = self.validation.for_another(other.translator)
+            steps.lend_to(other.model)
+        return [self, *others]
+
+    def set_length(self, steps: int, members: int) -> None:
         """For a run that is fitted to its minutes, once its step has been timed."""
-        self.settings = dataclasses.replace(self.settings, steps=steps)
+        settings = dataclasses.replace(self.settings, epochs=None, steps=steps, ensemble=members)
+        for lane in self.lanes:
+            lane.settings = settings
         self._schedule.set_steps(self._updates)
 
     def start_member(self, number: int) -> None:
-        """Become the setup of another member, without tracing and compiling anew.
+        """Become the setup of a member, without tracing and compiling anew.
 
         It has its own seed. Every second one works from right to left, if the network can.
         """
         seed = (self.settings.seed + number) % 2**31
         self._plan_batches(seed)
-        keras.utils.set_random_seed(seed)
-        fresh = weight_names.values_of(weight_names.variables_of(self._new_model()))
+        # Seeding TensorFlow would drop the compiled steps of the members that are under way.
+        (random.seed if self.settings.family.side_by_side else keras.utils.set_random_seed)(seed)
+        fresh = weight_names.values_of(weight_names.variables_of(self._new_model(number)))
         weight_names.assign(weight_names.training_state(self.model), fresh | self._new_optimizer)
         # A parent's weights fit only the direction that they were trained in.
         if self.model.network.backwards is not None and not self._parent:
             self.model.network.backwards.assign([number % 2])
+
+    def _build(self, xla: bool) -> None:
+        with self._strategy.scope():
+            self.model = self._new_model()
+            self.model.compile(self._optimizer(), jit_compile=xla)
+            self.model.make_train_function()
+        data, (source, target) = self.data, (self.data.train.source, self.data.train.target)
+        self.translator = TextModel(self.model, data.source, data.target, self.settings.max_length)
+        self.translator.length_prior = LengthPrior.count(source.lengths, target.lengths)
 
     @property
     def _updates(self) -> int:
@@ -120,12 +154,12 @@ class Setup:
 
     def _plan_batches(self, seed: int) -> None:
         self.plan = BatchPlan(
-            self.data.train, self.settings.batch_tokens, self.settings.buckets, seed
+            self.data.train, self.settings.batch_tokens, self.settings.buckets, seed, self._stems
         )
         with self._strategy.scope():
             self.batches = self.plan.dataset()
 
-    def _new_model(self) -> NetworkModel:
+    def _new_model(self, member: int = 0) -> NetworkModel:
         settings, family, sizes = self.settings, self.settings.family, self.data.sizes
         own = settings.method_settings
         if METHODS[settings.method].reads_text:
@@ -139,7 +173,7 @@ class Setup:
         tags = family.tag_arguments(np.flatnonzero(self.data.source.tag_mask).tolist())
         if self._parent:
             changes = {name: getattr(settings, name) for name in family.changeable} | tags
-            return self._parent.model(sizes, method, dtype=settings.precision, **changes)
+            return self._parent.model(member, sizes, method, dtype=settings.precision, **changes)
         arguments = family.arguments(vars(settings)) | tags
         model = new_model(family.network_class(), sizes, method, settings.precision, **arguments)
         tables = family.word_tables(model.network)

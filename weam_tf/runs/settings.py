@@ -34,6 +34,7 @@ LENGTHS = ("epochs", "steps", "minutes")
 CHOSEN = (
     *("tokenizer", "case", "tags", "shared_vocab", "subwords", "max_length", "method", "epochs"),
     *("batch_tokens", "buckets", "learning_rate", "metric", "select", "validations", "valid_pairs"),
+    *("network", "ensemble", "weigh_repeats", "made_up_stems"),
 )
 
 
@@ -99,6 +100,10 @@ class DataFlags(TeacherFlags, FileFlags):
         None, "the same for subwords alone, beyond their alphabet", at_least=4, at_most=100_000
     )
     add_words: bool = option(False, "add the data's new words to a parent's (default: yes)")
+    made_up_stems: float = option(
+        0.0, "share of the pairs whose stem is altered on both sides", at_least=0, at_most=1
+    )
+    weigh_repeats: bool = option(False, "train on a repeated pair once, with more weight")
     max_length: int = option(
         DEFAULT_MAX_LENGTH, "longer pairs are skipped", at_least=1, at_most=MAX_LENGTH
     )
@@ -154,6 +159,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
             "Give --epochs or --steps, not both.": self.epochs and self.steps,
             "--unlabelled, --made-up and --keep-targets need --teacher.": not self.teacher
             and (self.unlabelled or self.made_up or self.keep_targets),
+            "--made-up-stems needs --shared-vocab.": self.made_up_stems and not self.shared_vocab,
             "Give --embeddings one file or two.": len(self.embeddings) > 2,
             "A shared vocabulary needs one tokenizer for both sides.": self.shared_vocab
             and (len(set(self.tokenizer_names)) > 1 or len(self.tokenizer_files) > 1),

@@ -14,7 +14,7 @@ from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.models import NetworkModel
 from weam_tf.search.length_prior import LengthPrior
 from weam_tf.storage import stored_weights
-from weam_tf.storage.model_file import MEMBER, RUN_MODEL, description_of
+from weam_tf.storage.model_file import MEMBER, description_of
 
 
 def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:
@@ -36,8 +36,6 @@ def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:
 
 
 def read(path: Path) -> Graphs:
-    if path.is_dir():
-        path /= RUN_MODEL
     description = description_of(path)
     check_not_newer(description["format_version"], path)
     try:

@@ -11,6 +11,14 @@ MEMBER = "weam_tf.json"
 RUN_MODEL = "model.keras"
 
 
+def model_files(path: Path) -> list[Path]:
+    """That of a run, or `path` itself. An unfinished ensemble has only those of its members."""
+    if not path.is_dir():
+        return [path]
+    members = [] if (path / RUN_MODEL).exists() else sorted(path.glob(f"member-*/{RUN_MODEL}"))
+    return members or [path / RUN_MODEL]
+
+
 def description_of(path: Path) -> dict:
     try:
         with zipfile.ZipFile(path) as archive:

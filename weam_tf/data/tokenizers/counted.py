@@ -58,6 +58,10 @@ class CharTokenizer(Tokenizer):
         runs = runs.with_flat_values(tf.where(hangul, letters, runs.flat_values))
         return tf.strings.reduce_join(runs, axis=-1)
 
+    def ids_without_accents(self, tokens: tf.Tensor) -> tf.Tensor:
+        apart = tensorflow_text.normalize_utf8(tokens, "NFKD")
+        return self.ids_of(tf.strings.regex_replace(apart, r"\pM", ""))
+
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         texts = tf.strings.reduce_join(tokens, axis=-1)
         return tensorflow_text.normalize_utf8(texts, "NFC") if self._jamo else texts

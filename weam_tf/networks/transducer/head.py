@@ -1,38 +1,68 @@
 """A head stands on one source position, and either moves on or writes a symbol.
 
+It knows whether it has just arrived or has already written there. Without that it would have to
+count letters, and from few pairs it would learn to skip some and to write others twice.
+
 Its position is never chosen. It is a distribution, so every alignment is summed exactly
 (Graves 2012; Wu and Cotterell 2019). A `table`, `(batch, positions, symbols)`, is the chance
 that the next symbol is written from that position and is that symbol, given those before it.
 """
+
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from weam_tf.base.ids import END, PAD
 from weam_tf.ops.numerics import IMPOSSIBLE
 
-# Padding is never written, so its logit stands for moving on.
-MOVE = PAD
 # Keeps a logarithm and a quotient finite, and is too small to show in any other chance.
 TINY = 1e-30
 
 
-def actions(logits: tf.Tensor, is_end: tf.Tensor, is_tag: tf.Tensor) -> tf.Tensor:
-    """Log-probabilities. Only the end mark may end, and it cannot move. A tag can only move."""
-    symbols, is_end = tf.range(logits.shape[-1]), is_end[..., None]
-    banned = tf.where(is_end, symbols == MOVE, symbols == END)
-    banned |= is_tag[..., None] & (symbols != MOVE)
-    return tf.nn.log_softmax(tf.where(banned, tf.constant(IMPOSSIBLE, logits.dtype), logits))
+class Choices(NamedTuple):
+    """Logits at each position. All but the last are for yes or no, and `(batch, positions)`."""
+
+    leave: tf.Tensor  # to move on, having written here
+    skip: tf.Tensor  # to move on, having only arrived
+    copy: tf.Tensor  # to begin here with the symbol under the head
+    symbols: tf.Tensor
 
 
-def next_table(position: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
-    """From where the head wrote last, `(batch, positions)`, it moves any number of times."""
-    passed = tf.cumsum(actions[..., MOVE], axis=1, exclusive=True)
+def allowed(choices: Choices, is_end: tf.Tensor, is_tag: tf.Tensor) -> Choices:
+    """Only the end mark may end, and it cannot be left. A tag can only be skipped."""
+    never, symbols = (
+        tf.constant(IMPOSSIBLE, choices.skip.dtype),
+        tf.range(choices.symbols.shape[-1]),
+    )
+    banned = (symbols == PAD) | (symbols == END) & ~is_end[..., None]
+    return choices._replace(
+        leave=tf.where(is_end, never, choices.leave),
+        skip=tf.where(is_end, never, tf.where(is_tag, -never, choices.skip)),
+        symbols=tf.where(banned, never, choices.symbols),
+    )
+
+
+def next_table(position: tf.Tensor, choices: Choices, copyable: tf.Tensor | None) -> tf.Tensor:
+    """From where the head wrote last, `(batch, positions)`, it moves any number of times.
+
+    `copyable` is the id under the head at each position, or -1 where there is nothing to copy.
+    """
     places = tf.range(tf.shape(position)[1])
-    # (batch, from, to). Beyond the end mark the sums have no precision left, and no weight either.
-    all_between = tf.exp(tf.minimum(passed[:, None] - passed[..., None], 0))
-    onwards = tf.where(places[:, None] <= places, all_between, 0)
-    reached = tf.reduce_sum(position[..., None] * onwards, axis=1)
-    return tf.where(tf.range(actions.shape[-1]) != MOVE, reached[..., None] * tf.exp(actions), 0)
+    # Beyond the end mark the sums have no precision left, and no weight either.
+    skipped = tf.math.log_sigmoid(choices.skip)
+    before, through = tf.cumsum(skipped, axis=1, exclusive=True), tf.cumsum(skipped, axis=1)
+    all_between = tf.exp(tf.minimum(before[:, None] - through[..., None], 0))  # (batch, from, to)
+    onwards = tf.where(places[:, None] < places, all_between, 0)
+    leaves = position * tf.sigmoid(choices.leave)
+    stays = position * tf.sigmoid(-choices.leave)
+    begins = tf.reduce_sum(leaves[..., None] * onwards, axis=1) * tf.sigmoid(-choices.skip)
+    chances = tf.nn.softmax(choices.symbols)
+    if copyable is None:
+        return (stays + begins)[..., None] * chances
+    copy = tf.where(copyable < 0, tf.constant(IMPOSSIBLE, position.dtype), choices.copy)
+    copies, writes = begins * tf.sigmoid(copy), stays + begins * tf.sigmoid(-copy)
+    under_head = copyable[..., None] == tf.range(chances.shape[-1])
+    return writes[..., None] * chances + tf.where(under_head, copies[..., None], 0)
 
 
 def position_after(table: tf.Tensor, written: tf.Tensor) -> tf.Tensor:

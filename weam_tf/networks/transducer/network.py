@@ -21,7 +21,9 @@ from weam_tf.ops.replay import replayed_scan
 
 # The marks around a source take the embeddings of two ids that no text has.
 START_MARK, END_MARK = PAD, END
-TAG_SCALE, COPY_SCALE = 0.5, 3.0
+TAG_SCALE = 0.5
+# To leave, to skip and to copy. It starts out writing about one symbol from each position.
+GATE_SCALES, GATE_BIASES = (1.0, 1.0, 3.0), (1.0, -1.0, 0.0)
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -56,37 +58,37 @@ class Transducer(Network):
         self.source_vocabulary_size, self.tags = source_vocabulary_size, tuple(tags)
         self.spare_ids = SPARE_IDS * shape.copy
         self.symbols = target_vocabulary_size + self.spare_ids
-        width, own = shape.width, {"dtype": self.dtype_policy}
+        # Symbols are few, so narrow embeddings lose nothing, and they halve a first layer's inputs.
+        width, narrow, own = shape.width, -(-shape.width // 2), {"dtype": self.dtype_policy}
 
-        def lstms(name: str, direction: str, outputs: int) -> list[LSTMBlock]:
+        def lstms(name: str, direction: str, outputs: int, layers: int) -> list[LSTMBlock]:
             kept = {"dropout": shape.dropout, **own}
             blocks = [
                 LSTMBlock(outputs, direction, wrapped=i > 0, name=f"{name}_{i}", **kept)
-                for i in range(shape.layers)
+                for i in range(layers)
             ]
             for block in blocks:
-                block.build((None, None, outputs if block.wrapped else width))
+                block.build((None, None, outputs if block.wrapped else narrow))
             return blocks
 
         sources = source_vocabulary_size + self.spare_ids
-        self.source_embedding = TokenEmbedding(sources, width, name="source_embedding", **own)
-        self.target_embedding = TokenEmbedding(self.symbols, width, name="target_embedding", **own)
+        self.source_embedding = TokenEmbedding(sources, narrow, name="source_embedding", **own)
+        self.target_embedding = TokenEmbedding(self.symbols, narrow, name="target_embedding", **own)
         self.source_dropout = InputDropout(shape.dropout, 0, name="source_dropout", **own)
         self.target_dropout = InputDropout(
             shape.dropout, shape.word_dropout, name="target_dropout", **own
         )
-        self.encoder = lstms("encoder", "bidirectional", 2 * width)
-        self.decoder = lstms("decoder", "forward", width)
+        self.encoder = lstms("encoder", "bidirectional", 2 * width, shape.layers)
+        (self.decoder,) = lstms("decoder", "forward", width, 1)
         self.from_source = keras.layers.Dense(width, name="from_source", **own)
         self.from_target = keras.layers.Dense(width, use_bias=False, name="from_target", **own)
         self.kernel = self.add_weight((width, self.symbols), name="kernel", autocast=False)
         self.bias = self.add_weight((self.symbols,), "zeros", name="bias", autocast=False)
+        self.gates = self.add_weight((width, len(GATE_SCALES)), name="gates", autocast=False)
         # A variable, so that one compiled step trains the members of both directions.
         self.backwards = self.add_weight(
             (1,), "zeros", name="backwards", trainable=False, autocast=False
         )
-        if shape.copy:
-            self.gate = self.add_weight((width, 1), name="gate", autocast=False)
 
     @property
     def embeddings(self) -> tf.Tensor:
@@ -94,6 +96,9 @@ class Transducer(Network):
 
     def embed(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.one_hot(ids, self.symbols, dtype=self.compute_dtype)
+
+    def table_size(self, positions: int) -> int:
+        return positions * (positions + self.symbols)
 
     def encode(self, source: tf.Tensor, training: bool = False) -> Tensors:
         length = tf.math.count_nonzero(source, axis=1, keepdims=True, dtype=tf.int32)
@@ -108,25 +113,24 @@ class Transducer(Network):
         for block in self.encoder:
             x, _ = block.run(x, real, training)
         memory = self.from_source(tf.concat([swap_batch_and_time(x), vectors], axis=-1))
-        return {"ids": ids, "is_tag": is_tag, "memory": memory, "tags": tags}
+        context = {"ids": ids, "is_tag": is_tag, "memory": memory, "tags": tags}
+        if self.options.copy:
+            context["copyable"] = tf.where(ids >= FIRST_WORD, ids, -1)
+        return context
 
     def initial_state(self, context: Tensors, length: tf.Tensor) -> Nest:
         """Whatever the first input is, the head is then on the start mark."""
         at_start = tf.range(tf.shape(context["ids"])[1])[:, None] == 0
         zeros = precise(tf.zeros_like(context["memory"][..., :1]))
         table = tf.where(at_start, tf.ones([self.symbols], zeros.dtype), zeros)
-        return table, [
-            block.initial_state(tf.zeros_like(context["tags"])) for block in self.decoder
-        ]
+        return table, self.decoder.initial_state(tf.zeros_like(context["memory"][:, 0]))
 
     def step(
         self, inputs: tf.Tensor, state: Nest, context: Tensors, training: bool = False
     ) -> tuple[tf.Tensor, Nest, tf.Tensor]:
-        (table, before), following = state, []
+        (table, before), decoder = state, self.decoder
         x = self._decoder_inputs(inputs, context, training)
-        for block, own in zip(self.decoder, before, strict=True):
-            x, own = block.step(block.tensors(), x, own, block.draw_keep(x, training))
-            following.append(own)
+        x, following = decoder.step(decoder.tensors(), x, before, decoder.draw_keep(x, training))
         position = head.position_after(table, inputs)
         table = _table(position, self._summary(x, context), {**context, **self._weights()})
         return head.symbol_logits(table), (table, following), _attention(table, context)
@@ -134,9 +138,7 @@ class Transducer(Network):
     def run(self, inputs: tf.Tensor, context: Tensors, training: bool = False) -> tf.Tensor:
         """The loop carries only the head's position, so no table is kept for the backward pass."""
         inputs = swap_batch_and_time(inputs)
-        x = self._decoder_inputs(inputs, context, training)
-        for block in self.decoder:
-            x, _ = block.run(x, None, training)
+        x, _ = self.decoder.run(self._decoder_inputs(inputs, context, training), None, training)
 
         def advance(position: tf.Tensor, now: Any, constants: Tensors) -> tuple[Any, tf.Tensor]:
             summary, written = now
@@ -154,11 +156,11 @@ class Transducer(Network):
         return self.target_dropout(vectors, training=training) + context["tags"]
 
     def _summary(self, outputs: tf.Tensor, context: Tensors) -> tf.Tensor:
-        tags = context["tags"] + tf.zeros_like(outputs)
+        tags = context["tags"] + tf.zeros_like(outputs[..., :1])
         return self.from_target(tf.concat([outputs, tags], axis=-1))
 
     def _weights(self) -> Tensors:
-        names = ("kernel", "bias", *["gate"] * self.options.copy)
+        names = ("kernel", "bias", "gates")
         return {name: tf.cast(getattr(self, name).value, self.compute_dtype) for name in names}
 
     def get_config(self) -> dict[str, Any]:
@@ -172,14 +174,15 @@ class Transducer(Network):
 
 
 def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor:
-    joint, ids = tf.tanh(given["memory"] + summary[:, None]), given["ids"][..., None]
-    logits = precise(contract("bpd,ds->bps", joint, given["kernel"]) + given["bias"])
-    if "gate" in given:
-        under_head = (ids == tf.range(logits.shape[-1])) & (ids >= FIRST_WORD)
-        gate = precise(tf.reduce_sum(joint * given["gate"][:, 0], axis=-1, keepdims=True))
-        logits += tf.where(under_head, COPY_SCALE * gate, 0)
-    actions = head.actions(logits, given["ids"] == END_MARK, given["is_tag"])
-    return head.next_table(position, actions)
+    joint = tf.tanh(given["memory"] + summary[:, None])
+    weights = tf.concat([given["kernel"], given["gates"]], axis=1)
+    logits = precise(contract("bpd,ds->bps", joint, weights))
+    symbols, gates = tf.split(logits, [given["bias"].shape[0], len(GATE_SCALES)], axis=-1)
+    choices = head.Choices(
+        *tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1), symbols + precise(given["bias"])
+    )
+    choices = head.allowed(choices, given["ids"] == END_MARK, given["is_tag"])
+    return head.next_table(position, choices, given.get("copyable"))
 
 
 def _attention(table: tf.Tensor, context: Tensors) -> tf.Tensor:

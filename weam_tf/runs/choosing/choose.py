@@ -7,7 +7,7 @@ from typing import Any
 
 from weam_tf.data import Pairs
 from weam_tf.models.precision import suited_precision
-from weam_tf.networks.family import Family
+from weam_tf.networks.families import default_family
 from weam_tf.objectives.options import COSTS
 from weam_tf.runs.choosing.measured import Measured
 from weam_tf.runs.choosing.reading import case_of, has_tags
@@ -15,7 +15,7 @@ from weam_tf.runs.choosing.sample import Sample
 from weam_tf.runs.files import layout_to_keep
 from weam_tf.runs.implied import implied_by, preset_method
 from weam_tf.runs.parent import Parent
-from weam_tf.runs.settings import LENGTHS, SUBWORDS, Settings, family_of, settings_from
+from weam_tf.runs.settings import SUBWORDS, Settings, family_of, settings_from
 from weam_tf.settings.flags import as_flags
 from weam_tf.text.lines import squeezed
 from weam_tf.text.tags import symbols_of, text_of
@@ -43,16 +43,17 @@ def choose(
     inherited = parent.settings(given, automatic) if parent else {}
     family = parent.family if parent else family_of(given.get("network", Settings.network))
     implied = implied_by(given, family, inherited.get("method") or preset_method(given))
-    fixed = {"network": family.name, **implied, **inherited, **given}
+    fixed = {**implied, **inherited, **given}
 
     sample = Sample.of(pairs)
     tags = fixed.get("tags", "+" in (pairs.columns or "") or has_tags(sample))
     chosen: dict[str, Any] = {"tags": tags}
     if automatic:
-        chosen.update(suited_settings(sample, len(pairs), family, {**fixed, "tags": tags}))
+        chosen.update(suited_settings(sample, len(pairs), {**fixed, "tags": tags}))
+        family = family_of(chosen["network"])
         if parent:
             chosen.update(_for_fine_tuning(chosen, parent, fixed.get("method")))
-        if any(given.get(name) for name in LENGTHS):
+        if given.get("epochs") or given.get("steps"):
             del chosen["epochs"]
     values = {"columns": layout_to_keep(pairs), **chosen, **fixed}
     if values.get("method") == "minimum-risk":
@@ -68,15 +69,15 @@ def choose(
     if parent:
         log.info(f"From {parent.path}: {as_flags(vars(settings), inherited.keys() - given.keys())}")
     if automatic:
-        log.info(f"Chosen from the data: {as_flags(vars(settings), chosen.keys() - fixed.keys())}")
+        # With minutes, these two wait until a step has been timed.
+        unsaid = fixed.keys() | ({"epochs", "ensemble"} if settings.minutes else set())
+        log.info(f"Chosen from the data: {as_flags(vars(settings), chosen.keys() - unsaid)}")
     if by_flags := as_flags(vars(settings), implied.keys() - inherited.keys() - given.keys()):
         log.info(f"Your flags imply {by_flags}.")
     return settings
 
 
-def suited_settings(
-    sample: Sample, listed: int, family: Family, fixed: Mapping[str, Any]
-) -> dict[str, Any]:
+def suited_settings(sample: Sample, listed: int, fixed: Mapping[str, Any]) -> dict[str, Any]:
     """A value for each setting that the data decides. They fit with those that are `fixed`."""
     text = text_of if fixed["tags"] else str
     pairs = [(squeezed(text(source)), squeezed(target)) for source, target in sample.pairs]
@@ -86,8 +87,15 @@ def suited_settings(
     files = fixed.get("tokenizer_files", ())
     can_share = source == target and (isinstance(files, str) or len(files) < 2)
     can_share &= fixed.get("shared_vocab", True)
-    task = measured.task(kinds, can_share, max(listed / max(sample.distinct, FEW_BATCHES), 1))
+    # Whoever gives the epochs has counted them over the pairs as they are listed.
+    weighs = measured.is_spelling() and listed > sample.distinct and not fixed.get("epochs")
+    weighs = fixed.get("weigh_repeats", weighs)
+    repeats = 1 if weighs else max(listed / max(sample.distinct, FEW_BATCHES), 1)
+    task = measured.task(kinds, can_share, repeats)
+    family = family_of(fixed["network"]) if "network" in fixed else default_family(task, fixed)
     values = {
+        "network": family.name,
+        "weigh_repeats": weighs,
         "tokenizer": source,
         "target_tokenizer": None if target == source else target,
         "case": case_of(pairs, sample.distinct),

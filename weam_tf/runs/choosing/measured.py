@@ -9,7 +9,8 @@ from typing import Any
 from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.networks.task import Task
-from weam_tf.runs.choosing.side import SPELLED, Side, opening
+from weam_tf.runs.choosing.order import Order
+from weam_tf.runs.choosing.side import SPELLED, Side, letters, opening
 from weam_tf.runs.settings import SUBWORDS
 
 Kinds = tuple[str, str]
@@ -50,7 +51,9 @@ class Measured:
         keeps_words = kinds[1] not in SPELLED and self._overlap(WORDS) >= OVERLAP_FOR_COPYING
         copies = self._shares_letters if kinds[1] in SPELLED else keeps_words
         copies |= kinds[1] in SUBWORDS and self._overlap(PIECES) >= OVERLAP_FOR_COPYING
-        return Task(self.distinct, repeats, self._is_spelling(), can_share and copies, keeps_words)
+        spelling = self.is_spelling()
+        in_order = spelling and not self._has_labels and self._is_in_order(kinds)
+        return Task(self.distinct, repeats, spelling, can_share and copies, keeps_words, in_order)
 
     def length_limit(self, kinds: Kinds, tags: int) -> int:
         longest = max(map(Side.longest_usual, self.sides, kinds)) + tags
@@ -79,7 +82,7 @@ class Measured:
                 return "word"
             long = not short and (side.words >= 2 or side.characters > SHORT)
             shortens = long and side.pieces_a_character <= WORTHWHILE_PIECES
-            return "sentencepiece" if shortens else side.spelled
+            return "sentencepiece" if shortens else side.spelled(self._shares_letters)
 
         source, target = map(kind, self.sides)
         # What a target takes from its source can be copied only if both have the same units.
@@ -91,7 +94,7 @@ class Measured:
         longer = max(self.sides, key=lambda side: side.characters)
         if longer.characters > 2 * SHORT and longer.pieces_a_character <= WORTHWHILE_PIECES:
             return "sentencepiece"
-        return "letter" if "letter" in (self.source.spelled, self.target.spelled) else "char"
+        return "letter" if "letter" in [side.spelled(True) for side in self.sides] else "char"
 
     def _targets_recur(self) -> bool:
         """Whether an unseen source's target would be one of a few that many others have."""
@@ -99,12 +102,21 @@ class Measured:
         new = sum(count == 1 for count in sources.values()) / sources.total()
         return new <= 0.01 and sources.total() >= SOURCES_A_LABEL * len(sources)
 
-    def _is_spelling(self) -> bool:
+    def is_spelling(self) -> bool:
         """Whether the texts are single words or names, with a small alphabet on some side."""
         sides = list(zip(self.sides, self.natural, strict=True))
         lengths = [x.words if kind == "word" else x.characters for x, kind in sides]
         alphabets = [(x.by_word if kind == "word" else x.by_letter).kinds for x, kind in sides]
         return "sentencepiece" not in self.natural and max(lengths) <= 30 and min(alphabets) <= 300
+
+    def _is_in_order(self, kinds: Kinds) -> bool:
+        if not {"word", *SPELLED}.issuperset(kinds):
+            return False
+        sides = zip(zip(*self._pairs, strict=True), kinds, strict=True)
+        tokens = [
+            [x.split() if kind == "word" else letters(x) for x in side] for side, kind in sides
+        ]
+        return Order.of(*tokens).is_followed
 
     def _overlap(self, unit: str) -> float:
         """The share of a target's units that its source holds, beyond what any source would."""

@@ -25,7 +25,7 @@ def opening(text: str) -> str:
     return text if len(text) <= OPENING else text[:OPENING].rsplit(" ", 1)[0]
 
 
-def _letters(text: str) -> str:
+def letters(text: str) -> str:
     return unicodedata.normalize("NFD", text)
 
 
@@ -36,15 +36,17 @@ class Side:
         self.characters = statistics.fmean(map(len, self.texts))
         self.words = statistics.fmean(len(text.split()) for text in self.texts)
         self.by_word = Fit.of(self.texts, str.split)
-        self.by_letter = Fit.of(self.texts, _letters)
+        self.by_letter = Fit.of(self.texts, letters)
         self.by_character = Fit.of(self.texts, str)
 
-    @property
-    def spelled(self) -> str:
-        """Accents are taken apart where that saves texts, or halves what must be learned."""
-        letters, characters = self.by_letter, self.by_character
-        saves = characters.lost - letters.lost > NEXT_TO_NOTHING
-        return "letter" if saves or letters.kinds < characters.kinds / 2 else "char"
+    def spelled(self, copied: bool) -> str:
+        """Accents are taken apart where that halves what must be learned, or saves texts.
+
+        A character that is `copied` needs no saving.
+        """
+        apart, whole = self.by_letter, self.by_character
+        saves = not copied and whole.lost - apart.lost > NEXT_TO_NOTHING
+        return "letter" if saves or apart.kinds < whole.kinds / 2 else "char"
 
     @property
     def is_closed(self) -> bool:
@@ -84,6 +86,6 @@ class Side:
     def longest_usual(self, kind: str) -> float:
         """About how many tokens of a kind the longest text takes that is no stray."""
         token = re.compile({"word": r"\S+", "text": r"\w+|\S"}.get(kind, "."))
-        lengths = [len(token.findall(_letters(text))) for text in self._whole]
+        lengths = [len(token.findall(letters(text))) for text in self._whole]
         scale = 1.0 if kind in ("word", "text", *SPELLED) else self.pieces_a_character
         return scale * float(np.quantile(lengths, USUAL, method="lower"))

@@ -1,0 +1,1 @@
+"""Words beside the peers and the published figures."""
