@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.words.contenders import CONTENDERS, Result
+from benchmarks.words.contenders import CONTENDERS, COST, Result
 from benchmarks.words.tasks import TASKS, Task
 
 BINS, SURE = 10, 0.9
@@ -83,13 +83,13 @@ def _row(group: str, by: str, marks: dict[str, Any]) -> str:
     return f"| {' | '.join(cells)} | {', '.join(each)} |"
 
 
-def print_table(out: Path) -> None:
+def print_table(out: Path, split: str) -> None:
     heads = ["Task", "By", "Accuracy", "Published", "In best 3", "Most minutes", "Most GB"]
     heads += ["Calibration error", f"Share at {SURE} or more: right", "Each"]
     print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     groups: dict[tuple[str, str], dict[str, Any]] = collections.defaultdict(dict)
     for name in TASKS:
-        for path in sorted(out.glob(f"{name}/*/marks.json")):
+        for path in sorted(out.glob(f"{name}/*/{split}.json")):
             groups[name.partition("/")[0], path.parent.name][name] = json.loads(path.read_text())
     for (group, by), marks in groups.items():
         print(_row(group, by, marks))
@@ -104,19 +104,21 @@ def main() -> None:
     parser.add_argument("--split", choices=("valid", "test"), default="test")
     parser.add_argument("--out", type=Path, default=Path("runs/words"))
     arguments = parser.parse_args(ours)
-    out = arguments.out.absolute() / arguments.split
+    out = arguments.out.absolute()
     for name in (name for name in TASKS if name.startswith(tuple(arguments.tasks))):
         asked = questions(TASKS[name], arguments.split)
         sources = list(dict(asked))
         for by in arguments.by:
             folder = out / name / " ".join([by, *flags])
-            if (folder / "marks.json").exists() or (by == "phonetisaurus" and "\t" in sources[0]):
+            marks = folder / f"{arguments.split}.json"
+            if marks.exists() or (by == "phonetisaurus" and "\t" in sources[0]):
                 continue
-            shutil.rmtree(folder, ignore_errors=True)  # half a run would be timed short
-            folder.mkdir(parents=True)
+            if by != "trivial" and not (folder / COST).exists():
+                shutil.rmtree(folder, ignore_errors=True)  # half a run would be timed short
+            folder.mkdir(parents=True, exist_ok=True)
             result = CONTENDERS[by](TASKS[name], sources, folder, flags)
-            (folder / "marks.json").write_text(json.dumps(marked(asked, sources, result)))
-    print_table(out)
+            marks.write_text(json.dumps(marked(asked, sources, result)))
+    print_table(out, arguments.split)
 
 
 if __name__ == "__main__":

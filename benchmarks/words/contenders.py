@@ -15,6 +15,7 @@ from benchmarks.words.tasks import Task
 from weam_tf.text.tags import symbols_of, text_of
 
 PEERS = Path(__file__).parents[2] / ".peers/words/bin"
+COST = "cost.json"
 # Phonetisaurus reserves these, and ends a word at a space.
 ESCAPED = str.maketrans(" _|}", "\u2423\u2017\u00a6\u2775")
 RESTORED = {ours: theirs for theirs, ours in ESCAPED.items()}
@@ -71,9 +72,9 @@ def yoyodyne(task: Task, sources: Sequence[str], folder: Path, flags: Sequence[s
     config = _yoyodyne_config(task, folder, tagged)
     (folder / "fit.yaml").write_text(json.dumps(config), encoding="utf-8")
     cost = _timed([PEERS / "yoyodyne", "fit", "--config", folder / "fit.yaml", *flags], folder)
-    best = ["--ckpt_path", folder / "best.ckpt", "--prediction.path", folder / "answers"]
-    _timed([PEERS / "yoyodyne", "predict", "--config", folder / "fit.yaml", *best], folder)
-    lines = (folder / "answers").read_text(encoding="utf-8").splitlines()
+    best = ["--ckpt_path", folder / "best.ckpt", "--prediction.path", folder / "found"]
+    _answered([PEERS / "yoyodyne", "predict", "--config", folder / "fit.yaml", *best], [], folder)
+    lines = (folder / "found").read_text(encoding="utf-8").splitlines()
     return Result([[line] for line in lines], *cost)
 
 
@@ -118,14 +119,17 @@ def _by_count(task: Task) -> list[tuple[tuple[str, str], int]]:
 
 
 def _timed(command: Sequence[Any], folder: Path) -> tuple[float, float]:
-    """Its minutes, and its peak memory in gigabytes."""
-    with (folder / "log").open("a") as log:
-        started = time.monotonic()
-        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"A command failed. See {folder / 'log'}.")
-    return (time.monotonic() - started) / 60, usage.ru_maxrss / 1e6
+    """Its minutes, and its peak memory in gigabytes. A model is trained once for both splits."""
+    if not (folder / COST).exists():
+        with (folder / "log").open("a") as log:
+            started = time.monotonic()
+            process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"A command failed. See {folder / 'log'}.")
+        cost = (time.monotonic() - started) / 60, usage.ru_maxrss / 1e6
+        (folder / COST).write_text(json.dumps(cost))
+    return tuple(json.loads((folder / COST).read_text()))
 
 
 def _answered(command: Sequence[Any], sources: Sequence[str], folder: Path) -> list[str]:

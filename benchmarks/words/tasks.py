@@ -27,7 +27,7 @@ class Task(NamedTuple):
     running_text: bool = False  # whether every line counts, and only its own target is right
 
     def path(self, split: str) -> Path:
-        return Path(corpus(self.files[("train", "valid", "test").index(split)]))
+        return corpus(self.files[("train", "valid", "test").index(split)])
 
     def pairs(self, split: str) -> Pairs:
         return read_pairs(self.path(split), columns=self.columns)
