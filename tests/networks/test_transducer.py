@@ -176,3 +176,13 @@ def test_a_pool_takes_prefixes_samples_joins_another_and_exports(members, tmp_pa
             pool.export(tmp_path / "out", xla=xla), {"serving_default": {"text": TEXTS}}
         )
         assert served["serving_default"]["text"] == pool.generate(TEXTS)
+
+
+def test_an_unknown_letter_is_read_without_its_accent_and_is_still_named(caplog):
+    letters = weam_tf.data.CharTokenizer("abe")
+    network = Transducer(letters.vocabulary_size, WORDS.vocabulary_size, width=6)
+    model = weam_tf.TextModel(weam_tf.NetworkModel(network, "teacher-forcing"), letters, WORDS)
+    found = [x[0].log_probability for x in model.search(["abé", "abe", "abx"], max_length=3)]
+    assert found[0] == pytest.approx(found[1]) != found[2] and "'é'" in caplog.text
+    accented, plain = model.score(["abé", "abe"], ["a", "a"])
+    assert accented.log_probability == pytest.approx(plain.log_probability)

@@ -1,6 +1,7 @@
 """The settings that each kind of corpus gets, and what flags do to them."""
 
 import dataclasses
+import datetime
 import json
 import random
 
@@ -144,5 +145,70 @@ def test_the_paper_preset_is_what_the_first_release_did_with_no_flags():
 
 @pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
 def test_the_help_names_all_that_the_data_decides(family):
-    decided = suited_settings(Sample.of(made_up("headlines")), 800, family, {"tags": False})
-    assert {*decided, "tags"} - {"target_tokenizer"} == {*CHOSEN, *family.chosen}
+    fixed, only_some = {"tags": False, "network": family.name}, ("ensemble", "made_up_stems")
+    decided = suited_settings(Sample.of(made_up("headlines")), 800, fixed)
+    assert {*decided, "tags", *only_some} - {"target_tokenizer"} == {*CHOSEN, *family.chosen}
+
+
+def spelled(change, count=300):
+    rng = random.Random(0)
+    words = ["".join(rng.choices(LATIN, k=rng.randint(4, 9))) for _ in range(count)]
+    return Pairs(words, map(change, words))
+
+
+def sounds(word):
+    return " ".join(word.translate(str.maketrans(LATIN, GREEK)))
+
+
+def dates(style):
+    days = [datetime.date(1940, 1, 1) + datetime.timedelta(97 * n) for n in range(300)]
+    return Pairs([day.strftime(style) for day in days], map(str, days))
+
+
+ORDERS = {
+    "sounds": (spelled(sounds), "transducer"),
+    "thirty sounds": (spelled(sounds, 30), "transducer"),
+    "affixes": (spelled(lambda word: f"ge{word[:-1]}ten"), "transducer"),
+    "dates in order": (dates("%Y%m%d"), "transducer"),
+    "dates": (dates("%d %B %Y"), "lstm"),
+    "day and month swapped": (dates("%Y/%d/%m"), "lstm"),
+    "reversed": (spelled(lambda word: sounds(word[::-1])), "lstm"),
+    "pig latin": (spelled(lambda word: f"{word[1:]}{word[0]}ay"), "lstm"),
+    "said twice": (spelled(lambda word: f"{word}-{word}"), "lstm"),
+    "labels": (spelled(lambda word: "long" if len(word) > 6 else "short"), "lstm"),
+    "unrelated": (made_up("lexicon"), "lstm"),
+    "sentences": (made_up("headlines"), "lstm"),
+}
+
+
+@pytest.mark.parametrize(("pairs", "network"), ORDERS.values(), ids=ORDERS)
+def test_the_transducer_is_chosen_where_words_align_in_order(pairs, network):
+    assert choose({}, pairs, None, 1).network == network
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [
+        ({"width": 8, "method": "m-weam"}, {"network": "transducer", "ensemble": 4}),
+        ({"teacher": "run"}, {"network": "transducer", "ensemble": 1}),
+        ({"made_up_stems": 0.5}, {"network": "transducer", "shared_vocab": True}),
+        ({"minutes": 0.01}, {"width": 64, "dropout": 0}),
+        ({"preset": "paper"}, {"network": "lstm", "ensemble": 1}),
+        ({"heads": 2}, {"network": "lstm", "ensemble": 1}),
+        ({"method": "vae-rnnsearch"}, {"network": "lstm"}),
+        ({"embeddings": "a.vec"}, {"network": "lstm"}),
+        ({"subwords": 50}, {"network": "lstm"}),
+    ],
+    ids=str,
+)
+def test_flags_on_words_that_align(given, wanted):
+    settings = choose(checked(given), spelled(sounds), None, 1)
+    assert {name: getattr(settings, name) for name in wanted} == wanted
+
+
+def test_repeated_words_are_weighed_unless_the_epochs_are_given():
+    once = spelled(sounds)
+    running = once.at([*range(300), *[0] * 900])
+    weighed, plain = (choose({}, pairs, None, 1) for pairs in (running, once))
+    assert weighed.weigh_repeats and not plain.weigh_repeats and weighed.epochs == plain.epochs
+    assert not choose({"epochs": 3}, running, None, 1).weigh_repeats

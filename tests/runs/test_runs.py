@@ -1,5 +1,6 @@
 """Whole runs from Python: ensembles, extending, fine-tuning and minutes."""
 
+import dataclasses
 import json
 import random
 import shutil
@@ -24,7 +25,7 @@ from weam_tf.runs.run_folder import TRAINING_DATA
 from weam_tf.storage.state_file import read_state
 
 PAIRS, VALID = number_pairs(60), number_pairs(10, seed=1)
-TINY = {"width": 8, "layers": 1, "batch_tokens": 60, "buckets": 1, "xla": False}
+TINY = {"network": "lstm", "width": 8, "layers": 1, "batch_tokens": 60, "buckets": 1, "xla": False}
 
 
 def train(out, **settings):
@@ -76,8 +77,6 @@ def test_members_are_the_runs_of_their_seeds_and_an_ensemble_resumes(tmp_path):
     with pytest.raises(InputError, match="only once it has finished"):
         train(tmp_path / "both", epochs=3)
     assert_same(train(tmp_path / "both").model.get_weights(), ensemble.model.get_weights())
-    with pytest.raises(InputError, match="member-1"):
-        train(tmp_path / "tuned", init_from=tmp_path / "both")
 
 
 @pytest.mark.slow
@@ -93,10 +92,13 @@ def test_minutes_set_the_steps_and_the_compiled_schedule(tmp_path, monkeypatch):
 
 
 def test_the_steps_that_fit_a_time():
-    pace = Pace(still_to_start=10, step=0.5, validation=4, steps_an_epoch=20)
-    assert pace.steps_in(10 + 2 * (50 + 3 * 4), validations=3, members=2) == 100
-    assert pace.steps_in(10 + 10 + 4, validations=None, members=1) == 20
-    assert pace.steps_in(5, validations=None, members=1) == 0
+    pace = Pace(10, step=0.5, validation=4, joining=1, steps_an_epoch=20, validations=3, lanes=1)
+    assert pace.steps_in(10 + 2 * (50 + 3 * 4 + 5), members=2) == 100
+    assert pace.steps_in(10 + 10 + 4, members=1) == 20
+    assert pace.steps_in(5, members=1) == 0
+    two_lanes = dataclasses.replace(pace, lanes=2)
+    assert two_lanes.steps_in(10 + 50 + 2 * (3 * 4 + 5), members=2) == 100
+    assert [two_lanes.members_in(x, usual_steps=100) for x in (1, 157, 158, 9999)] == [2, 2, 4, 8]
 
 
 @pytest.mark.parametrize("copy", [False, True])

@@ -13,6 +13,7 @@ MOST_EPOCHS = 150
 @dataclasses.dataclass(frozen=True)
 class Task:
     pairs: int  # distinct ones
+    length: float  # of the mean target: in words, or in characters if it is spelled out
     repeats: float  # how often the mean one is listed
     spelling: bool  # whether the texts are words or names, and not sentences
     # Whether one tokenizer can serve both sides, and a target repeats much of its source's tokens.

@@ -11,6 +11,7 @@ from weam_tf.networks.transducer.options import TransducerOptions
 
 class Row(NamedTuple):
     pairs: int
+    length: int  # longer targets get fewer epochs
     epochs: int
     ensemble: int
     width: int
@@ -27,13 +28,16 @@ class Row(NamedTuple):
 
 # fmt: off
 ROWS = (
-    #   pairs epochs members width layers dropouts  rate   decay batch buckets validations stems
-    Row(100,     120,   4,     64,   1,   0.3, 0.2,  0.012, 0.3,  256,    2,     1,     0.3),
-    Row(800,     36,   4,     96,   1,   0.3, 0.2,  0.008, 0.3,  384,    2,     1,     0.3),
-    Row(8_000,   16,   4,    128,   2,   0.2, 0.1,  0.006, 0.1,  512,    3,     3,     0.0),
+    #   pairs length epochs members width layers dropouts  rate  decay batch buckets checks stems
+    Row(100,     14,  150,    4,     64,   1,   0.3, 0.2, 0.012, 0.2,  256,    2,     1,    0.3),
+    Row(800,     20,   48,    4,     96,   1,   0.3, 0.2, 0.008, 0.2,  384,    2,     1,    0.3),
+    Row(8_000,   10,   26,    4,     96,   2,   0.15, 0.1, 0.006, 0.1, 512,    3,     2,    0.0),
+    Row(50_000,  10,   12,    2,    128,   2,   0.1, 0.1, 0.004, 0.05, 512,    3,     2,    0.0),
 )
 # fmt: on
-MOST_EPOCHS = 200
+CHOSEN, MOST_EPOCHS = Row._fields[2:], 200
+# What one core trains on at width 96. In fewer epochs than these, nothing is learned by heart.
+TOKENS_A_MINUTE, TOO_FEW_TO_OVERFIT = 400_000, 4
 
 
 class TransducerFamily(CopyingFamily):
@@ -41,13 +45,14 @@ class TransducerFamily(CopyingFamily):
         return task.in_order and not given.get("embeddings")
 
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
-        row = task.nearest(ROWS, ROWS)
-        epochs = min(row.epochs * math.sqrt(row.pairs / task.pairs), MOST_EPOCHS)
-        copy = given.get("copy", task.can_copy)
+        row, copy = task.nearest(ROWS, ROWS), given.get("copy", task.can_copy)
+        epochs = row.epochs * math.sqrt(row.pairs / task.pairs) * min(row.length / task.length, 1)
+        if minutes := given.get("minutes"):
+            row = _cut_to(row, TOKENS_A_MINUTE * minutes / (task.pairs * task.length))
         return {
             **usual_training(task),
-            **{name: getattr(row, name) for name in Row._fields[1:]},
-            "epochs": math.ceil(epochs / task.repeats),
+            **{name: getattr(row, name) for name in CHOSEN},
+            "epochs": math.ceil(min(epochs, MOST_EPOCHS) / task.repeats),
             **self.copying(copy),
             "made_up_stems": row.made_up_stems * (copy and task.spelling),
             # Smoothing would ask for a chance of ending before the head has reached the end.
@@ -61,10 +66,19 @@ class TransducerFamily(CopyingFamily):
         return (sum(sizes) + 12 * settings["layers"] * settings["width"]) * settings["width"]
 
 
+def _cut_to(row: Row, epochs: float) -> Row:
+    """For a run that has time for only so many, the smaller network of the row before."""
+    if epochs < row.epochs / 2:
+        smaller = ROWS[max(ROWS.index(row) - 1, 0)]
+        names = ("width", "layers", "learning_rate")
+        row = row._replace(**{name: getattr(smaller, name) for name in names})
+    return row._replace(dropout=0.0, word_dropout=0.0) if epochs < TOO_FEW_TO_OVERFIT else row
+
+
 TRANSDUCER = TransducerFamily(
     "transducer",
     "weam_tf.networks.transducer.network:Transducer",
     TransducerOptions,
-    chosen=(*Row._fields[1:], "copy", "label_smoothing"),
+    chosen=(*CHOSEN, "copy", "label_smoothing"),
     side_by_side=True,
 )

@@ -53,7 +53,10 @@ class Measured:
         copies |= kinds[1] in SUBWORDS and self._overlap(PIECES) >= OVERLAP_FOR_COPYING
         spelling = self.is_spelling()
         in_order = spelling and not self._has_labels and self._is_in_order(kinds)
-        return Task(self.distinct, repeats, spelling, can_share and copies, keeps_words, in_order)
+        length = 1 + (self.target.characters if kinds[1] in SPELLED else self.target.words)
+        return Task(
+            self.distinct, length, repeats, spelling, can_share and copies, keeps_words, in_order
+        )
 
     def length_limit(self, kinds: Kinds, tags: int) -> int:
         longest = max(map(Side.longest_usual, self.sides, kinds)) + tags

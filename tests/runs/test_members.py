@@ -1,0 +1,86 @@
+"""The members of an ensemble that train side by side."""
+
+import csv
+import os
+import shutil
+import signal
+
+import pytest
+from numpy.testing import assert_allclose
+
+import weam_tf
+from tests.helpers import number_pairs
+from weam_tf.callbacks.logs import CSVLog
+from weam_tf.networks.direction import is_backward
+
+PAIRS, VALID = number_pairs(60), number_pairs(10, seed=1)
+TINY = {"width": 6, "batch_tokens": 100, "buckets": 1, "xla": False, "epochs": 2, "ensemble": 3}
+
+
+def train(out, cores=2, **settings):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("weam_tf.runs.run_setup.cores", lambda: cores)
+        return weam_tf.train(PAIRS, VALID, out=out, verbose=0, **{**TINY, **settings})
+
+
+def assert_alike(ours, theirs):
+    for a, b in zip(ours.get_weights(), theirs.get_weights(), strict=True):
+        assert_allclose(a, b, atol=1e-5)
+
+
+def last_row(folder, name):
+    return float(list(csv.DictReader((folder / "log.csv").read_text().splitlines()))[-1][name])
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("members")
+    return folder, train(folder)
+
+
+def test_words_in_order_get_members_of_both_directions_and_one_log(run):
+    folder, pool = run
+    assert (len(pool.model.network.members), len(pool.model.network.backward.members)) == (2, 1)
+    losses = [last_row(folder / f"member-{number}", "val_loss") for number in (1, 2, 3)]
+    assert len(set(losses)) == 3 and last_row(folder, "val_loss") == pytest.approx(sum(losses) / 3)
+
+
+def test_an_unfinished_run_answers_with_the_members_that_it_has(run, tmp_path):
+    shutil.copytree(run[0], tmp_path / "run", ignore=shutil.ignore_patterns("member-2"))
+    (tmp_path / "run/model.keras").unlink()
+    assert len(weam_tf.load(tmp_path / "run").model.network.members) == 2
+
+
+@pytest.mark.slow
+def test_members_are_the_same_however_many_train_at_once(run, tmp_path):
+    assert_alike(train(tmp_path, cores=1).model, run[1].model)
+    for member in ("member-1", "member-2", "member-3"):
+        for name in ("loss", "val_loss"):
+            wanted = last_row(run[0] / member, name)
+            assert last_row(tmp_path / member, name) == pytest.approx(wanted, rel=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", [KeyboardInterrupt, OSError])
+def test_a_signal_or_one_failure_stops_all_and_they_carry_on(run, tmp_path, monkeypatch, ending):
+    def interfere(self, batch, logs):
+        if batch == 1 and self.path.parent.name == "member-2":
+            monkeypatch.undo()
+            if ending is OSError:
+                raise OSError("The disk is full.")
+            os.kill(os.getpid(), signal.SIGINT)
+
+    monkeypatch.setattr(CSVLog, "on_train_batch_end", interfere)
+    with pytest.raises(ending):
+        train(tmp_path)
+    assert not (tmp_path / "model.keras").exists()
+    assert_alike(train(tmp_path).model, run[1].model)
+
+
+@pytest.mark.slow
+def test_fine_tuning_starts_each_member_from_its_own(run, tmp_path):
+    folder, parent = run
+    settings = {"init_from": folder, "learning_rate": 1e-9, "ensemble": None, "steps": 1}
+    tuned = train(tmp_path, **settings, epochs=None)
+    assert is_backward(tuned.model.network.backward)
+    assert_alike(tuned.model, parent.model)
