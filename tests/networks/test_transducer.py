@@ -86,6 +86,18 @@ def test_the_tags_count_and_their_order_and_padding_do_not():
     assert np.abs(losses[0] - losses[2]).max() > 1e-3
 
 
+def test_gradients_stay_finite_where_it_is_sure_and_wrong():
+    keras.utils.set_random_seed(0)
+    model = weam_tf.NetworkModel(Transducer(11, 11, width=6, copy=True), "teacher-forcing")
+    for weight in (model.network.kernel, model.network.gates):
+        weight.assign(100 * weight)
+    source, target = np.random.default_rng(0).integers(3, 11, (2, 20, 12))
+    with tf.GradientTape() as tape:
+        loss = model({"source": source, "target": target})["loss"]
+    gradients = tape.gradient(loss, model.trainable_weights)
+    assert np.max(loss) > 30 and np.isfinite(tf.linalg.global_norm(gradients))
+
+
 def paradigms(stems):
     endings = {"N;SG": "", "N;PL": "lar"}
     rows = [(f"{x}\t{tags}", x + ending) for x in stems for tags, ending in endings.items()]

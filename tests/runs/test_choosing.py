@@ -210,5 +210,5 @@ def test_repeated_words_are_weighed_unless_the_epochs_are_given():
     once = spelled(sounds)
     running = once.at([*range(300), *[0] * 900])
     weighed, plain = (choose({}, pairs, None, 1) for pairs in (running, once))
-    assert weighed.weigh_repeats and not plain.weigh_repeats and weighed.epochs == plain.epochs
+    assert weighed.weigh_repeats and weighed.epochs == plain.epochs
     assert not choose({"epochs": 3}, running, None, 1).weigh_repeats

@@ -71,6 +71,7 @@ class BatchPlan:
         buckets: int | None,
         seed: int | None,
         stems: Stems | None = None,
+        least_hiding: float | None = None,
     ) -> None:
         if batch_tokens < 1 or (buckets is not None and buckets < 1):
             raise InputError("batch_tokens and buckets must be at least 1.")
@@ -80,7 +81,7 @@ class BatchPlan:
         self._stems = stems
         self._hiding_rates = None
         if corpus.copying is not None and seed is not None:
-            self._hiding_rates = hiding_rates(corpus.source.ids, corpus.copying)
+            self._hiding_rates = hiding_rates(corpus.source.ids, corpus.copying, least_hiding)
         self._groups_of = functools.lru_cache(1)(self._groups)
         lengths = np.stack([corpus.source.lengths, corpus.target.lengths + 1], axis=1)
         # Each shape must save two batches an epoch, or a small corpus would mostly compile.

@@ -46,11 +46,13 @@ def spelt(
     return tf.where(ids < size, tokenizer.tokens_of(tf.minimum(ids, size - 1)), copied)
 
 
-def hiding_rates(source_ids: np.ndarray, tokenizer: Tokenizer) -> np.ndarray:
+def hiding_rates(
+    source_ids: np.ndarray, tokenizer: Tokenizer, least: float | None = None
+) -> np.ndarray:
     """How often training treats each word as unknown. Rare words are most like the unknown ones."""
     vocabulary_size = tokenizer.vocabulary_size
     counts = np.bincount(source_ids, minlength=vocabulary_size + SPARE_IDS)
-    rates = np.maximum(1 / (1 + counts), LEAST_HIDING_RATE)
+    rates = np.maximum(1 / (1 + counts), least or LEAST_HIDING_RATE)
     rates[:FIRST_WORD], rates[vocabulary_size:] = 0, 1
     rates[np.flatnonzero(tokenizer.tag_mask)] = 0
     return rates

@@ -24,6 +24,7 @@ class Family:
         chosen: Those of them that `suited` decides.
         side_by_side: Whether its step is too small to fill several cores, so that the members of
             an ensemble should train at once. All its state must then be Keras variables.
+        least_hiding: How often a common token is hidden to teach copying, if not as often as usual.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Family:
     options: type[Options]
     chosen: tuple[str, ...] = ()
     side_by_side: bool = False
+    least_hiding: float | None = None
 
     def network_class(self) -> Any:
         return pkgutil.resolve_name(self.network) if isinstance(self.network, str) else self.network

@@ -6,8 +6,8 @@ import math
 from weam_tf.text.pairs import Pairs
 
 
-def weighed(pairs: Pairs) -> tuple[Pairs, list[float]]:
-    """The distinct pairs, and a weight for each.
+def weighed(pairs: Pairs) -> tuple[Pairs, list[float] | None]:
+    """The distinct pairs, and a weight for each if any was repeated.
 
     A source weighs by the logarithm of its count. Its targets share that as they share the count,
     so their probabilities are learned as they are.
@@ -17,6 +17,8 @@ def weighed(pairs: Pairs) -> tuple[Pairs, list[float]]:
     ([('a', 'x'), ('a', 'y'), ('b', 'z')], [1.79, 0.6, 1.0])
     """
     counts, sources = collections.Counter(pairs), collections.Counter(pairs.sources)
+    if len(counts) == len(pairs):
+        return pairs, None
     weights = [
         (1 + math.log(sources[source])) * count / sources[source]
         for (source, _), count in counts.items()

@@ -153,9 +153,11 @@ class Setup:
         return math.ceil(self.steps / self.settings.accumulate)
 
     def _plan_batches(self, seed: int) -> None:
+        settings = self.settings
         self.plan = BatchPlan(
-            self.data.train, self.settings.batch_tokens, self.settings.buckets, seed, self._stems
-        )
+            self.data.train, settings.batch_tokens, settings.buckets, seed, self._stems,
+            settings.family.least_hiding,
+        )  # fmt: skip
         with self._strategy.scope():
             self.batches = self.plan.dataset()
 

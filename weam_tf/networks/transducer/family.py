@@ -81,4 +81,6 @@ TRANSDUCER = TransducerFamily(
     TransducerOptions,
     chosen=(*CHOSEN, "copy", "label_smoothing"),
     side_by_side=True,
+    # Its head soon learns to copy, and a hidden letter makes a word that it cannot learn.
+    least_hiding=0.002,
 )

@@ -15,8 +15,8 @@ import tensorflow as tf
 from weam_tf.base.ids import END, PAD
 from weam_tf.ops.numerics import IMPOSSIBLE
 
-# Keeps a logarithm and a quotient finite, and is too small to show in any other chance.
-TINY = 1e-30
+# The least chance of a symbol or of a position. A gradient may be as large as one over its square.
+TINY = 1e-15
 
 
 class Choices(NamedTuple):

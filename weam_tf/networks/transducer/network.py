@@ -109,11 +109,12 @@ class Transducer(Network):
         vectors = self.source_embedding.look_up(ids)
         tags = TAG_SCALE * tf.reduce_sum(tf.where(is_tag[..., None], vectors, 0), axis=1)
         vectors = self.source_dropout(vectors, training=training) + tags[:, None]
-        x, real = map(swap_batch_and_time, (vectors, (places <= length + 1) & ~is_tag))
+        is_read = (places <= length + 1) & ~is_tag
+        x, real = map(swap_batch_and_time, (vectors, is_read))
         for block in self.encoder:
             x, _ = block.run(x, real, training)
         memory = self.from_source(tf.concat([swap_batch_and_time(x), vectors], axis=-1))
-        context = {"ids": ids, "is_tag": is_tag, "memory": memory, "tags": tags}
+        context = {"ids": ids, "is_tag": is_tag, "is_read": is_read, "memory": memory, "tags": tags}
         if self.options.copy:
             context["copyable"] = tf.where(ids >= FIRST_WORD, ids, -1)
         return context
@@ -182,6 +183,7 @@ def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor
         *tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1), symbols + precise(given["bias"])
     )
     choices = head.allowed(choices, given["ids"] == END_MARK, given["is_tag"])
+    position = tf.where(given["is_read"], position + head.TINY, position)
     return head.next_table(position, choices, given.get("copyable"))
 
 

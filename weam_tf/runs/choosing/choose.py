@@ -88,8 +88,7 @@ def suited_settings(sample: Sample, listed: int, fixed: Mapping[str, Any]) -> di
     can_share = source == target and (isinstance(files, str) or len(files) < 2)
     can_share &= fixed.get("shared_vocab", True)
     # Whoever gives the epochs has counted them over the pairs as they are listed.
-    weighs = measured.is_spelling() and listed > sample.distinct and not fixed.get("epochs")
-    weighs = fixed.get("weigh_repeats", weighs)
+    weighs = fixed.get("weigh_repeats", measured.is_spelling() and not fixed.get("epochs"))
     repeats = 1 if weighs else max(listed / max(sample.distinct, FEW_BATCHES), 1)
     task = measured.task(kinds, can_share, repeats)
     family = family_of(fixed["network"]) if "network" in fixed else default_family(task, fixed)
