@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from tests.helpers import ROOT, corpus
+from tests.helpers import ROOT, corpus, number_pairs
 from weam_tf import InputError
 from weam_tf.data import Pairs, read_pairs
 from weam_tf.networks.families import FAMILIES
@@ -177,6 +177,8 @@ ORDERS = {
     "said twice": (spelled(lambda word: f"{word}-{word}"), "lstm"),
     "labels": (spelled(lambda word: "long" if len(word) > 6 else "short"), "lstm"),
     "unrelated": (made_up("lexicon"), "lstm"),
+    "phones": (Pairs(*[list(map(sounds, spelled(str).sources))] * 2), "transducer"),
+    "word for word": (number_pairs(300), "lstm"),
     "sentences": (made_up("headlines"), "lstm"),
 }
 

@@ -9,11 +9,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import weam_tf
-from tests.helpers import number_pairs
+from tests.runs.test_choosing import sounds, spelled
 from weam_tf.callbacks.logs import CSVLog
 from weam_tf.networks.direction import is_backward
 
-PAIRS, VALID = number_pairs(60), number_pairs(10, seed=1)
+PAIRS, VALID = spelled(sounds, 70).split(10)
 TINY = {"width": 6, "batch_tokens": 100, "buckets": 1, "xla": False, "epochs": 2, "ensemble": 3}
 
 

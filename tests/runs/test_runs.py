@@ -25,7 +25,7 @@ from weam_tf.runs.run_folder import TRAINING_DATA
 from weam_tf.storage.state_file import read_state
 
 PAIRS, VALID = number_pairs(60), number_pairs(10, seed=1)
-TINY = {"network": "lstm", "width": 8, "layers": 1, "batch_tokens": 60, "buckets": 1, "xla": False}
+TINY = {"width": 8, "layers": 1, "batch_tokens": 60, "buckets": 1, "xla": False}
 
 
 def train(out, **settings):

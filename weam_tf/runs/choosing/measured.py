@@ -20,6 +20,8 @@ OVERLAP_FOR_COPYING, PAIRS_FOR_OVERLAP = 0.3, 1000
 # Texts of up to so many characters are spelled out, since subwords would shorten nothing much.
 SHORT, WORTHWHILE_PIECES = 20, 0.7
 SOURCES_A_LABEL = 12
+# Phones, or letters with spaces between, take up to so many characters each. Words take more.
+SYMBOL = 3
 LEAST_LIMIT, CEILING = 200, 1024
 # A metric that gives the unchanged source this much has little left to tell models apart by.
 BLIND, PAIRS_FOR_METRIC = 90, 200
@@ -113,7 +115,11 @@ class Measured:
         return "sentencepiece" not in self.natural and max(lengths) <= 30 and min(alphabets) <= 300
 
     def _is_in_order(self, kinds: Kinds) -> bool:
-        if not {"word", *SPELLED}.issuperset(kinds):
+        of_letters = any(
+            kind in SPELLED or side.characters <= SYMBOL * side.words
+            for side, kind in zip(self.sides, kinds, strict=True)
+        )
+        if not of_letters or not {"word", *SPELLED}.issuperset(kinds):
             return False
         sides = zip(zip(*self._pairs, strict=True), kinds, strict=True)
         tokens = [
