@@ -10,11 +10,14 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+import weam_tf
 from tests.helpers import number_pairs, softmax, tiny_translator, write_pairs
+from tests.networks.test_transducer import paradigms
 from weam_tf.cli.main import main
 from weam_tf.data import Pairs
 from weam_tf.experiments import mistakes, plots, probes
-from weam_tf.experiments.page import _image
+from weam_tf.experiments.page import _image, write_report
+from weam_tf.experiments.report import measure
 from weam_tf.experiments.verdict import verdict
 
 HOSTILE = "<script>alert(1)</script> $x^$ 東京&amp; a\x1bb"
@@ -140,3 +143,22 @@ def test_a_lone_epoch_has_one_whole_tick():
     (axes,) = plots.training([{"name": "run", "training": [{"epoch": 3, "val_loss": 1.0}]}]).axes
     low, high = axes.get_xlim()
     assert [tick for tick in axes.get_xticks() if low <= tick <= high] == [3]
+
+
+@pytest.mark.slow
+def test_a_pool_shows_its_alignments_and_its_errors_by_tag(tmp_path):
+    pairs = paradigms(["bako", "tusa", "moru", "sato", "kuba", "rota"])
+    weam_tf.train(pairs, pairs, out=tmp_path, verbose=0, epochs=60, ensemble=2, xla=False)
+    test = Pairs([*pairs.sources, "suto\tN;PL"], [*pairs.targets, "never"])
+    write_report(numbers := measure([tmp_path], test), tmp_path / "report.html")
+    (run,) = numbers["runs"]
+    assert [list(row.values()) for row in run["by_tag"]] == [
+        ["PL", 7, 1],
+        ["N", 13, 1],
+        ["SG", 6, 0],
+    ]
+    letters, written = zip(*run["examples"][1]["alignment"][2:], strict=True)
+    assert "".join(letters) == "bako" and "".join(written).replace(" ", "") == "bakolar"
+    assert (
+        written[-1].endswith("l a r") and "Errors by tag" in (tmp_path / "report.html").read_text()
+    )

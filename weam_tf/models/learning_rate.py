@@ -59,6 +59,17 @@ def adam_on(schedule: WarmHoldDecay, **options: Any) -> keras.optimizers.Adam:
     return keras.optimizers.Adam(schedule, **{"epsilon": 1e-8, "global_clipnorm": 1.0, **options})
 
 
+def muon_on(schedule: WarmHoldDecay, **options: Any) -> keras.optimizers.Muon:
+    """Orthogonal updates for the matrices inside a network's layers, and Adam for the rest.
+
+    A step costs more, by as much as 200 tokens of a batch do, and learns more.
+    """
+    return keras.optimizers.Muon(
+        schedule, epsilon=1e-8, global_clipnorm=1.0, momentum=0.9, ns_steps=3,
+        adam_weight_decay=options["weight_decay"], exclude_layers=["^network/[^/]+$"], **options,
+    )  # fmt: skip
+
+
 class RateWatch(keras.callbacks.Callback):
     """Refuses a callback that would set a scheduled rate, and warns when the schedule runs out."""
 

@@ -25,7 +25,7 @@ from weam_tf.data.word_vectors import WordVectors
 from weam_tf.inference import TextModel
 from weam_tf.models import Method, NetworkModel, weight_names
 from weam_tf.models.building import new_model
-from weam_tf.models.learning_rate import WarmHoldDecay, adam_on
+from weam_tf.models.learning_rate import WarmHoldDecay, adam_on, muon_on
 from weam_tf.models.shared_steps import SharedSteps
 from weam_tf.models.strategies import check_strategy_allows
 from weam_tf.objectives.named_methods import METHODS
@@ -194,13 +194,13 @@ class Setup:
 
     def _optimizer(self) -> keras.optimizers.Optimizer:
         settings = self.settings
-        optimizer = adam_on(
+        optimizer = (muon_on if settings.optimizer == "muon" else adam_on)(
             self._schedule,
+            weight_decay=settings.weight_decay or None,
             gradient_accumulation_steps=settings.accumulate if settings.accumulate > 1 else None,
             use_ema=settings.ema is not None,
             ema_momentum=settings.ema or 0.99,
         )
         if settings.weight_decay:
-            optimizer.weight_decay = settings.weight_decay
             optimizer.exclude_from_weight_decay([w for w in self.model.weights if w.ndim < 2])
         return optimizer

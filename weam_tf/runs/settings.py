@@ -133,6 +133,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     buckets: int | None = option(
         None, "most batch shapes; fitted in the paper preset", at_least=1, at_most=64
     )
+    optimizer: str = option("adam", "what makes the updates", choices=("adam", "muon"))
     learning_rate: float = option(1e-3, "at its peak", above=0)
     accumulate: int = option(1, "batches whose gradients make one update", at_least=1)
     weight_decay: float = option(0.0, "of the matrices, as in AdamW", at_least=0, at_most=10)

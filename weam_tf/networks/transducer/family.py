@@ -18,6 +18,7 @@ class Row(NamedTuple):
     layers: int
     dropout: float
     word_dropout: float
+    optimizer: str
     learning_rate: float
     weight_decay: float
     batch_tokens: int
@@ -28,11 +29,11 @@ class Row(NamedTuple):
 
 # fmt: off
 ROWS = (
-    #   pairs length epochs members width layers dropouts  rate  decay batch buckets checks stems
-    Row(100,     14,  150,    4,     64,   1,   0.3, 0.2, 0.012, 0.2,  256,    2,     1,    0.3),
-    Row(800,     20,   48,    4,     96,   1,   0.3, 0.2, 0.008, 0.2,  384,    2,     1,    0.3),
-    Row(8_000,   10,   26,    4,     96,   2,   0.15, 0.1, 0.006, 0.1, 512,    3,     2,    0.0),
-    Row(50_000,  10,   12,    2,    128,   2,   0.1, 0.1, 0.004, 0.05, 512,    3,     2,    0.0),
+    #  pairs length epochs members shape dropouts optimizer rate decay batch buckets checks stems
+    Row(100,     14,  150,   4,   64, 1, 0.3,  0.2, "adam", 0.012, 0.2,  256,   2,    1,    0.3),
+    Row(800,     20,   48,   4,   96, 1, 0.3,  0.2, "adam", 0.008, 0.2,  384,   2,    1,    0.3),
+    Row(8_000,   10,   20,   4,   96, 2, 0.15, 0.1, "muon", 0.012, 0.08, 1024,  3,    2,    0.0),
+    Row(50_000,  10,   10,   2,  128, 2, 0.1,  0.1, "muon", 0.01,  0.04, 1024,  3,    2,    0.0),
 )
 # fmt: on
 CHOSEN, MOST_EPOCHS = Row._fields[2:], 200
@@ -70,7 +71,7 @@ def _cut_to(row: Row, epochs: float) -> Row:
     """For a run that has time for only so many, the smaller network of the row before."""
     if epochs < row.epochs / 2:
         smaller = ROWS[max(ROWS.index(row) - 1, 0)]
-        names = ("width", "layers", "learning_rate")
+        names = ("width", "layers")
         row = row._replace(**{name: getattr(smaller, name) for name in names})
     return row._replace(dropout=0.0, word_dropout=0.0) if epochs < TOO_FEW_TO_OVERFIT else row
 
