@@ -86,16 +86,18 @@ def test_the_tags_count_and_their_order_and_padding_do_not():
     assert np.abs(losses[0] - losses[2]).max() > 1e-3
 
 
-def test_gradients_stay_finite_where_it_is_sure_and_wrong():
+@pytest.mark.parametrize(("scale", "padding"), [(100, 0), (10, 30)])
+def test_gradients_stay_finite_where_it_is_sure_and_wrong(scale, padding):
     keras.utils.set_random_seed(0)
     model = weam_tf.NetworkModel(Transducer(11, 11, width=6, copy=True), "teacher-forcing")
     for weight in (model.network.kernel, model.network.gates):
-        weight.assign(100 * weight)
-    source, target = np.random.default_rng(0).integers(3, 11, (2, 20, 12))
+        weight.assign(scale * weight)
+    source, target = np.random.default_rng(0).integers(3, 11, (2, 20, 12 + padding))
+    source[:, 12:] = 0
     with tf.GradientTape() as tape:
         loss = model({"source": source, "target": target})["loss"]
     gradients = tape.gradient(loss, model.trainable_weights)
-    assert np.max(loss) > 30 and np.isfinite(tf.linalg.global_norm(gradients))
+    assert np.max(loss) > 10 and np.isfinite(tf.linalg.global_norm(gradients))
 
 
 def paradigms(stems):

@@ -62,10 +62,10 @@ def adam_on(schedule: WarmHoldDecay, **options: Any) -> keras.optimizers.Adam:
 def muon_on(schedule: WarmHoldDecay, **options: Any) -> keras.optimizers.Muon:
     """Orthogonal updates for the matrices inside a network's layers, and Adam for the rest.
 
-    A step costs more, by as much as 200 tokens of a batch do, and learns more.
+    A step costs more, so it wants large batches, and it learns more.
     """
     return keras.optimizers.Muon(
-        schedule, epsilon=1e-8, global_clipnorm=1.0, momentum=0.9, ns_steps=3,
+        schedule, epsilon=1e-8, global_clipnorm=1.0, momentum=0.9, ns_steps=4,
         adam_weight_decay=options["weight_decay"], exclude_layers=["^network/[^/]+$"], **options,
     )  # fmt: skip
 

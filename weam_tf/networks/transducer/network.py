@@ -183,7 +183,8 @@ def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor
         *tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1), symbols + precise(given["bias"])
     )
     choices = head.allowed(choices, given["ids"] == END_MARK, given["is_tag"])
-    position = tf.where(given["is_read"], position + head.TINY, position)
+    # Where the head's chance is nothing at all, its gradient would grow without bound.
+    position = tf.where(given["is_read"], position + head.TINY, 0)
     return head.next_table(position, choices, given.get("copyable"))
 
 
