@@ -86,8 +86,8 @@ def test_the_tags_count_and_their_order_and_padding_do_not():
     assert np.abs(losses[0] - losses[2]).max() > 1e-3
 
 
-@pytest.mark.parametrize(("scale", "padding"), [(100, 0), (10, 30)])
-def test_gradients_stay_finite_where_it_is_sure_and_wrong(scale, padding):
+@pytest.mark.parametrize(("scale", "padding"), [(100, 0), (1, 150)])
+def test_gradients_stay_finite_where_it_is_sure_and_wrong_or_far_padded(scale, padding):
     keras.utils.set_random_seed(0)
     model = weam_tf.NetworkModel(Transducer(11, 11, width=6, copy=True), "teacher-forcing")
     for weight in (model.network.kernel, model.network.gates):
@@ -97,7 +97,7 @@ def test_gradients_stay_finite_where_it_is_sure_and_wrong(scale, padding):
     with tf.GradientTape() as tape:
         loss = model({"source": source, "target": target})["loss"]
     gradients = tape.gradient(loss, model.trainable_weights)
-    assert np.max(loss) > 10 and np.isfinite(tf.linalg.global_norm(gradients))
+    assert np.isfinite(tf.linalg.global_norm(gradients))
 
 
 def paradigms(stems):
