@@ -45,6 +45,12 @@ def keep_freed_memory() -> None:
         libc.mallopt(M_TRIM_THRESHOLD, 256 * MEGABYTE)
 
 
+def hand_back_freed_memory() -> None:
+    """glibc keeps what each thread has freed for that thread, and a compiler frees a lot."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def collect_less_often() -> None:
     """Importing and tracing make millions of lasting objects, which Python would keep scanning.
 

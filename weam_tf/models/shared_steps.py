@@ -1,12 +1,13 @@
 """Models of one shape that train at once, on steps that are traced and compiled for only one."""
 
+import functools
 import threading
-from collections.abc import Callable
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from weam_tf.base.memory import hand_back_freed_memory
 from weam_tf.models import weight_names
 from weam_tf.ops.private import handle_of, on_other_variables
 
@@ -16,8 +17,12 @@ class SharedSteps:
 
     def __init__(self, model: keras.Model) -> None:
         self._model = model
-        self._tracing = threading.Lock()
-        self._train = tf.function(model.train_step, jit_compile=model.jit_compile, autograph=False)
+        # One at a time: the compiler takes half a gigabyte.
+        self._compiling = threading.Lock()
+        self._compiled: set[Any] = set()
+        compiled = functools.partial(tf.function, jit_compile=model.jit_compile, autograph=False)
+        # Apart, so that the update is compiled once, and not again for each shape of batch.
+        self._gradients, self._update = map(compiled, (model.gradients_and_logs, model.update))
         # It runs too seldom to repay compiling.
         self._test = tf.function(model.test_step, autograph=False)
         self.lend_to(model)
@@ -26,21 +31,30 @@ class SharedSteps:
         """Its `fit` then runs these steps, on its own weights, optimizer and metrics."""
         ours, theirs = _state(self._model), _state(model)
         handles = {id(handle_of(ours[name])): handle_of(theirs[name]) for name in ours}
-        model.train_function = self._on_iterator(self._train, handles)
-        model.test_function = self._on_iterator(self._test, handles)
+        own: dict[Any, Any] = {}
 
-    def _on_iterator(self, step: Any, handles: dict[int, tf.Tensor]) -> Callable[[Any], Any]:
-        own = None
+        def call(step: Any, values: Any, spec: Any = None) -> Any:
+            if step not in own:
+                with self._compiling:
+                    traced = step.get_concrete_function(spec or values)
+                own[step] = on_other_variables(traced, handles)
+            key = step, *(tuple(x.shape) for x in tf.nest.flatten(values))
+            if key not in self._compiled:
+                with self._compiling:
+                    if key not in self._compiled:
+                        result = own[step](values)
+                        self._compiled.add(key)
+                        hand_back_freed_memory()
+                        return result
+            return own[step](values)
 
-        def run(batches: Any) -> Any:
-            nonlocal own
-            if own is None:
-                with self._tracing:
-                    traced = step.get_concrete_function(batches.element_spec)
-                own = on_other_variables(traced, handles)
-            return own(next(batches))
+        def train(batches: Any) -> dict[str, tf.Tensor]:
+            gradients, logs = call(self._gradients, next(batches), batches.element_spec)
+            call(self._update, gradients)
+            return logs
 
-        return run
+        model.train_function = train
+        model.test_function = lambda batches: call(self._test, next(batches), batches.element_spec)
 
 
 def _state(model: keras.Model) -> weight_names.Variables:

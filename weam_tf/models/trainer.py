@@ -152,11 +152,18 @@ class Trainer(BuiltModel):
         return [tf.convert_to_tensor(gradient) for gradient in gradients], outputs
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
+        gradients, logs = self.gradients_and_logs(data)
+        self.update(gradients)
+        return logs
+
+    def gradients_and_logs(self, data: Any) -> tuple[list[tf.Tensor], dict[str, tf.Tensor]]:
         batch = Batch.of(data, self.variable_dtype)
         gradients, outputs = self.gradients(batch)
-        self.optimizer.apply(on_first_replica(gradients), self.trainable_weights)
         logs = self._track(batch, outputs, self._summed_loss(batch, outputs))
-        return for_reduction(logs, self.distribute_strategy)
+        return gradients, for_reduction(logs, self.distribute_strategy)
+
+    def update(self, gradients: list[tf.Tensor]) -> None:
+        self.optimizer.apply(on_first_replica(gradients), self.trainable_weights)
 
     def test_step(self, data: Any) -> dict[str, tf.Tensor]:
         batch = Batch.of(data, self.variable_dtype)

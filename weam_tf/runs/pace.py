@@ -25,7 +25,7 @@ VALIDATION_COST = 2.0
 # To trace and compile those, against doing so for the training step.
 VALIDATION_START = 0.6
 # To load, join and trace one more member, against the same.
-JOINING = 0.2
+JOINING = 0.1
 MOST_STEPS, MOST_MEMBERS, NEARLY = 10**8, 8, 0.8
 
 
@@ -52,22 +52,16 @@ class Pace:
         model, commonest = models[0], int(counts.argmax())
 
         def timed(progress: float) -> tuple[float, float]:
-            buckets = [(commonest + lane) % len(shapes) for lane in range(len(models))]
-            first, *rest = zip(models, map(plan.example, buckets), strict=True)
+            batches = plan.example(commonest)
             with ThreadPoolExecutor(len(models)) as threads:
-                others = [threads.submit(_time_steps, *each, progress) for each in rest]
-                own = _time_steps(*first, progress)
-            for other in others:
-                other.result()
-            return own
+                others = [threads.submit(_time_steps, x, batches, progress) for x in models[1:]]
+                return max([_time_steps(model, batches, progress), *(x.result() for x in others)])
 
         first, usual = timed(1.0)
-        if len(models) > 1:  # each has compiled a shape, and only now do they share the cores
-            usual = timed(1.0)[1]
         if waiting := model.objective.begins_at:
             usual += waiting * (timed(0.0)[1] - usual)
         epoch = usual * float(counts @ work / work[commonest])
-        more_shapes = max(len(shapes) - len(models), 0) * 0.75 * first if model.jit_compile else 0.0
+        more_shapes = (len(shapes) - 1) * 0.75 * first if model.jit_compile else 0.0
         return cls(
             more_shapes + VALIDATION_START * first,
             epoch / len(plan) + STEP_SECONDS + EPOCH_SECONDS / len(plan),

@@ -11,6 +11,7 @@ from typing import Any
 import tensorflow as tf
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.memory import hand_back_freed_memory
 from weam_tf.callbacks.checkpoint import has_finished, saved_precision
 from weam_tf.callbacks.logs import write_mean
 from weam_tf.data import Pairs
@@ -162,6 +163,7 @@ def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:
     fit_members(setup, members, verbose)
     if len(members) == 1 or not is_chief(setup.model):
         return setup.validation.best
+    hand_back_freed_memory()
     write_mean(folder.log, [member.log for member in members])
     ensemble = load(*(member.path for member in members))
     ensemble.save(folder.model)
