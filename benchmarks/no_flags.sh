@@ -3,7 +3,7 @@
 #
 #     WEAM_DATA=DIR bash benchmarks/no_flags.sh TASK [FLAG...]
 #
-# TASK is low/LANGUAGE or medium/LANGUAGE of g2p-2021, inflection/LANGUAGE, compression, multi30k or iwslt14.
+# TASK is compression, multi30k or iwslt14.
 # With SPLIT=valid it scores the validation pairs, which is how to compare settings.
 set -euo pipefail
 task=$1 scored=${SPLIT:-test}
@@ -14,16 +14,7 @@ aligned() {
     train=("$WEAM_DATA/$1/train".{$2,$3}) valid=("$WEAM_DATA/$1/valid".{$2,$3})
     test=("$WEAM_DATA/$1/$scored".{$2,$3}) metrics=$4
 }
-metrics=exact_match,token_error_rate
 case $task in
-low/* | medium/*)
-    data=$WEAM_DATA/g2p-2021/$task
-    train=("${data}_train.tsv") valid=("${data}_dev.tsv") test=("${data}_${scored/valid/dev}.tsv")
-    ;;
-inflection/*)
-    data=$WEAM_DATA/inflection-2018/${task#*/}
-    train=("$data-train-medium") valid=() test=("$data-${scored/valid/dev}")
-    ;;
 compression) aligned sentence-compression src tgt rouge ;;
 multi30k) aligned multi30k/tok de en bleu ;;
 iwslt14) aligned iwslt14-de-en de en bleu ;;
@@ -31,5 +22,5 @@ iwslt14) aligned iwslt14-de-en de en bleu ;;
 esac
 
 TIMEFORMAT="$task took %0R seconds, and %0U of the processor's."
-time weam train --train "${train[@]}" ${valid:+--valid "${valid[@]}"} --out "$out" "$@"
+time weam train --train "${train[@]}" --valid "${valid[@]}" --out "$out" "$@"
 weam evaluate "$out" --test "${test[@]}" --metrics $metrics --tokenize none

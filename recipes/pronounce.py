@@ -19,7 +19,7 @@ from weam_tf.data import Pairs
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--method", default="teacher-forcing")
-parser.add_argument("--minutes", type=float, default=4.5)
+parser.add_argument("--minutes", type=float, default=4.7)
 parser.add_argument("--epochs", type=int, help="in place of minutes")
 parser.add_argument("--words", type=int, help="use only this many words, for a quick look")
 parser.add_argument("--out", help="default: runs/demo/METHOD; running again carries on there")

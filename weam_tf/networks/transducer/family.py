@@ -12,6 +12,7 @@ from weam_tf.networks.transducer.options import TransducerOptions
 class Row(NamedTuple):
     pairs: int
     length: int  # longer targets get fewer epochs
+    forgetting: float  # the weight decay, times the rate and the steps
     epochs: int
     ensemble: int
     width: int
@@ -20,7 +21,6 @@ class Row(NamedTuple):
     word_dropout: float
     optimizer: str
     learning_rate: float
-    weight_decay: float
     batch_tokens: int
     buckets: int
     validations: int
@@ -29,14 +29,16 @@ class Row(NamedTuple):
 
 # fmt: off
 ROWS = (
-    #  pairs length epochs members shape dropouts optimizer rate decay batch buckets checks stems
-    Row(100,     14,  150,   4,   64, 1, 0.3,  0.2, "adam", 0.012, 0.2,  256,   2,    1,    0.3),
-    Row(800,     20,   48,   4,   96, 1, 0.3,  0.2, "adam", 0.008, 0.2,  384,   2,    1,    0.3),
-    Row(8_000,   10,   20,   4,   96, 2, 0.15, 0.1, "muon", 0.008, 0.12, 1024,  3,    2,    0.0),
-    Row(50_000,  10,   10,   2,  128, 2, 0.1,  0.1, "muon", 0.007, 0.05, 1024,  3,    2,    0.0),
+    # pairs length forgetting epochs members shape dropouts optimizer batch buckets checks stems
+    Row(100,    14, 2.2,  150, 4,  64, 1,  0.3,  0.2,  "adam", 0.012,  256, 2,  1, 0.3),
+    Row(800,    20, 3.5,   48, 4,  96, 1,  0.35, 0.25, "adam", 0.008,  384, 2,  1, 0.3),
+    Row(8_000,  10, 2.0,   24, 4,  96, 2,  0.15, 0.1,  "muon", 0.008, 1024, 3,  2, 0.0),
+    Row(50_000, 10, 1.5,   10, 2, 128, 2,  0.1,  0.1,  "muon", 0.007, 1024, 3,  2, 0.0),
 )
 # fmt: on
-CHOSEN, MOST_EPOCHS = Row._fields[2:], 200
+CHOSEN, MOST_EPOCHS = Row._fields[3:], 200
+# Padding makes a batch's tokens so many more. A tiny corpus must not get a huge decay.
+PADDED, FEW_STEPS = 1.25, 700
 # What one core trains on at width 96. In fewer epochs than these, nothing is learned by heart.
 TOKENS_A_MINUTE, TOO_FEW_TO_OVERFIT = 400_000, 4
 
@@ -48,12 +50,15 @@ class TransducerFamily(CopyingFamily):
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
         row, copy = task.nearest(ROWS, ROWS), given.get("copy", task.can_copy)
         epochs = row.epochs * math.sqrt(row.pairs / task.pairs) * min(row.length / task.length, 1)
+        epochs = min(epochs, MOST_EPOCHS)
+        steps = epochs * task.pairs * task.length * PADDED / row.batch_tokens
         if minutes := given.get("minutes"):
             row = _cut_to(row, TOKENS_A_MINUTE * minutes / (task.pairs * task.length))
         return {
             **usual_training(task),
             **{name: getattr(row, name) for name in CHOSEN},
-            "epochs": math.ceil(min(epochs, MOST_EPOCHS) / task.repeats),
+            "epochs": math.ceil(epochs / task.repeats),
+            "weight_decay": round(row.forgetting / row.learning_rate / max(steps, FEW_STEPS), 3),
             **self.copying(copy),
             "made_up_stems": row.made_up_stems * (copy and task.spelling),
             # Smoothing would ask for a chance of ending before the head has reached the end.
@@ -80,7 +85,7 @@ TRANSDUCER = TransducerFamily(
     "transducer",
     "weam_tf.networks.transducer.network:Transducer",
     TransducerOptions,
-    chosen=(*CHOSEN, "copy", "label_smoothing"),
+    chosen=(*CHOSEN, "weight_decay", "copy", "label_smoothing"),
     side_by_side=True,
     # Its head soon learns to copy, and a hidden letter makes a word that it cannot learn.
     least_hiding=0.002,
