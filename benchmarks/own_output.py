@@ -60,7 +60,8 @@ class Trial:
     def __init__(self, task: Task, method: str, shared: str, out: Path) -> None:
         name, _, own = method.partition(":")
         self.task, self.folder = task, out / method.replace(":", ",").replace("/", "_")
-        self.settings = {"ensemble": 3, **settings_in(shared), **settings_in(own), "method": name}
+        usual = {"network": "lstm", "ensemble": 3}
+        self.settings = {**usual, **settings_in(shared), **settings_in(own), "method": name}
 
     def train(self, trials: list["Trial"]) -> None:
         for part, splits in self.task.parts.items():

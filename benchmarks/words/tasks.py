@@ -12,7 +12,7 @@ WINNER_OF_2018 = {
     "medium": (79.4, 82.8, 80.1, 73.7, 91.4, 90.7),
     "high": (93.7, 95.4, 89.7, 87.2, 97.9, 98.1),
 }
-WORD_ERROR_OF_2021 = {
+WORD_ERROR_OF_2021: dict[str, dict[str, float]] = {
     "low": {"ady": 22, "ita": 19, "lav": 55, "rum": 10, "slv": 49},
     "medium": {"bul": 18.3, "dut": 14.7, "fre": 8.5, "hbs_latn": 32.1, "kor": 16.3},
 }

@@ -179,9 +179,8 @@ def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor
     weights = tf.concat([given["kernel"], given["gates"]], axis=1)
     logits = precise(contract("bpd,ds->bps", joint, weights))
     symbols, gates = tf.split(logits, [given["bias"].shape[0], len(GATE_SCALES)], axis=-1)
-    choices = head.Choices(
-        *tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1), symbols + precise(given["bias"])
-    )
+    leave, skip, copy = tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1)
+    choices = head.Choices(leave, skip, copy, symbols + precise(given["bias"]))
     choices = head.allowed(choices, given["ids"] == END_MARK, given["is_tag"])
     # Where the head's chance is nothing at all, its gradient would grow without bound.
     position = tf.where(given["is_read"], position + head.TINY, 0)

@@ -27,8 +27,8 @@ class Order(NamedTuple):
 
     @classmethod
     def of(cls, sources: Sequence[Tokens], targets: Sequence[Tokens]) -> Self:
-        pairs = zip(sources, targets, strict=True)
-        pairs = [x for x in pairs if all(0 < len(side) <= MOST_TOKENS for side in x)][:MOST_PAIRS]
+        given = zip(sources, targets, strict=True)
+        pairs = [x for x in given if all(0 < len(side) <= MOST_TOKENS for side in x)][:MOST_PAIRS]
         if not pairs:
             return cls(0.0, 0.0, 0.0)
         weights = _link_weights(*(_ids(side) for side in zip(*pairs, strict=True)))
