@@ -10,6 +10,7 @@ import weam_tf
 from tests.helpers import ROOT, number_pairs, quick, run
 from tests.inference.test_export import as_a_stranger, assert_stock_serving_can_run
 from tests.networks.own_parts import Stepping
+from tests.pretrained.checkpoints import TINY
 from tests.runs.test_checkpoint import assert_same
 from tests.saved_runs import stopped
 from weam_tf import InputError
@@ -28,6 +29,8 @@ TEXTS = ["eins zwei", "vier"]
 def small(name, **more):
     own = {"width": 8, "layers": 1}
     own = {key: x for key, x in own.items() if key in family_of(name).options.names()}
+    if name == "pretrained":
+        own = {"pretrained": str(TINY / "t5"), "softmax_words": 40}
     return {"network": name, "batch_tokens": 60, "buckets": 1, "xla": False, **own, **more}
 
 
@@ -55,6 +58,8 @@ def test_each_method_trains_it_under_xla(name, method):
 @pytest.mark.parametrize("precision", ["mixed_float16", "mixed_bfloat16"])
 @pytest.mark.parametrize("name", NAMES)
 def test_it_trains_in_mixed_precision(name, precision):
+    if precision == "mixed_float16" and not family_of(name).bears_float16:
+        pytest.skip("it is refused")
     setup = weam_tf.prepare(PAIRS, VALID, **small(name, precision=precision, epochs=6))
     assert setup.model.network.dtype_policy.name == precision
     assert keras.config.dtype_policy().name == "float32"
@@ -104,10 +109,11 @@ def test_it_is_fine_tuned_on_new_words_and_tags(name, tmp_path):
     more = Pairs(sources, [*PAIRS.targets, "six"])
     tuned = weam_tf.prepare(more, more, init_from=path, dropout=0.05, xla=False)
     assert (tuned.settings.network, tuned.settings.method) == (family_of(name).name, "weam")
-    assert tuned.translator.source.tagged and tuned.translator.target.vocabulary[-1] == "six"
+    target = tuned.translator.target
+    assert tuned.translator.source.tagged and target.decode(target.encode(["six"])) == ["six"]
     ours = values_of(weights_of(tuned.model))
     for key, theirs in values_of(weights_of(parent.model)).items():
-        if key.startswith("network/"):
+        if key.startswith("network/") and key != "network/usage":
             np.testing.assert_array_equal(ours[key][tuple(map(slice, theirs.shape))], theirs)
 
 

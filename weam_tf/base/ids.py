@@ -11,6 +11,11 @@ UNKNOWN_WORD = "<unk>"
 # On the side of a token where the text had no space.
 JOINER = "\uffed"
 
+# The kind of tokenizer, and the network, that come with a checkpoint.
+PRETRAINED = "pretrained"
+# The tokenizers whose unknown word is only some letters of a word.
+SPELLING_KINDS = ("char", "letter", "sentencepiece", PRETRAINED)
+
 # Those that a tokenizer can fold its input to.
 CASES = ("lower", "upper")
 

@@ -81,7 +81,7 @@ def setting_values(arguments: argparse.Namespace) -> dict[str, Any]:
 def run_train(arguments: argparse.Namespace) -> None:
     """Train a model, or carry on training one."""
     started, values = time.monotonic(), checked(setting_values(arguments))
-    FileFlags.picked_from(values).check_complete()
+    FileFlags.picked_from(values).check_complete(trains=values.get("steps") != 0)
     keep_freed_memory()
     from weam_tf.runs.run import train
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         TextTokenizer,
         WordTokenizer,
     )
+    from weam_tf.data.tokenizers.numbered import NumberedTokenizer
     from weam_tf.data.tokenizers.sentencepiece import SentencePieceTokenizer
     from weam_tf.data.tokenizers.tokenizer import Tokenizer
     from weam_tf.data.tokenizers.wordpiece import WordPieceTokenizer
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CharTokenizer",
     "LetterTokenizer",
+    "NumberedTokenizer",
     "Pairs",
     "SentencePieceTokenizer",
     "TextTokenizer",
@@ -42,6 +44,7 @@ __getattr__ = on_first_use(
             ("CharTokenizer", "LetterTokenizer", "TextTokenizer", "WordTokenizer"),
             "tokenizers.counted",
         ),
+        "NumberedTokenizer": "tokenizers.numbered",
         "SentencePieceTokenizer": "tokenizers.sentencepiece",
         "Tokenizer": "tokenizers.tokenizer",
         "WordPieceTokenizer": "tokenizers.wordpiece",

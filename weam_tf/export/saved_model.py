@@ -44,7 +44,7 @@ def _examples(graphs: Graphs) -> dict[str, Tensors]:
     ids = tf.constant([[UNKNOWN, FIRST_WORD]])
     source, target = graphs.source.decode(ids), graphs.target.decode(ids)
     if graphs.source.tagged:
-        source = graphs.source.decode([[FIRST_WORD, graphs.source.tag_mask.argmax()]])
+        source += "TAG"  # it ends in a tab, and any tag will do
     return {
         "serving_default": {"text": source},
         "n_best": {"text": source},

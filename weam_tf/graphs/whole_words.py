@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from weam_tf.base.ids import FIRST_WORD, PAD
+from weam_tf.base.ids import FIRST_WORD, PAD, SPELLING_KINDS
 from weam_tf.data import Tokenizer
 from weam_tf.data.tokenizers.tags import is_tag
 from weam_tf.data.tokenizers.tokenizer import IN_WORD
@@ -21,8 +21,7 @@ def banned_after_prefixes(target: Tokenizer, prefixes: tf.Tensor, spare: int) ->
 
 def to_copy(source: Tokenizer, target: Tokenizer, tokens: tf.Tensor) -> tf.Tensor:
     """What stands for an unknown word that attends to each of the padded source `tokens`."""
-    # The unknown word of these is only some letters of a word.
-    spells = target.kind in ("sentencepiece", "char", "letter")
+    spells = target.kind in SPELLING_KINDS
     continuing = source.continues_word(tokens)
     if source.kind == target.kind and (spells or continuing is None):
         return tokens

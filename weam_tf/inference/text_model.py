@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
-from weam_tf.base.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH
+from weam_tf.base.ids import DEFAULT_MAX_LENGTH, MAX_LENGTH, SPELLING_KINDS
 from weam_tf.data import Pairs, Tokenizer
 from weam_tf.data.corpus import Corpus, check_shared
 from weam_tf.export import saved_model
@@ -130,7 +130,7 @@ class TextModel:
         draws = (input_noise or 0.0, search_options.seed)
         rows = self._run(key, graph, columns, min(batch_size, most), window, *draws)
         if warn:
-            spelled = self.source.kind in ("char", "letter", "sentencepiece")
+            spelled = self.source.kind in SPELLING_KINDS
             rows = notices.of_cut_outputs(notices.of_unknown(rows, spelled))
         return (hypotheses_of(row, attention) for row in rows)
 

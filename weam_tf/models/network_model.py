@@ -173,15 +173,15 @@ class _Joined(keras.Layer):
         empty = tf.reduce_all(source == PAD, axis=1, keepdims=True)
         source = tf.where(empty & (tf.range(tf.shape(source)[1]) == 0), UNKNOWN, source)
         times = self.objective.encodings if training else 1
-        contexts = [
-            self.network.encode(turned(self.network, source), training) for _ in range(times)
-        ]
-        own = self.network.own_loss(contexts[0])
-        own = tf.cast(0 if own is None else own, self.variable_dtype)
-        outputs = self.objective.outputs(
-            self.network, turned(self.network, target), contexts, training
+        network, target = (
+            self.network.for_training(source, target) if training else (self.network, target)
         )
-        outputs = {name: turned(self.network, target, x) for name, x in outputs.items()}
+        contexts = [network.encode(turned(network, source), training) for _ in range(times)]
+        own = network.own_loss(contexts[0])
+        own = tf.cast(0 if own is None else own, self.variable_dtype)
+        outputs = self.objective.outputs(network, turned(network, target), contexts, training)
+        outputs = {name: turned(network, target, x) for name, x in outputs.items()}
+        outputs["prediction"] = network.vocabulary_ids(outputs["prediction"])
         return {**outputs, "kl": tf.where(empty[:, 0], tf.zeros_like(own), own)}
 
     def compute_output_spec(self, source: Any, target: Any, **kwargs: Any) -> dict[str, Any]:

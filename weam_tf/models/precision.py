@@ -14,10 +14,10 @@ LEAST_WIDTH_FOR_BFLOAT16 = 256
 AMPERE = (8, 0)
 
 
-def suited_precision(replicas: int, width: int | None) -> str:
+def suited_precision(replicas: int, width: int | None, bears_float16: bool = True) -> str:
     """With no `width`, a CPU computes in float32 whatever it could do."""
     if tf.config.get_visible_devices("GPU"):
-        if replicas == 1:
+        if replicas == 1 and bears_float16:
             return "mixed_float16"
         # Keras cannot scale the loss on several replicas, which float16 would need.
         return "mixed_bfloat16" if has_bfloat16() else "float32"

@@ -11,6 +11,7 @@ from typing import Any
 from weam_tf.base.errors import HOW_TO_IMPORT, InputError
 from weam_tf.networks.family import Family, Values
 from weam_tf.networks.lstm.family import LSTM
+from weam_tf.networks.pretrained.family import PRETRAINED_FAMILY
 from weam_tf.networks.task import Task
 from weam_tf.networks.transducer.family import TRANSDUCER
 from weam_tf.settings.options import Options, option
@@ -20,6 +21,7 @@ FAMILIES: dict[str, Family] = {
     for family in [
         LSTM,
         TRANSDUCER,
+        PRETRAINED_FAMILY,
     ]
 }
 DEFAULT_FAMILY = LSTM.name

@@ -25,6 +25,8 @@ class Family:
         side_by_side: Whether its step is too small to fill several cores, so that the members of
             an ensemble should train at once. All its state must then be Keras variables.
         least_hiding: How often a common token is hidden to teach copying, if not as often as usual.
+        picked_by: The option that makes it a run's network, by being given.
+        bears_float16: Whether its activations stay within that type's range.
     """
 
     name: str
@@ -33,6 +35,8 @@ class Family:
     chosen: tuple[str, ...] = ()
     side_by_side: bool = False
     least_hiding: float | None = None
+    picked_by: str | None = None
+    bears_float16: bool = True
 
     def network_class(self) -> Any:
         return pkgutil.resolve_name(self.network) if isinstance(self.network, str) else self.network
@@ -53,6 +57,10 @@ class Family:
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
         """Its options and the training's settings for a task. They fit with the given ones."""
         return usual_training(task)
+
+    def tuning_rate(self, config: Values) -> float:
+        """The learning rate of a run that starts from a trained network with this config."""
+        return 1e-3
 
     def check(self, settings: Values) -> None:
         """Refuse options that do not go with the run's other settings."""
@@ -84,6 +92,16 @@ class Family:
     def word_tables(self, network: Any) -> list[Any]:
         """The source's and the target's embeddings, if `--embeddings` can fill them."""
         return []
+
+    def tokenizer(self, settings: Values) -> Any:
+        """The one that a new network comes with, if it is not learned from the pairs."""
+        return None
+
+    def fill(self, network: Any, settings: Values) -> None:
+        """Give a new network the weights that it starts from, if they are not random."""
+
+    def adapt(self, network: Any, settings: Values, corpus: Any) -> None:
+        """Ready a network, new or a parent's, for the `Corpus` that it will train on."""
 
 
 class CopyingFamily(Family):

@@ -54,6 +54,8 @@ class Network(keras.Layer):
     broadcasts = False
     # For one that can work from right to left: a variable of shape (1,), which is 1 if it does.
     backwards: Any = None
+    # For one that was pretrained elsewhere: its `model`, `revision` and `licence`.
+    origin: Any = None
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -132,6 +134,14 @@ class Network(keras.Layer):
     def make_weights(self) -> None:
         """One call makes them all, which could not be done inside a loop."""
         self(tf.fill((1, 1), UNKNOWN), tf.fill((1, 1), END))
+
+    def for_training(self, source: tf.Tensor, target: tf.Tensor) -> tuple["Network", tf.Tensor]:
+        """What an objective is given for a batch, which may have fewer words, and its targets."""
+        return self, target
+
+    def vocabulary_ids(self, ids: tf.Tensor) -> tf.Tensor:
+        """The tokenizer's ids, where `for_training` has numbered the words anew."""
+        return ids
 
     def table_size(self, positions: int) -> int:
         """How many numbers a step holds for one hypothesis, if they far outnumber the source's."""

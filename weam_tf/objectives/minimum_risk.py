@@ -70,7 +70,9 @@ class MinimumRisk(Objective):
         lengths = tf.math.count_nonzero(words, axis=0, dtype=losses.dtype)
         mean_scores = -tf.reduce_sum(losses, axis=0) / tf.maximum(lengths, 1)
         scores = tf.where(~_repeats(samples), tf.reshape(mean_scores, (-1, batch)), IMPOSSIBLE)
-        cost = self._costs(rows, tf.tile(references, [self.options.samples, 1]))
+        cost = self._costs(
+            *map(network.vocabulary_ids, (rows, tf.tile(references, [self.options.samples, 1])))
+        )
         cost = tf.cast(tf.reshape(cost, (-1, batch)), scores.dtype)
         # A sample that was cut off might have gone on for ever, so none is worse.
         cost = tf.where(tf.reduce_any(samples == END, axis=-1), cost, tf.reduce_max(cost, 0))

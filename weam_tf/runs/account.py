@@ -10,6 +10,7 @@ from weam_tf.data import Tokenizer
 from weam_tf.evaluation.names import LOWER_IS_BETTER
 from weam_tf.evaluation.trivial import LOOKING_UP, best_trivial
 from weam_tf.runs.run_setup import Setup
+from weam_tf.runs.summary import described_origin
 from weam_tf.text.lines import is_blank, printable
 
 SHOWN_TOKENS = 24
@@ -29,6 +30,8 @@ def say_what_was_understood(setup: Setup) -> None:
             f"that the model cannot write. At most {100 - 100 * beyond / len(data.valid):.1f}% of "
             f"them can come out exactly right."
         )
+    if origin := model.network.origin:
+        log.info(f"Pretrained: {printable(described_origin(origin))}.")
     replicas = model.distribute_strategy.num_replicas_in_sync
     device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
     log.info(

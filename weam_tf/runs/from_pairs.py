@@ -32,7 +32,8 @@ def train(
         valid: The pairs that pick the best epoch. By default some of `pairs` are held out.
         out: A folder to keep the run in. The same call then carries on where it stopped.
         verbose: 0 hides the progress and the sample outputs.
-        **settings: Those of `weam train`, with underscores, such as `minutes=5` or `ensemble=3`.
+        **settings: Those of `weam train`, with underscores, such as `minutes=5` or
+            `pretrained="google-t5/t5-small"`.
             `network` takes a name, or your own `Network` subclass, whose arguments then join them.
     """
     with tempfile.TemporaryDirectory() as scratch, keeping_random_state():
@@ -46,6 +47,8 @@ def prepare(pairs: Pairs, valid: Pairs | None = None, **settings: Any) -> Setup:
     started, given = time.monotonic(), _checked(settings)
     if given.get("ensemble", 1) > 1 or "out" in given:
         raise InputError("prepare builds one model and writes nothing. Use weam_tf.train.")
+    if given.get("steps") == 0:
+        raise InputError("prepare needs steps to plan. For a model as it came, use weam_tf.train.")
     inputs = Inputs.of_pairs(pairs, valid, given)
     with keeping_random_state():
         return run.new_setup(

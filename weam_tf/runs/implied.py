@@ -37,9 +37,12 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     It refuses the mistakes that show without the data, before anything slow is done.
     """
     given = {name: value for name, value in given.items() if value is not None}
+    for family in all_families():
+        if family.picked_by in given:
+            given.setdefault("network", family.name)
     if "network" in given:
         given["network"] = family_of(given["network"]).name
-    if given.get("minutes") and (given.get("epochs") or given.get("steps")):
+    if given.get("minutes") and given.keys() & {"epochs", "steps"}:
         raise InputError("Give --minutes in place of --epochs or --steps.")
     values = dict(given)
     if given.get("init_from") or ("out" in given and RunFolder(given["out"]).record.exists()):
@@ -47,6 +50,7 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
         later = [] if "method" in given else MethodFlags.names()
         if "network" not in given:
             later += [name for family in all_families() for name in family.options.names()]
+            later += ["prompt"]
         values = {name: value for name, value in given.items() if name not in later}
     family = family_of(values.get("network", Settings.network))
     values = {**implied_by(values, family, preset_method(values)), **values}

@@ -30,6 +30,7 @@ class Parent:
         self.translator = load(path)
         self._members = _members_of(self.translator.model, path)
         self.family = family_of(type(self._members[0].network))
+        self.rate = self.family.tuning_rate(self._members[0].network.get_config())
         folder = RunFolder(path if Path(path).is_dir() else Path(path).parent)
         record = folder.read_record() if folder.record.exists() else {}
         self._min_count = record.get("settings", {}).get("min_count", 1)
@@ -51,6 +52,8 @@ class Parent:
             if given.get(name) not in (None, (), [], fixed.get(name)):
                 has = f", which has {fixed[name]}" if name in fixed else ""
                 raise InputError(f"{as_flag(name)} cannot be set: it comes from {self.path}{has}.")
+        if source.prompt:
+            fixed["prompt"] = source.prompt  # which a flag may still change
         if not automatic:
             return {**fixed, "case": source.case or "keep"}
         return {

@@ -28,6 +28,7 @@ from weam_tf.runs.run_data import RunData
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.run_setup import Setup
 from weam_tf.runs.settings import Settings
+from weam_tf.runs.untrained import save_untrained
 
 # However short its minutes, a run takes this many steps.
 LEAST_STEPS = 20
@@ -49,6 +50,8 @@ def train(
     """
     started = time.monotonic() if started is None else started
     strategy, folder = default_strategy(), RunFolder(given["out"])
+    if given.get("steps") == 0:
+        return save_untrained(given, folder)
     given = {**folder.starting_weights(), **given}
     inputs = Inputs.of_pairs(*pairs, given) if pairs else Inputs.of_files(given)
     if given.get("tensorboard") and not importlib.util.find_spec("tensorboard"):
@@ -61,7 +64,8 @@ def train(
                 setup = new_setup(given, inputs, strategy, started)
                 # Written only now, so that a mistake in the files does not tie the folder to them.
                 if is_chief(strategy):
-                    folder.write_record(setup.settings, inputs.contents)
+                    origin = setup.model.network.origin
+                    folder.write_record(setup.settings, inputs.contents, origin)
             if is_chief(strategy) and not folder.data.exists():
                 setup.data.save(folder.data)
             with _timing(folder, setup, started):

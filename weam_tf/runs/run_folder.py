@@ -80,6 +80,8 @@ class RunFolder:
         That may only change its length, and its learning rate after a NaN.
         """
         record, before = self.read_record(), settings_from(self.recorded_values())
+        if before.steps == 0:
+            raise InputError(f"{self.path} holds a model as it came. Choose another --out.")
         values = dataclasses.asdict(before)
         if given.get("epochs") or given.get("steps"):
             values.update(dict.fromkeys(LENGTHS))
@@ -110,13 +112,15 @@ class RunFolder:
         self.change_settings(settings)
 
     def change_settings(self, settings: Settings) -> None:
-        self.write_record(settings, self.read_record()["contents"])
+        record = self.read_record()
+        self.write_record(settings, record["contents"], record.get("origin"))
 
-    def write_record(self, settings: Settings, contents: Mapping[str, Any]) -> None:
+    def write_record(self, settings: Settings, contents: Mapping[str, Any], origin: Any) -> None:
         record = {
             "format_version": FORMAT_VERSION,
             "settings": dataclasses.asdict(settings),
             "contents": contents,
+            **({"origin": dict(origin)} if origin else {}),
         }
         write_text(self.record, json.dumps(record, indent=2) + "\n")
 

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import math
 import random
-from typing import Self
+from typing import Any, Self
 
 import keras
 import numpy as np
@@ -175,9 +175,16 @@ class Setup:
         tags = family.tag_arguments(np.flatnonzero(self.data.source.tag_mask).tolist())
         if self._parent:
             changes = {name: getattr(settings, name) for name in family.changeable} | tags
-            return self._parent.model(member, sizes, method, dtype=settings.precision, **changes)
-        arguments = family.arguments(vars(settings)) | tags
+            model = self._parent.model(member, sizes, method, dtype=settings.precision, **changes)
+        else:
+            model = self._fresh_model(method, family.arguments(vars(settings)) | tags)
+        family.adapt(model.network, vars(settings), self.data.train)
+        return model
+
+    def _fresh_model(self, method: Method, arguments: dict[str, Any]) -> NetworkModel:
+        settings, family, sizes = self.settings, self.settings.family, self.data.sizes
         model = new_model(family.network_class(), sizes, method, settings.precision, **arguments)
+        family.fill(model.network, vars(settings))
         tables = family.word_tables(model.network)
         if settings.embeddings and not tables:
             raise InputError(f"The network {family.name} has no tables for --embeddings to fill.")

@@ -8,7 +8,7 @@ from typing import Any
 
 from weam_tf.base.errors import InputError, check_choice
 from weam_tf.base.files import PathLike
-from weam_tf.base.ids import CASES, DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULARY_SIZE
+from weam_tf.base.ids import CASES, DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULARY_SIZE, PRETRAINED
 from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.networks import families
 from weam_tf.networks.family import Family
@@ -26,7 +26,7 @@ from weam_tf.text.formats.columns import Columns
 from weam_tf.text.lines import read_lines
 
 SUBWORDS = ("sentencepiece", "wordpiece")
-TOKENIZERS = ("word", "text", "char", "letter", *SUBWORDS)
+TOKENIZERS = ("word", "text", "char", "letter", *SUBWORDS, PRETRAINED)
 DEFAULT_EPOCHS = 20
 # Each of these says how long a run is.
 LENGTHS = ("epochs", "steps", "minutes")
@@ -56,11 +56,11 @@ class FileFlags(Options):
         (), "SentencePiece models or WordPiece vocabularies: one for both sides, or two"
     )
 
-    def check_complete(self) -> None:
+    def check_complete(self, trains: bool = True) -> None:
         _refuse(
             {
-                "Give --train one file of pairs, or two aligned files.": len(self.train)
-                not in (1, 2),
+                "Give --train one file of pairs, or two aligned files.": trains
+                and len(self.train) not in (1, 2),
                 "Give --valid one file of pairs, or two aligned files.": len(self.valid) > 2,
                 "Give --out, the run's folder.": not self.out,
             }
@@ -91,6 +91,7 @@ class DataFlags(TeacherFlags, FileFlags):
     target_tokenizer: str | None = option(None, "if the target's differs", choices=TOKENIZERS)
     case: str = option("keep", "fold every input to one case", choices=("keep", *CASES))
     tags: bool = option(False, "what follows a tab in a source is tags, such as N;GEN;PL")
+    prompt: str | None = option(None, "text to put before every source of a pretrained model")
     shared_vocab: bool = option(False, "one vocabulary and embedding table for both sides")
     min_count: int = option(1, "rarer words are unknown", at_least=1)
     vocab_size: int | None = option(
@@ -124,7 +125,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     """Those of every run. `settings_from` adds its family's own."""
 
     epochs: int | None = option(None, f"passes; {DEFAULT_EPOCHS} in the paper preset", at_least=1)
-    steps: int | None = option(None, "batches in all, in place of epochs", at_least=1)
+    steps: int | None = option(None, "batches in all, in place of epochs", at_least=0)
     minutes: float | None = option(None, "fit the steps to this time, in place of epochs", above=0)
     ensemble: int = option(
         1, "models to train, each with its seed, and join", at_least=1, at_most=32
@@ -157,7 +158,12 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     def __post_init__(self) -> None:
         super().__post_init__()
         mistakes = {
-            "Give --epochs or --steps, not both.": self.epochs and self.steps,
+            "Give --epochs or --steps, not both.": self.epochs and self.steps is not None,
+            "--steps must be at least 1, unless --pretrained is to be saved as it came.": (
+                self.steps == 0 and not getattr(self, "pretrained", None)
+            ),
+            "--prompt and --tokenizer pretrained need --pretrained.": self.network != PRETRAINED
+            and (self.prompt or PRETRAINED in self.tokenizer_names),
             "--unlabelled, --made-up and --keep-targets need --teacher.": not self.teacher
             and (self.unlabelled or self.made_up or self.keep_targets),
             "--made-up-stems needs --shared-vocab.": self.made_up_stems and not self.shared_vocab,

@@ -48,9 +48,16 @@ def _of_model(path: Path, with_shape: bool) -> dict[str, str]:
         f"{path.stat().st_size / 1e6:.1f} MB, format {description['format_version']}",
         "Vocabulary": ", ".join(sides),
     }
+    if origin := config.get("origin"):
+        facts["Pretrained"] = described_origin(origin)
     if with_shape:
         facts["Settings"] = _shape(network, config)
     return facts
+
+
+def described_origin(origin: dict[str, Any]) -> str:
+    at = f" at {origin['revision']}" if origin["revision"] else ""
+    return f"{origin['model']}{at}; licence: {origin['licence']}"
 
 
 def _shape(network: dict[str, Any], config: dict[str, Any]) -> str:
@@ -77,6 +84,8 @@ def _count_weights(stored: bytes) -> int:
 
 def _of_run(folder: RunFolder) -> dict[str, str]:
     values = folder.recorded_values()
+    if values["steps"] == 0:
+        return {"Training": "none; it is saved as it came"}
     settings, family = Settings.picked_from(values), FAMILIES.get(values["network"])
     facts = {"Data": " ".join(settings.train) or "pairs from Python"}
     if folder.data.exists():

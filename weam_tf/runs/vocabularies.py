@@ -1,4 +1,4 @@
-"""A new run's tokenizers: learned from its pairs, read from files, or grown from its parent's."""
+"""A new run's tokenizers: learned from its pairs, read from files, or grown from those it has."""
 
 import itertools
 import logging
@@ -21,8 +21,11 @@ def tokenizers_for(pairs: Pairs, settings: Settings, parent: TextModel | None) -
     case = None if settings.case == "keep" else settings.case
     texts: Any = map(text_of, pairs.sources) if settings.tags else pairs.sources
     plain = Pairs(map(getattr(str, case), texts) if case else texts, pairs.targets)
-    if parent:
-        source, target = _inherited(plain, settings, parent)
+    prompt = settings.prompt or ""
+    own = None if parent else settings.family.tokenizer(vars(settings))
+    inherited = (parent.source.reading(), parent.target) if parent else own and (own, own)
+    if inherited:
+        source, target = _grown(plain, settings, *inherited)
     else:
         for_tags = len(tags_in(pairs.sources)) if settings.tags and settings.vocab_size else 0
         source, target = _new(plain, settings, for_tags)
@@ -30,12 +33,12 @@ def tokenizers_for(pairs: Pairs, settings: Settings, parent: TextModel | None) -
         source = source.with_tags(pairs.sources)
     if settings.shared_vocab:
         target = source.reading()
-    if parent and settings.add_words:
+    if inherited and settings.add_words:
         log.info(
-            f"The vocabularies gain {source.vocabulary_size - parent.source.vocabulary_size:,} and "
-            f"{target.vocabulary_size - parent.target.vocabulary_size:,} ids."
+            f"The vocabularies gain {source.vocabulary_size - inherited[0].vocabulary_size:,} and "
+            f"{target.vocabulary_size - inherited[1].vocabulary_size:,} ids."
         )
-    return source.reading(case, settings.tags), target
+    return source.reading(case, settings.tags, prompt), target
 
 
 def _new(pairs: Pairs, settings: Settings, for_tags: int) -> Both:
@@ -56,12 +59,12 @@ def _new(pairs: Pairs, settings: Settings, for_tags: int) -> Both:
     return learn(kinds[0], for_tags, pairs.sources), learn(kinds[1], 0, pairs.targets)
 
 
-def _inherited(pairs: Pairs, settings: Settings, parent: TextModel) -> Both:
-    source, target = parent.source.reading(), parent.target
+def _grown(pairs: Pairs, settings: Settings, source: Tokenizer, target: Tokenizer) -> Both:
     if not settings.add_words:
         return source, target
     limits = (settings.min_count, settings.vocab_size)
     if settings.shared_vocab:
-        shared = source.extended(itertools.chain(pairs.sources, pairs.targets), *limits)
+        texts = itertools.chain(pairs.sources, pairs.targets, [settings.prompt or ""])
+        shared = source.extended(texts, *limits)
         return shared, shared
     return source.extended(pairs.sources, *limits), target.extended(pairs.targets, *limits)

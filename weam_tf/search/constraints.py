@@ -6,6 +6,9 @@ from weam_tf.base.ids import END, PAD, UNKNOWN
 from weam_tf.search.records import BANNED
 from weam_tf.settings.search import SearchOptions
 
+# A pretrained model may well begin with a control token and a space.
+MOST_BLANKS = 3
+
 
 def constrain(
     log_probabilities: tf.Tensor,
@@ -42,13 +45,15 @@ def after_prefix(
 def after_blank_start(
     allowed: tf.Tensor, ids: tf.Tensor, time: tf.Tensor, blank: tf.Tensor
 ) -> tf.Tensor:
-    """A first token that shows nothing, such as a lone space, must be followed by one that does."""
+    """After nothing but tokens that do not show, such as a lone space, one that does must come."""
 
-    def second() -> tf.Tensor:
-        nothing = blank | (tf.range(tf.size(blank)) == END)
-        return tf.where(tf.gather(blank, ids[..., :1]) & nothing, BANNED, allowed)
+    def early() -> tf.Tensor:
+        first = ids[..., :MOST_BLANKS]
+        shown = ~tf.gather(blank, first) & (tf.range(tf.shape(first)[-1]) < time)
+        nothing = (blank & (time == MOST_BLANKS)) | (tf.range(tf.size(blank)) == END)
+        return tf.where(~tf.reduce_any(shown, -1, keepdims=True) & nothing, BANNED, allowed)
 
-    return tf.cond(time == 1, second, lambda: allowed)
+    return tf.cond((time > 0) & (time <= MOST_BLANKS), early, lambda: allowed)
 
 
 def _repeating_words(ids: tf.Tensor, time: tf.Tensor, n: int) -> tf.Tensor:

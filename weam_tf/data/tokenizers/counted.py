@@ -42,7 +42,7 @@ class CharTokenizer(Tokenizer):
         super().__init__(words := list(words))
         self._jamo = not re.search(HANGUL_SYLLABLE, "".join(words)) if jamo is None else jamo
 
-    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+    def split_clean(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
         marked = tf.strings.regex_replace(cleaned, UNKNOWN_WORD, UNKNOWN_MARK)
         return unmark(tf.strings.unicode_split(self._taken_apart(marked), "UTF-8"))
 
@@ -103,7 +103,7 @@ class TextTokenizer(Tokenizer):
 
     kind = "text"
 
-    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+    def split_clean(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
         alone = rf"[^\pL\pM\pN {UNKNOWN_MARK}]|[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]"
         marked = replace_each(
             cleaned,

@@ -90,7 +90,7 @@ class SentencePieceTokenizer(Tokenizer):
         except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
             raise InputError(f"{path} cannot be read as a SentencePiece model.") from error
 
-    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+    def split_clean(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
         marked = tf.strings.regex_replace(cleaned, UNKNOWN_WORD, UNKNOWN_MARK)
         return unmark(self._pieces.tokenize(marked))
 
@@ -105,21 +105,10 @@ class SentencePieceTokenizer(Tokenizer):
         return [token.replace("\u2581", " ") for token in self.vocabulary]
 
     def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
-        import sentencepiece
-
-        # A model from elsewhere may rewrite characters before it looks them up.
-        normalize = sentencepiece.SentencePieceProcessor(model_proto=self._model).normalize
-        cleaned = (text.decode() for chunk in chunks(texts) for text in clean(chunk).numpy())
-        return sorted(set(itertools.chain.from_iterable(map(normalize, cleaned))) - {UNKNOWN_MARK})
+        return characters_for(self._model, texts)
 
     def _with_tokens(self, tokens: list[str]) -> Self:
-        from sentencepiece import sentencepiece_model_pb2 as proto
-
-        model = proto.ModelProto.FromString(self._model)  # type: ignore[attr-defined]
-        least = min(piece.score for piece in model.pieces)
-        for token in tokens:
-            model.pieces.add(piece=token, score=least)
-        return type(self)(model.SerializeToString())
+        return type(self)(with_pieces(self._model, tokens))
 
     def resources(self) -> list[Any]:
         return [*super().resources(), self._bytes, self._pieces]
@@ -130,6 +119,25 @@ class SentencePieceTokenizer(Tokenizer):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         return cls(base64.b64decode(config["model"]))
+
+
+def characters_for(model: bytes, texts: Iterable[str]) -> list[str]:
+    """Those that it will look up. A model from elsewhere may rewrite some first."""
+    import sentencepiece
+
+    normalize = sentencepiece.SentencePieceProcessor(model_proto=model).normalize
+    cleaned = (text.decode() for chunk in chunks(texts) for text in clean(chunk).numpy())
+    return sorted(set(itertools.chain.from_iterable(map(normalize, cleaned))) - {UNKNOWN_MARK})
+
+
+def with_pieces(model: bytes, tokens: list[str]) -> bytes:
+    from sentencepiece import sentencepiece_model_pb2 as proto
+
+    parsed = proto.ModelProto.FromString(model)  # type: ignore[attr-defined]
+    least = min(piece.score for piece in parsed.pieces)
+    for token in tokens:
+        parsed.pieces.add(piece=token, score=least)
+    return parsed.SerializeToString()
 
 
 def _learnable(sentences: list[str], alphabet: list[str]) -> Iterator[str]:

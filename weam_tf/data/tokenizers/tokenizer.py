@@ -31,12 +31,13 @@ class Tokenizer:
     """Text to ids and back, in TensorFlow operations, so that training and serving agree.
 
     Id 0 is padding, 1 the end token and 2 the unknown word; `words` follow. A subclass says how
-    text is `split` into tokens, and how to `join` them. Register it with
+    text is split into tokens, in `split_clean`, and how to `join` them. Register it with
     `keras.saving.register_keras_serializable`, so that its models can be saved and loaded.
 
     Attributes:
         case: `"lower"` or `"upper"`, if it folds its input to that case.
         tagged: Whether it reads what follows a tab as tags.
+        prompt: The text that it puts before each one that it reads.
     """
 
     kind: ClassVar[str] = "custom"
@@ -44,6 +45,7 @@ class Tokenizer:
     _continuing: str | None = None
     case: str | None = None
     tagged = False
+    prompt = ""
     _turkic = False
 
     def __init__(self, words: Iterable[str]) -> None:
@@ -77,20 +79,22 @@ class Tokenizer:
         known = set(self.vocabulary[FIRST_WORD:])
         new = [token for token in self._needed(texts, min_count) if token not in known]
         room = max((vocabulary_size or MAX_VOCABULARY_SIZE) - self.vocabulary_size, 0)
-        return self._with_tokens(new[:room]).reading(self.case, self.tagged) if new[:room] else self
+        if not new[:room]:
+            return self
+        return self._with_tokens(new[:room]).reading(self.case, self.tagged, self.prompt)
 
     def with_tags(self, sources: Iterable[str]) -> Self:
         """A tokenizer for tagged sources, with an id for each tag of these after its own ids."""
         known = set(self.vocabulary)
         new = [token for token in tags_in(sources) if token not in known]
-        return (self._with_tokens(new) if new else self).reading(self.case, tagged=True)
+        return (self._with_tokens(new) if new else self).reading(self.case, True, self.prompt)
 
-    def reading(self, case: str | None = None, tagged: bool = False) -> Self:
-        """The same vocabulary, for input that is folded to `case`, or that has tags."""
-        if (case or tagged) and type(self).split is not Tokenizer.split:
+    def reading(self, case: str | None = None, tagged: bool = False, prompt: str = "") -> Self:
+        """The same vocabulary, for input that is folded to `case`, has tags, or gets a prompt."""
+        if (case or tagged or prompt) and type(self).split is not Tokenizer.split:
             raise InputError(f"{type(self).__name__} splits its own way: no tags, and no folding.")
         other = copy.copy(self)
-        other.case, other.tagged = case, tagged
+        other.case, other.tagged, other.prompt = case, tagged, prompt
         if case:
             check_choice("case", case, CASES)
             letters = unicodedata.normalize("NFC", "".join(self.vocabulary))
@@ -130,11 +134,18 @@ class Tokenizer:
         """The tokens of each text, known or not. Tags come first, so a cut never takes them."""
         texts = _as_tensor(texts)
         if not self.tagged:
-            return self._split(self._cleaned(texts))
+            return self._split_prompted(self._cleaned(texts))
         texts, listed = tags.parted(texts)
-        tokens = tags.tag_tokens(clean(listed))
-        ordered = tags.in_order(tokens, self.ids_of(tokens.values))
-        return tf.concat([ordered, self._split(self._cleaned(texts))], axis=1)
+        return self._split_tagged(self._cleaned(texts), tags.tag_tokens(clean(listed)))
+
+    def _split_tagged(self, cleaned: tf.Tensor, listed: tf.RaggedTensor) -> tf.RaggedTensor:
+        ordered = tags.in_order(listed, self.ids_of(listed.values))
+        return tf.concat([ordered, self._split_prompted(cleaned)], axis=1)
+
+    def _split_prompted(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        if self.prompt:
+            cleaned = tf.where(cleaned == "", "", clean(f"{self.prompt} " + cleaned))
+        return self.split_clean(cleaned)
 
     def _cleaned(self, texts: tf.Tensor) -> tf.Tensor:
         return folded(clean(texts), self.case, self._turkic) if self.case else clean(texts)
@@ -168,11 +179,12 @@ class Tokenizer:
         """For each token; or None, if words are not made of pieces."""
         return tf.strings.regex_full_match(tokens, self._continuing) if self._continuing else None
 
-    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+    def split_clean(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        """The tokens of texts that have composed accents, and single spaces between words."""
         return tf.strings.split(cleaned)
 
     def resources(self) -> list[Any]:
-        """The tables that a SavedModel must hold."""
+        """The lookup tables that a SavedModel must hold. A subclass adds its own."""
         return [self._ids]
 
     def get_config(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from weam_tf.data.tokenizers.counted import (
     TextTokenizer,
     WordTokenizer,
 )
+from weam_tf.data.tokenizers.pretrained import PretrainedTokenizer
 from weam_tf.data.tokenizers.sentencepiece import SentencePieceTokenizer
 from weam_tf.data.tokenizers.tokenizer import Tokenizer
 from weam_tf.data.tokenizers.wordpiece import WordPieceTokenizer
@@ -22,6 +23,7 @@ _CLASSES = (
     LetterTokenizer,
     SentencePieceTokenizer,
     WordPieceTokenizer,
+    PretrainedTokenizer,
 )
 KINDS: dict[str, Any] = {cls.kind: cls for cls in _CLASSES}
 
@@ -33,7 +35,7 @@ def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
         raise InputError(
             f"To save {cls.__name__}, register it with keras.saving.register_keras_serializable."
         )
-    reading = {"case": tokenizer.case, "tagged": tokenizer.tagged}
+    reading = {"case": tokenizer.case, "tagged": tokenizer.tagged, "prompt": tokenizer.prompt}
     return {"kind": kind, "config": tokenizer.get_config(), **reading}
 
 
@@ -41,8 +43,11 @@ def from_json(description: dict[str, Any]) -> Tokenizer:
     cls = _class_of(description["kind"])
     if not (isinstance(cls, type) and issubclass(cls, Tokenizer)):
         raise InputError(f"The tokenizer {description['kind']} is unknown. {HOW_TO_IMPORT}.")
-    reading = description.get("case"), description.get("tagged", False)  # format 2 had neither
-    return cls.from_config(description["config"]).reading(*reading)
+    # Format 2 had none of these.
+    reading = {
+        name: description[name] for name in description.keys() & {"case", "tagged", "prompt"}
+    }
+    return cls.from_config(description["config"]).reading(**reading)
 
 
 def _class_of(kind: str) -> Any:

@@ -110,7 +110,7 @@ class WordPieceTokenizer(Tokenizer):
         cased = any(piece != piece.lower() for piece in ordinary)
         return cls(filter(None, pieces), "##", "cased" if cased else "uncased")
 
-    def _split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+    def split_clean(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
         words = unmark(_words(self._prepared(cleaned)))
         pieces = self._pieces.tokenize(words.flat_values)
         # An unknown word keeps its spelling, for copying and for prefixes.

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from weam_tf.base.ids import PRETRAINED
 from weam_tf.data import Pairs
 from weam_tf.models.precision import suited_precision
 from weam_tf.networks.families import default_family
@@ -28,10 +29,11 @@ ALWAYS = {
 }
 # Repeats stand in for epochs, but not in a corpus so small that it fills only a few batches.
 FEW_BATCHES = 100
+FEW_SENTENCES = 20_000
 # A trained model needs less, and forgets less.
 FINE_TUNING_EPOCHS = 20
 # Minimum risk polishes a trained model, and one of its steps costs as much as several others.
-RISK_RATE, RISK_START, RISK_COST = 3e-4, 0.9, 10
+RISK_RATE, RISK_START, RISK_COST = 0.3, 0.9, 10
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +65,7 @@ def choose(
     values["preset"] = "auto" if automatic else "paper"
     if not values.get("precision"):
         width = family.width(vars(settings_from(values))) if automatic else None
-        values["precision"] = suited_precision(replicas, width)
+        values["precision"] = suited_precision(replicas, width, family.bears_float16)
     settings = settings_from(values)
 
     if parent:
@@ -83,7 +85,8 @@ def suited_settings(sample: Sample, listed: int, fixed: Mapping[str, Any]) -> di
     pairs = [(squeezed(text(source)), squeezed(target)) for source, target in sample.pairs]
     most_tags = max(len(symbols_of(source)) for source, _ in sample.pairs) if fixed["tags"] else 0
     measured = Measured(pairs, sample.distinct)
-    source, target = kinds = measured.tokenizers(fixed)
+    brings_tokens = fixed.get("tokenizer") == PRETRAINED
+    source, target = kinds = measured.natural if brings_tokens else measured.tokenizers(fixed)
     files = fixed.get("tokenizer_files", ())
     can_share = source == target and (isinstance(files, str) or len(files) < 2)
     can_share &= fixed.get("shared_vocab", True)
@@ -105,14 +108,18 @@ def suited_settings(sample: Sample, listed: int, fixed: Mapping[str, Any]) -> di
         **family.suited(task, fixed),
     }
     if files or "vocab_size" in fixed or not set(kinds) & set(SUBWORDS):
-        del values["subwords"]
+        values.pop("subwords", None)
+    if brings_tokens:
+        values["target_tokenizer"] = None
+    elif not task.spelling and task.pairs < FEW_SENTENCES and "network" not in fixed:
+        log.info("With so few sentences, --pretrained google-t5/t5-small may do better in English.")
     return values
 
 
 def _for_fine_tuning(chosen: Mapping[str, Any], parent: Parent, method: Any) -> dict[str, Any]:
-    epochs, rate = min(chosen["epochs"], FINE_TUNING_EPOCHS), Settings.learning_rate
+    epochs, rate = min(chosen["epochs"], FINE_TUNING_EPOCHS), parent.rate
     if method == "minimum-risk":
-        epochs, rate = math.ceil(epochs / RISK_COST), RISK_RATE
+        epochs, rate = math.ceil(epochs / RISK_COST), RISK_RATE * rate
     translator = parent.translator
     return {
         "epochs": epochs,

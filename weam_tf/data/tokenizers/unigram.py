@@ -1,0 +1,52 @@
+"""SentencePiece with its own ids, as T5 has it."""
+
+import base64
+from collections.abc import Iterable
+from typing import Any, Self
+
+import tensorflow as tf
+import tensorflow_text
+from sentencepiece import sentencepiece_model_pb2
+
+from weam_tf.base.ids import UNKNOWN_WORD
+from weam_tf.data.tokenizers.sentencepiece import characters_for, with_pieces
+from weam_tf.data.tokenizers.tokenizer import IN_WORD, UNKNOWN_MARK, unmark
+
+Proto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
+
+
+class Unigram:
+    """`model` is a SentencePiece `.model` file, in base 64."""
+
+    continuing = f"{IN_WORD}.*"
+
+    def __init__(self, model: str) -> None:
+        self._model = base64.b64decode(model)
+        self.tokens = [piece.piece for piece in Proto.FromString(self._model).pieces]
+        self.resource = tensorflow_text.SentencepieceTokenizer(self._model, out_type=tf.string)
+
+    @classmethod
+    def of_bytes(cls, model: bytes) -> Self:
+        return cls(base64.b64encode(model).decode())
+
+    def spellings(self) -> list[bytes]:
+        def spelling(piece: Any) -> bytes:
+            if piece.type == piece.BYTE:  # such as <0xE2>
+                return bytes.fromhex(piece.piece[3:5])
+            return piece.piece.replace("\u2581", " ").encode() * (piece.type != piece.CONTROL)
+
+        return list(map(spelling, Proto.FromString(self._model).pieces))
+
+    def split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        marked = tf.strings.regex_replace(cleaned, UNKNOWN_WORD, UNKNOWN_MARK)
+        return unmark(self.resource.tokenize(marked))
+
+    def characters_of(self, texts: Iterable[str]) -> list[str]:
+        """Those that need a token of their own."""
+        return characters_for(self._model, (text.replace(UNKNOWN_WORD, " ") for text in texts))
+
+    def with_tokens(self, tokens: list[str]) -> Self:
+        return self.of_bytes(with_pieces(self._model, tokens))
+
+    def get_config(self) -> dict[str, Any]:
+        return {"model": base64.b64encode(self._model).decode()}

@@ -1,0 +1,1 @@
+"""T5 and BART, from their published checkpoints."""

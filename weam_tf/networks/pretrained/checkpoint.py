@@ -1,0 +1,124 @@
+"""A pretrained model as it was published. Only JSON, safetensors and vocabularies are read."""
+
+import dataclasses
+import functools
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from weam_tf.base.errors import InputError
+from weam_tf.networks.pretrained.architectures import ARCHITECTURES, SIDES, weights_of
+from weam_tf.networks.pretrained.files import CONFIG, Files, damaged
+from weam_tf.networks.pretrained.shape import ACTIVATIONS, Shape, Weight
+
+WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
+# The names of one table, of which a file may keep any.
+TABLES = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
+OUTPUT, OUTPUT_BIAS = "lm_head.weight", "final_logits_bias"
+
+
+class Checkpoint:
+    """The weights are not downloaded until `shape` or one of them is asked for."""
+
+    def __init__(self, name: str, revision: str | None) -> None:
+        self.files = Files(name, revision)
+        if (config := self.files.json(CONFIG)) is None:
+            raise self.files.lacks(CONFIG)
+        self.config = config
+        if (kind := str(config.get("model_type"))) not in ARCHITECTURES:
+            raise InputError(
+                f"{name} has the architecture {kind}, which is not supported. Those that are: T5, "
+                f"flan-t5, mT5, ByT5 and BART."
+            )
+        self.architecture = ARCHITECTURES[kind]
+        try:
+            self.stated: Shape = self.architecture.shape_of(config)
+            blocks = [x for side in SIDES for x in weights_of(self.stated, side).values()]
+            table = config["vocab_size"] * self.stated.width
+            self.size: int = table + sum(math.prod(weight.shape) for weight in blocks)
+        except (KeyError, TypeError, AttributeError, ZeroDivisionError) as error:
+            raise InputError(
+                f"The {CONFIG} of {name} lacks a setting or has a wrong one: {error}."
+            ) from None
+        if self.stated.activation not in ACTIVATIONS:
+            raise InputError(
+                f"{name} has the activation {self.stated.activation}, which is not supported."
+            )
+
+    @functools.cached_property
+    def shape(self) -> Shape:
+        """Configs are wrong about whether the output layer is the embeddings, so this looks."""
+        tied = OUTPUT not in self._places or np.array_equal(self.array(OUTPUT), self.table())
+        return dataclasses.replace(self.stated, tied=bool(tied))
+
+    @functools.cached_property
+    def origin(self) -> dict[str, Any]:
+        from huggingface_hub import metadata_load
+        from yaml import YAMLError
+
+        try:
+            card = (path := self.files.find("README.md")) and metadata_load(path)
+        except (ValueError, YAMLError):
+            card = None
+        # A folder's place on this machine is no business of whoever gets the model.
+        name = self.files.name if self.files.revision else Path(self.files.name).resolve().name
+        licence = str((card or {}).get("license", "not stated"))
+        return {"model": name, "revision": self.files.revision, "licence": licence}
+
+    def table(self) -> np.ndarray:
+        return self.array(next((name for name in TABLES if name in self._places), TABLES[0]))
+
+    def output_bias(self) -> np.ndarray | None:
+        return self.array(OUTPUT_BIAS).ravel() if OUTPUT_BIAS in self._places else None
+
+    def value_of(self, weight: Weight) -> np.ndarray:
+        parts = [self.array(name)[weight.skipped_rows :] for name in weight.theirs]
+        value = np.concatenate(parts).T if weight.transposed else np.concatenate(parts)
+        if value.shape != weight.shape:
+            raise InputError(f"In {self.files.name}, {weight.theirs[0]} does not fit the {CONFIG}.")
+        return value
+
+    def array(self, name: str) -> np.ndarray:
+        if name not in self._places:
+            raise InputError(f"{self.files.name} lacks the weight {name}.")
+        path, key = self._places[name]
+        with _opened(path) as file:
+            return file.get_tensor(key).astype(np.float32, copy=False)
+
+    @functools.cached_property
+    def _places(self) -> dict[str, tuple[Path, str]]:
+        places = {}
+        for path in self._weight_files():
+            with _opened(path) as file:
+                places.update(
+                    {key.removeprefix("model."): (path, key) for key in file.offset_keys()}
+                )
+        return places
+
+    def _weight_files(self) -> list[Path]:
+        if whole := self.files.find(WEIGHTS):
+            return [whole]
+        if not (index := self.files.json(INDEX)):
+            raise self.files.lacks(
+                WEIGHTS,
+                "A pytorch_model.bin is a pickle, which can run code, so it is never opened. If "
+                "you trust it, load it with transformers and call save_pretrained.",
+            )
+        paths = []
+        for name in sorted({Path(name).name for name in index.get("weight_map", {}).values()}):
+            if not (path := self.files.find(name)):
+                raise self.files.lacks(name)
+            paths.append(path)
+        return paths
+
+
+def _opened(path: Path) -> Any:
+    import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16)
+    import safetensors
+
+    try:
+        return safetensors.safe_open(path, "np")
+    except safetensors.SafetensorError:
+        raise damaged(path) from None

@@ -1,0 +1,145 @@
+"""A pretrained network as `--pretrained NAME`. This module loads without TensorFlow."""
+
+import dataclasses
+import functools
+import logging
+import math
+from pathlib import Path
+from typing import Any
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import PRETRAINED
+from weam_tf.networks.family import Family, Values
+from weam_tf.networks.pretrained.architectures import ARCHITECTURES
+from weam_tf.networks.pretrained.checkpoint import Checkpoint
+from weam_tf.networks.pretrained.options import NetworkOptions, PretrainedOptions
+from weam_tf.networks.task import Task
+from weam_tf.settings.flags import as_flag
+
+# The passes over so many pairs. Fewer pairs get more.
+PAIRS, EPOCHS, MOST_EPOCHS = 8000, 3, 12
+TRAINING = {
+    "batch_tokens": 384,
+    "buckets": 3,
+    "label_smoothing": 0.0,
+    "validations": 2,
+    "valid_pairs": 500,
+    "case": "keep",
+}
+MAX_LENGTH, FRAME = 1024, 2
+# The least of any that was published, for a parent's, which the settings do not tell.
+USUAL_WIDTH = 512
+# With more of its tokens in new characters, a text is in a script that the model has not seen.
+FOREIGN = 0.2
+OWN_VOCABULARY = ("tokenizer_files", "vocab_size", "subwords", "embeddings", "made_up_stems")
+
+log = logging.getLogger(__name__)
+
+
+class PretrainedFamily(Family):
+    """A run that starts from another run has no `pretrained`, and reads no checkpoint."""
+
+    @property
+    def changeable(self) -> list[str]:
+        return NetworkOptions.names()
+
+    def implied_by(self, given: Values) -> dict[str, Any]:
+        if not given.get("pretrained"):
+            return {}
+        return {"tokenizer": PRETRAINED, "shared_vocab": True, "add_words": given.get("steps") != 0}
+
+    def suited(self, task: Task, given: Values) -> dict[str, Any]:
+        epochs = min(EPOCHS * math.sqrt(PAIRS / task.pairs), MOST_EPOCHS)
+        values = {**TRAINING, "epochs": max(round(epochs / task.repeats), 1)}
+        if given.get("pretrained"):
+            checkpoint = _checkpoint(given)
+            values["revision"] = checkpoint.files.revision
+            values["learning_rate"] = checkpoint.architecture.LEARNING_RATE
+            values["max_length"] = self.longest(given)
+        return values
+
+    def longest(self, settings: Values) -> int:
+        return min(_checkpoint(settings).stated.positions or math.inf, MAX_LENGTH + FRAME) - FRAME
+
+    def tuning_rate(self, config: Values) -> float:
+        return ARCHITECTURES[config["shape"]["architecture"]].LEARNING_RATE / 2
+
+    def check(self, settings: Values) -> None:
+        if bool(settings["pretrained"]) == bool(settings["init_from"]):
+            raise InputError("Give --pretrained, or --init-from a run that had it, and not both.")
+        others = {settings["tokenizer"], settings["target_tokenizer"]} - {PRETRAINED, None}
+        flags = ["tokenizer"] * bool(others and settings["pretrained"])
+        for name in flags + [name for name in OWN_VOCABULARY if settings[name]]:
+            raise InputError(
+                f"{as_flag(name)} cannot be set: a pretrained model has its own tokens."
+            )
+        if settings["precision"] == "mixed_float16":
+            raise InputError("A pretrained model can overflow float16. Use mixed_bfloat16.")
+        if settings["pretrained"] and not settings["shared_vocab"]:
+            raise InputError("A pretrained model has one vocabulary for both sides.")
+
+    def arguments(self, settings: Values) -> dict[str, Any]:
+        checkpoint = _checkpoint(settings)
+        if 0 < (positions := checkpoint.stated.positions) < settings["max_length"] + FRAME:
+            raise InputError(f"--max-length can be at most {positions - FRAME} for this model.")
+        ids = _tokenizer(checkpoint).original_ids
+        openings = checkpoint.architecture.openings(checkpoint.config)
+        source, target = ([ids.index(id) for id in opening] for opening in openings)
+        return {
+            **{name: settings[name] for name in NetworkOptions.names()},
+            "shape": dataclasses.asdict(checkpoint.shape),
+            "source_opening": source,
+            "target_opening": target,
+            "origin": checkpoint.origin,
+        }
+
+    def width(self, settings: Values) -> int:
+        return _checkpoint(settings).stated.width if settings["pretrained"] else USUAL_WIDTH
+
+    def weights(self, settings: Values, sizes: tuple[int, int]) -> int:
+        return _checkpoint(settings).size if settings["pretrained"] else 0
+
+    def tokenizer(self, settings: Values) -> Any:
+        return _tokenizer(_checkpoint(settings))
+
+    def fill(self, network: Any, settings: Values) -> None:
+        from weam_tf.networks.pretrained.loading import fill
+
+        fill(network, _checkpoint(settings), self.tokenizer(settings).original_ids)
+
+    def adapt(self, network: Any, settings: Values, corpus: Any) -> None:
+        from weam_tf.networks.pretrained.loading import adapt
+
+        if (share := adapt(network, corpus, settings["freeze"])) > FOREIGN:
+            log.warning(
+                f"{share:.0%} of the tokens are characters that {network.origin['model']} has "
+                f"never seen. mT5 and ByT5 know more scripts."
+            )
+
+
+def _checkpoint(settings: Values) -> Checkpoint:
+    folder = Path(settings["pretrained"]).expanduser()
+    files = tuple((x.resolve(), x.stat().st_mtime_ns) for x in folder.glob("*") if x.is_file())
+    return _opened(settings["pretrained"], settings.get("revision"), files)
+
+
+@functools.lru_cache(1)
+def _opened(name: str, revision: str | None, _files: object) -> Checkpoint:
+    """A folder is opened again once its files have changed."""
+    return Checkpoint(name, revision)
+
+
+@functools.lru_cache(1)
+def _tokenizer(checkpoint: Checkpoint) -> Any:
+    from weam_tf.networks.pretrained.vocabulary import tokenizer_of
+
+    return tokenizer_of(checkpoint)
+
+
+PRETRAINED_FAMILY = PretrainedFamily(
+    PRETRAINED,
+    "weam_tf.networks.pretrained.network:Pretrained",
+    PretrainedOptions,
+    picked_by="pretrained",
+    bears_float16=False,
+)

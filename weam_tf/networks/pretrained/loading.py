@@ -1,0 +1,60 @@
+"""Putting a checkpoint's weights in a network, and readying that for a corpus."""
+
+import numpy as np
+
+from weam_tf.base.errors import InputError
+from weam_tf.data.corpus import Corpus
+from weam_tf.networks.pretrained.architectures import weights_of
+from weam_tf.networks.pretrained.checkpoint import OUTPUT, Checkpoint
+from weam_tf.networks.pretrained.network import Pretrained
+
+# The blocks can learn to use a few rows as they were drawn. More must be trained.
+MANY_NEW_TOKENS = 0.005
+
+
+def fill(network: Pretrained, checkpoint: Checkpoint, original_ids: list[int]) -> None:
+    """The rows of the words that were added after `original_ids` stay zero."""
+    for half in (network.encoder, network.decoder):
+        weights = weights_of(network.shape, half.name)
+        for variable in half.weights:
+            variable.assign(checkpoint.value_of(weights[variable.name]))
+    for variable, theirs in [
+        (network.embeddings, checkpoint.table()),
+        (network.output_table, None if network.shape.tied else checkpoint.array(OUTPUT)),
+        (network.output_bias, checkpoint.output_bias()),
+    ]:
+        if theirs is None:
+            continue
+        if len(theirs) < len(original_ids) or theirs.shape[1:] != tuple(variable.shape[1:]):
+            raise InputError(f"The embeddings of {checkpoint.files.name} do not fit its tokenizer.")
+        values = np.zeros(variable.shape, theirs.dtype)
+        values[: len(original_ids)] = theirs[original_ids]
+        variable.assign(values)
+
+
+def adapt(network: Pretrained, corpus: Corpus, freeze: str | None) -> float:
+    """Draw the rows of new words, and freeze. It returns those words' share of the tokens."""
+    size = network.embeddings.shape[0]
+    in_sources, in_targets = (
+        np.bincount(x.ids, minlength=size) for x in (corpus.source, corpus.target)
+    )
+    network.usage.assign(in_targets / (in_targets.max() + 1))
+    tables = [network.embeddings, *([] if network.shape.tied else [network.output_table])]
+    is_new = ~network.embeddings.numpy().any(axis=1) & (in_sources + in_targets > 0)
+    for table in tables if is_new.any() else ():
+        table.assign(_with_new_rows(table.numpy(), is_new))
+
+    share = max(counts[is_new].sum() / counts.sum() for counts in (in_sources, in_targets))
+    freeze = freeze or ("nothing" if share > MANY_NEW_TOKENS else "embeddings")
+    for table in tables:
+        table.trainable = freeze == "nothing"
+    network.encoder.trainable = freeze != "encoder"
+    return share
+
+
+def _with_new_rows(table: np.ndarray, is_new: np.ndarray) -> np.ndarray:
+    """Each feature is drawn with the mean and the spread that it has in the others."""
+    old = table[~is_new]
+    size = (is_new.sum(), table.shape[1])
+    table[is_new] = np.random.default_rng(0).normal(old.mean(axis=0), old.std(axis=0), size)
+    return table

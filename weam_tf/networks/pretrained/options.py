@@ -1,0 +1,26 @@
+"""The settings of a pretrained network. This module loads without TensorFlow."""
+
+import dataclasses
+
+from weam_tf.settings.options import Options, option
+
+
+@dataclasses.dataclass(frozen=True)
+class NetworkOptions(Options):
+    dropout: float = option(0.1, "in each block", at_least=0, below=1)
+    softmax_words: int = option(
+        4096, "how many words the softmax of a training step is over", at_least=4
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class PretrainedOptions(NetworkOptions):
+    pretrained: str | None = option(
+        None, "fine-tune this T5 or BART: a name on the Hugging Face Hub, or a folder"
+    )
+    revision: str | None = option(None, "its branch, tag or commit on the Hub")
+    freeze: str | None = option(
+        None,
+        "(default: the embeddings, unless the data needs many new ones)",
+        choices=("nothing", "embeddings", "encoder"),
+    )

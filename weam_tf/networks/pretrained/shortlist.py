@@ -1,0 +1,64 @@
+"""A training step on a few of a large vocabulary's words. Search has them all."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from weam_tf.base.ids import FIRST_WORD, PAD
+from weam_tf.networks.network import Nest, Network
+
+
+def shortlisted(
+    usage: tf.Tensor, source: tf.Tensor, target: tf.Tensor, count: int
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """`count` ids in order, and the place of each target among them.
+
+    The reserved ids come first, then the batch's targets, its sources, and the words of most
+    `usage`. A target for which there is no room becomes padding.
+    """
+    size = usage.shape[0]
+
+    def among(ids: tf.Tensor) -> tf.Tensor:
+        times = tf.math.unsorted_segment_sum(tf.ones_like(ids), ids, size)
+        return tf.cast(times > 0, tf.float32)
+
+    claims = 8 * among(tf.range(FIRST_WORD)) + 4 * among(target) + 2 * among(source)
+    chosen = among(tf.math.top_k(claims + tf.cast(usage, tf.float32), count).indices) > 0
+    places = tf.cumsum(tf.cast(chosen, tf.int32)) - 1
+    words = tf.math.unsorted_segment_max(tf.range(size), tf.where(chosen, places, -1), count)
+    return words, tf.gather(tf.where(chosen, places, PAD), target)
+
+
+class Shortlist(Network):
+    """A `Pretrained` network as one batch sees it. Its target ids are places among `words`."""
+
+    attends = replayable = broadcasts = True
+
+    def __init__(self, network: Any, words: tf.Tensor) -> None:
+        super().__init__(dtype=network.dtype_policy, name="shortlist")
+        self.network, self.words, self.input_scale = network, words, network.input_scale
+        self.embeddings = tf.gather(network.embeddings, words)
+
+    def vocabulary_ids(self, ids: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self.words, ids)
+
+    def encode(self, source: tf.Tensor, training: bool = False) -> Nest:
+        return self.network.encode(source, training, self.words)
+
+    def select(self, *args: Any) -> Nest:
+        return self.network.select(*args)
+
+    def initial_state(self, *args: Any) -> Nest:
+        return self.network.initial_state(*args)
+
+    def draw(self, *args: Any) -> dict[str, Nest]:
+        return self.network.draw(*args)
+
+    def step(self, *args: Any, **kwargs: Any) -> Any:
+        return self.network.step(*args, **kwargs)
+
+    def run(self, *args: Any, **kwargs: Any) -> tf.Tensor:
+        return self.network.run(*args, **kwargs)
+
+    def project(self, *args: Any) -> tf.Tensor:
+        return self.network.project(*args)

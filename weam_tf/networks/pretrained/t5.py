@@ -1,0 +1,64 @@
+"""T5, flan-t5, mT5 and ByT5, as `transformers` saves them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from weam_tf.networks.pretrained.shape import Shape, Weight, matrix, vector
+
+LEARNING_RATE = 1e-3
+
+
+def shape_of(config: Mapping[str, Any]) -> Shape:
+    original = config["model_type"] == "t5"
+    feed_forward = config.get("feed_forward_proj", "relu" if original else "gated-gelu")
+    # Only the first T5 scales its outputs. Older configs tell it by its tied embeddings.
+    scales = config.get("scale_decoder_outputs", config.get("tie_word_embeddings", True))
+    return Shape(
+        "t5",
+        width=config["d_model"],
+        heads=config["num_heads"],
+        head_width=config["d_kv"],
+        hidden=config["d_ff"],
+        encoder_layers=config["num_layers"],
+        decoder_layers=config.get("num_decoder_layers") or config["num_layers"],
+        activation=feed_forward.replace("gated-gelu", "gelu_new").removeprefix("gated-"),
+        epsilon=config.get("layer_norm_epsilon", 1e-6),
+        gated=feed_forward.startswith("gated-"),
+        normalises_first=True,
+        output_scale=config["d_model"] ** -0.5 if original and scales else 1.0,
+        ranges=config.get("relative_attention_num_buckets", 32),
+        farthest=config.get("relative_attention_max_distance", 128),
+    )
+
+
+def openings(config: Mapping[str, Any]) -> tuple[list[int], list[int]]:
+    """The ids that come before a source, and before a target."""
+    return [], [config.get("decoder_start_token_id") or 0]
+
+
+def weights(shape: Shape, side: str) -> dict[str, Weight]:
+    width, inner = shape.width, shape.heads * shape.head_width
+    distances = f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias.weight"
+    found = {
+        "distances": Weight((shape.ranges, shape.heads), [distances]),
+        "outer_scale": vector(width, "weight", f"{side}.final_layer_norm"),
+    }
+    blocks = ["own", "feed"] if side == "encoder" else ["own", "cross", "feed"]
+    for layer in range(shape.layers(side)):
+        at = {name: f"{side}.block.{layer}.layer.{place}" for place, name in enumerate(blocks)}
+        own, feed = f"{at['own']}.SelfAttention", f"{at['feed']}.DenseReluDense"
+        inputs = [f"{feed}.wi_0", f"{feed}.wi_1"] if shape.gated else [f"{feed}.wi"]
+        parts = {
+            "own_in": matrix(width, inner, f"{own}.q", f"{own}.k", f"{own}.v"),
+            "own_out": matrix(inner, width, f"{own}.o"),
+            "feed_in": matrix(width, shape.hidden, *inputs),
+            "feed_out": matrix(shape.hidden, width, f"{feed}.wo"),
+            **{f"{name}_scale": vector(width, "weight", f"{at[name]}.layer_norm") for name in at},
+        }
+        if "cross" in at:
+            cross = f"{at['cross']}.EncDecAttention"
+            parts["cross_in"] = matrix(width, inner, f"{cross}.q")
+            parts["memory"] = matrix(width, inner, f"{cross}.k", f"{cross}.v")
+            parts["cross_out"] = matrix(inner, width, f"{cross}.o")
+        found.update({f"{layer}_{name}": weight for name, weight in parts.items()})
+    return found

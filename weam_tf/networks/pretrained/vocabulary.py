@@ -1,0 +1,76 @@
+"""A checkpoint's tokenizer, from any of the files in which `transformers` keeps one."""
+
+import base64
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+from google.protobuf.message import DecodeError
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import UNKNOWN_WORD
+from weam_tf.data.tokenizers.byte_pairs import BytePairs, byte_letters
+from weam_tf.data.tokenizers.pretrained import PretrainedTokenizer
+from weam_tf.data.tokenizers.unigram import Proto, Unigram
+from weam_tf.networks.pretrained.checkpoint import Checkpoint
+from weam_tf.networks.pretrained.files import Files
+
+PADDING, END = "<pad>", "</s>"
+BART_CONTROLS = ("<s>", PADDING, END, UNKNOWN_WORD, "<mask>")
+
+
+def tokenizer_of(checkpoint: Checkpoint) -> PretrainedTokenizer:
+    try:
+        scheme = _scheme(checkpoint.files, checkpoint.config)
+        special = [scheme.tokens.index(token) for token in (PADDING, END, UNKNOWN_WORD)]
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, DecodeError, tf.errors.OpError) as error:
+        raise InputError(
+            f"The tokenizer of {checkpoint.files.name} is damaged, or of another kind: {error}."
+        ) from error
+    return PretrainedTokenizer(scheme, *special)
+
+
+def _scheme(files: Files, config: Mapping[str, Any]) -> Unigram | BytePairs:
+    if whole := files.json("tokenizer.json"):
+        model, added = whole["model"], sorted(whole["added_tokens"], key=lambda token: token["id"])
+        if "merges" not in model:
+            return _unigram(model, added, whole["normalizer"])
+        ids = {**model["vocab"], **{token["content"]: token["id"] for token in added}}
+        return _byte_pairs(ids, model["merges"], [x["content"] for x in added if x["special"]])
+    if path := files.find("spiece.model"):
+        return Unigram.of_bytes(path.read_bytes())
+    if (ids := files.json("vocab.json") or {}) and (path := files.find("merges.txt")):
+        lines = path.read_text(encoding="utf-8").splitlines()
+        merges = [line for line in lines if line and not line.startswith("#version")]
+        return _byte_pairs(ids, merges, [token for token in BART_CONTROLS if token in ids])
+    named = {**config, **(files.json("tokenizer_config.json") or {})}
+    if named.get("tokenizer_class") == "ByT5Tokenizer":
+        return BytePairs([PADDING, END, UNKNOWN_WORD, *byte_letters()], [], [0, 1, 2])
+    raise files.lacks("tokenizer.json", "Save its tokenizer beside its weights.")
+
+
+def _byte_pairs(ids: Mapping[str, int], merges: list[Any], controls: list[str]) -> BytePairs:
+    by_id = {id: token for token, id in ids.items()}
+    return BytePairs(
+        [by_id[id] for id in range(len(by_id))],
+        [merge if isinstance(merge, str) else " ".join(merge) for merge in merges],
+        [ids[token] for token in controls],
+    )
+
+
+def _unigram(model: Mapping[str, Any], added: list[dict[str, Any]], normalizer: Any) -> Unigram:
+    """The SentencePiece model that the JSON was made from."""
+    proto, kinds = Proto(), Proto.SentencePiece
+    proto.trainer_spec.byte_fallback = falls_back = model.get("byte_fallback", False)
+    kind_of = {f"<0x{byte:02X}>": kinds.BYTE for byte in range(256) if falls_back}
+    kind_of |= {x["content"]: kinds.CONTROL if x["special"] else kinds.USER_DEFINED for x in added}
+    kind_of[UNKNOWN_WORD] = kinds.UNKNOWN
+    later = [(token["content"], 0.0) for token in added if token["id"] >= len(model["vocab"])]
+    for piece, score in [*model["vocab"], *later]:
+        proto.pieces.add(piece=piece, score=score, type=kind_of.get(piece, kinds.NORMAL))
+    for step in (normalizer or {}).get("normalizers", [normalizer or {}]):
+        if rules := step.get("precompiled_charsmap"):
+            proto.normalizer_spec.precompiled_charsmap = base64.b64decode(rules)
+    return Unigram.of_bytes(proto.SerializeToString())
