@@ -99,7 +99,8 @@ SCRIPT = """if True:
     for name in sys.argv[1:]:
         name, _, revision = name.partition("@")
         try:
-            model = weam_tf.train(None, pretrained=f"tests/{name}", steps=0, revision=revision or None)
+            given = {"pretrained": f"tests/{name}", "revision": revision or None}
+            model = weam_tf.train(None, steps=0, **given)
             print(*model.model.network.origin.values())
         except weam_tf.InputError as error:
             print(error)

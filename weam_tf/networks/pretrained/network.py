@@ -151,9 +151,10 @@ class Pretrained(Network):
     def initial_state(self, context: Context, length: tf.Tensor) -> Nest:
         """Each layer's keys and values, and how many positions they hold."""
         batch, early = tf.shape(context.words)[0], len(self.target_opening) - 1
-        # A zero that is not known in advance, so that a loop lets that axis grow.
-        room = tf.minimum(batch, 0) if self._grows(context) else length + early
-        empty = tf.zeros((batch, self.shape.heads, room, self.shape.head_width), self.compute_dtype)
+        heads, width, grows = self.shape.heads, self.shape.head_width, self._grows(context)
+        empty = tf.zeros((batch, heads, 0 if grows else length + early, width), self.compute_dtype)
+        if grows:  # a loop lets only an axis of unknown size change
+            empty = tf.compat.v1.placeholder_with_default(empty, [None, heads, None, width])
         state = [(empty, empty)] * self.shape.decoder_layers, tf.zeros([batch], tf.int32)
         for place in range(early):
             x = tf.tile(context.weights["opening"][place][None], [batch, 1])

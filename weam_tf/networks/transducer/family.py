@@ -68,6 +68,10 @@ class TransducerFamily(CopyingFamily):
     def tag_arguments(self, ids: Sequence[int]) -> dict[str, Any]:
         return {"tags": list(ids)}
 
+    def width(self, settings: Values) -> int | None:
+        """An encoder layer above the first reads both directions' outputs, and its own state."""
+        return 3 * settings["width"] if settings["layers"] > 1 else None
+
     def weights(self, settings: Values, sizes: tuple[int, int]) -> int:
         return (sum(sizes) + 12 * settings["layers"] * settings["width"]) * settings["width"]
 
