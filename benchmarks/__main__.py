@@ -2,11 +2,13 @@
 
 import argparse
 
-from benchmarks import large_corpus, output_parts, parts, time_to_score
+from benchmarks import large_corpus, output_parts, parts, pretrained, time_to_score
 
 USUAL = [parts.steps, parts.tuned, parts.loops, parts.overheads, parts.scaling]
 USUAL += [output_parts.decoding, output_parts.serving, output_parts.starting]
-PARTS = {part.__name__: part for part in [*USUAL, large_corpus.corpus, time_to_score.learning]}
+LONG = [large_corpus.corpus, time_to_score.learning]
+LONG += [pretrained.fine_tuning, pretrained.pretrained_decoding]
+PARTS = {part.__name__: part for part in [*USUAL, *LONG]}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")

@@ -2,6 +2,7 @@ import contextlib
 import functools
 import logging
 import math
+import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,9 @@ from weam_tf.models.weight_names import assign
 from weam_tf.storage import checkpoint_state
 from weam_tf.storage.state_file import CHECKPOINT, DIVERGED, check_same, read_state, write_state
 
+# After a checkpoint of so many bytes, training runs for so many times as long as it took to write.
+LARGE, TRAINING_A_CHECKPOINT = 100e6, 40
+
 log = logging.getLogger(__name__)
 
 
@@ -27,7 +31,8 @@ class Checkpoint(keras.callbacks.Callback):
     """Saves all training state, and carries on from it when the same `fit` is run again.
 
     It needs a `NetworkModel` and the dataset from `weam_tf.data.batches`. It saves after every
-    epoch, every `steps` steps, and on Ctrl-C or SIGTERM, which then stop the program. Another
+    epoch, every `steps` steps, and on Ctrl-C or SIGTERM, which then stop the program. One of over
+    100 MB comes less often, so that writing takes about a fortieth of the time. Another
     callback's state is kept if it has `get_state()` and `set_state(state)`. A finished run can be
     extended, by a `fit` with more epochs and a schedule that is as much longer. After a NaN, it
     carries on with another learning rate.
@@ -47,6 +52,7 @@ class Checkpoint(keras.callbacks.Callback):
         self.path = Path(directory) / CHECKPOINT
         self.steps = steps
         self.interruption = Interruption()
+        self._not_before = -math.inf
         self._plan: Any = None
         self._end: tuple[int, int, dict[str, float]] | None = None
 
@@ -130,7 +136,7 @@ class Checkpoint(keras.callbacks.Callback):
         self._end = (
             (self._epoch, done, logs) if done < self.params["steps"] else (self._epoch + 1, 0, {})
         )
-        due = self.interruption or done - self._last_saved >= self.steps
+        due = self.interruption or (done - self._last_saved >= self.steps and self._has_waited())
         # A callback that has just stopped training would not do so again after a resume.
         if due and done > self._skip and not self.model.stop_training:
             self._save(self._epoch, done, logs)
@@ -138,7 +144,12 @@ class Checkpoint(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._stop_skipping()
-        self._save(self.params["epochs"] if self.model.stop_training else epoch + 1, 0, {})
+        done = self.params["epochs"] if self.model.stop_training else epoch + 1
+        if done == self.params["epochs"] or self.interruption or self._has_waited():
+            self._save(done, 0, {})
+
+    def _has_waited(self) -> bool:
+        return time.monotonic() >= self._not_before
 
     def _skip_to(self, saved: dict[str, Any]) -> None:
         """Draw the batches that were trained on before, so that Keras's count of steps is right."""
@@ -165,6 +176,7 @@ class Checkpoint(keras.callbacks.Callback):
         self._skip = 0
 
     def _save(self, epoch: int, batch: int, logs: dict[str, float]) -> None:
+        began = time.monotonic()
         if not all(np.isfinite(weight.numpy()).all() for weight in self.model.trainable_weights):
             self._diverged("weights", batch or self.params["steps"])
         if is_chief(self.model):
@@ -178,6 +190,8 @@ class Checkpoint(keras.callbacks.Callback):
             }
             write_state(self.path, state)
             self.path.with_name(DIVERGED).unlink(missing_ok=True)
+            if self.path.stat().st_size > LARGE:
+                self._not_before = began + TRAINING_A_CHECKPOINT * (time.monotonic() - began)
         if self.interruption:
             log.info(f"Stopped. Run the same command again to carry on from {self.path}.")
             raise self.interruption.as_exception()

@@ -181,6 +181,8 @@ class Validation(keras.callbacks.Callback):
             self._twin.save(path)
 
     def _weights_to_score(self) -> Values:
+        if not getattr(self.model.optimizer, "inner_optimizer", self.model.optimizer).use_ema:
+            return values_of(weights_of(self.model))
         current = self.model.get_weights()
         self.model.optimizer.finalize_variable_values(self.model.trainable_weights)
         averaged = values_of(weights_of(self.model))

@@ -23,6 +23,8 @@ class Trainer(BuiltModel):
     """Weighs the loss and every logged figure by real target tokens, on any number of replicas."""
 
     _figures: Figures
+    # Whether XLA compiles the optimizer's part of a step that it does not compile whole.
+    compiles_update = False
 
     def compile(
         self,
@@ -153,7 +155,10 @@ class Trainer(BuiltModel):
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
         gradients, logs = self.gradients_and_logs(data)
-        self.update(gradients)
+        if self.compiles_update:
+            tf.function(self.update, jit_compile=True, autograph=False)(gradients)
+        else:
+            self.update(gradients)
         return logs
 
     def gradients_and_logs(self, data: Any) -> tuple[list[tf.Tensor], dict[str, tf.Tensor]]:

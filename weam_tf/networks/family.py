@@ -27,6 +27,7 @@ class Family:
         least_hiding: How often a common token is hidden to teach copying, if not as often as usual.
         picked_by: The option that makes it a run's network, by being given.
         bears_float16: Whether its activations stay within that type's range.
+        large_products: Whether its step is mostly those. A CPU then runs it faster without XLA.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Family:
     least_hiding: float | None = None
     picked_by: str | None = None
     bears_float16: bool = True
+    large_products: bool = False
 
     def network_class(self) -> Any:
         return pkgutil.resolve_name(self.network) if isinstance(self.network, str) else self.network

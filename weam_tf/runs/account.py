@@ -33,10 +33,11 @@ def say_what_was_understood(setup: Setup) -> None:
     if origin := model.network.origin:
         log.info(f"Pretrained: {printable(described_origin(origin))}.")
     replicas = model.distribute_strategy.num_replicas_in_sync
+    xla = "on" if model.jit_compile else "for the update" if model.compiles_update else "off"
     device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
     log.info(
         f"Training on {device}{f' x {replicas}' if replicas > 1 else ''} "
-        f"in {settings.precision} with XLA {'on' if model.jit_compile else 'off'}."
+        f"in {settings.precision} with XLA {xla}."
     )
     steps = "" if settings.minutes and not settings.steps else f", {setup.steps:,} steps"
     log.info(

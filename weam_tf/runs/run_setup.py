@@ -62,7 +62,10 @@ class Setup:
             data.valid, data.source, data.target, settings.max_length, copy=settings.copies
         )
         report_unknown(valid, "validation pairs", trains=False, always=True)
-        xla = strategy.num_replicas_in_sync == 1 if settings.xla is None else settings.xla
+        alone = strategy.num_replicas_in_sync == 1
+        self._on_one_cpu = alone and not tf.config.list_logical_devices("GPU")
+        in_part = settings.xla is None and self._on_one_cpu and settings.family.large_products
+        xla = alone and not in_part if settings.xla is None else settings.xla
         scales = settings.precision == "mixed_float16"
         check_strategy_allows(strategy, xla, settings.accumulate > 1, scales)
 
@@ -76,6 +79,7 @@ class Setup:
                 self._schedule.leave_open()
             self.held_out = BatchPlan(valid, settings.batch_tokens, 1, None).dataset()
         self._build(xla)
+        self.model.compiles_update = in_part
         optimizer = weight_names.optimizer_variables(self.model.optimizer)
         self._new_optimizer = weight_names.values_of(optimizer) if settings.ensemble > 1 else {}
         self.validation = Validation(
@@ -99,14 +103,8 @@ class Setup:
     @functools.cached_property
     def lanes(self) -> list[Self]:
         """A setup for each member that can train at one time. The first is this one."""
-        on_cpu = self._strategy.num_replicas_in_sync == 1 and not tf.config.list_logical_devices(
-            "GPU"
-        )
-        count = (
-            min(self.settings.ensemble, cores())
-            if on_cpu and self.settings.family.side_by_side
-            else 1
-        )
+        side_by_side = self._on_one_cpu and self.settings.family.side_by_side
+        count = min(self.settings.ensemble, cores()) if side_by_side else 1
         others = [copy.copy(self) for _ in range(count - 1)]
         if not others:
             return [self]

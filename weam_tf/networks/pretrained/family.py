@@ -18,9 +18,10 @@ from weam_tf.settings.flags import as_flag
 
 # The passes over so many pairs. Fewer pairs get more.
 PAIRS, EPOCHS, MOST_EPOCHS = 8000, 3, 12
-TRAINING = {
+TRAINING: dict[str, Any] = {
+    "dropout": 0.0,
     "batch_tokens": 384,
-    "buckets": 3,
+    "buckets": 12,
     "label_smoothing": 0.0,
     "validations": 2,
     "valid_pairs": 500,
@@ -59,7 +60,8 @@ class PretrainedFamily(Family):
         return values
 
     def longest(self, settings: Values) -> int:
-        return min(_checkpoint(settings).stated.positions or math.inf, MAX_LENGTH + FRAME) - FRAME
+        positions = _checkpoint(settings).stated.positions
+        return min(positions - FRAME, MAX_LENGTH) if positions else MAX_LENGTH
 
     def tuning_rate(self, config: Values) -> float:
         return ARCHITECTURES[config["shape"]["architecture"]].LEARNING_RATE / 2
@@ -140,6 +142,8 @@ PRETRAINED_FAMILY = PretrainedFamily(
     PRETRAINED,
     "weam_tf.networks.pretrained.network:Pretrained",
     PretrainedOptions,
+    chosen=("dropout",),
     picked_by="pretrained",
     bears_float16=False,
+    large_products=True,
 )
