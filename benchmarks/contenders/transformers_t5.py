@@ -16,7 +16,8 @@ tokenizer = AutoTokenizer.from_pretrained(sys.argv[2])
 
 
 def generate(model: Any, texts: list[str], beam: int) -> list[str]:
-    order, found = sorted(texts, key=len), {}
+    order = sorted(texts, key=len)
+    found: dict[str, str] = {}
     for start in range(0, len(order), BATCH):
         batch = order[start : start + BATCH]
         inputs = tokenizer(batch, padding=True, return_tensors="pt")

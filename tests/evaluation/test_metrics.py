@@ -216,3 +216,14 @@ def test_the_trivial_baselines_look_up_repeat_or_guess():
     assert best(["a", "e", "f"], ["y", "e", "g"]) == (LOOKING_UP, pytest.approx(200 / 3))
     assert best(["e\tN", "f\tN"], ["e", "g"]) == ("the source itself", 50)
     assert best(["e", "f"], ["z", "z"]) == (COMMONEST, 100)
+
+
+def test_lower_cased_bleu_is_sacrebleus():
+    outputs, references = (
+        ["The Mill is a Pub by the river ."],
+        ["the mill is a pub near the river ."],
+    )
+    scores = evaluate(outputs, references, ["bleu"], lowercase=True)
+    assert scores["bleu"] == sacrebleu.corpus_bleu(outputs, [references], lowercase=True).score
+    assert scores["bleu"] > evaluate(outputs, references, ["bleu"])["bleu"]
+    assert "case:lc" in scores.signatures["bleu"]

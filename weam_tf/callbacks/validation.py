@@ -103,6 +103,10 @@ class Validation(keras.callbacks.Callback):
         other.translator = translator
         return other
 
+    def release_graphs(self) -> None:
+        """They hold much memory, and are traced again if they are needed."""
+        self._twin.forget_graphs()
+
     def on_train_begin(self, logs: Any = None) -> None:
         self.best, self._cost, self.wait, self._temperature = None, None, 0, 1.0
         self._weights: Values = {}

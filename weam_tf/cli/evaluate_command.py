@@ -49,6 +49,7 @@ def define_evaluate(parser: argparse.ArgumentParser) -> None:
     text = "for BLEU (default: 13a, unless the text or the run calls for another)"
     parser.add_argument("--tokenize", choices=TOKENIZERS, help=text)
     parser.add_argument("--stem", action="store_true", help="stem English words for ROUGE")
+    parser.add_argument("--lowercase", action="store_true", help="ignore case in BLEU")
     parser.add_argument(
         "--encoding", default="utf-8", metavar="NAME", nargs="+", action=Joined, help=ENCODING_HELP
     )
@@ -103,7 +104,11 @@ def _of_outputs(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
     _warn_of_unread_columns(paths[1], references[0], outputs)
     tokenize = arguments.tokenize or suited_tokenizer(None, references[0])
     metrics = metrics or list(DEFAULT_METRICS)
-    return evaluate(outputs, references, metrics, tokenize=tokenize, stem=arguments.stem)
+    return evaluate(outputs, references, metrics, tokenize=tokenize, **_switches(arguments))
+
+
+def _switches(arguments: argparse.Namespace) -> dict[str, bool]:
+    return {"stem": arguments.stem, "lowercase": arguments.lowercase}
 
 
 def _holds_pairs(path: str, encoding: str, outputs: list[str]) -> bool:
@@ -175,7 +180,7 @@ def _against_pairs(
         if are_words and statistics.fmean(targets) < 4:  # BLEU counts runs of four words
             metrics = [*BY_ANSWER, "chrf"]
     tokenize = arguments.tokenize or suited_tokenizer(kind, pairs.targets)
-    return evaluate_pairs(outputs, pairs, metrics, tokenize=tokenize, stem=arguments.stem)
+    return evaluate_pairs(outputs, pairs, metrics, tokenize=tokenize, **_switches(arguments))
 
 
 COMMANDS = {"evaluate": (define_evaluate, run_evaluate)}

@@ -37,6 +37,7 @@ def evaluate(
     *,
     tokenize: str = "13a",
     stem: bool = False,
+    lowercase: bool = False,
     warn: bool = True,
 ) -> Scores:
     """Score outputs against one list of references, or against several such lists.
@@ -49,6 +50,7 @@ def evaluate(
         tokenize: sacrebleu's tokenizer, for BLEU; `none` suits tokenised text. `char` and `zh` also
             split the tokens of distinct-n and the error rate, which otherwise end at spaces.
         stem: Reduce English words to their stems, for ROUGE.
+        lowercase: Ignore case in BLEU, as sacrebleu's `-lc` does.
         warn: Log a warning when the text or BLEU's settings make a score misleading.
 
     >>> evaluate(["a b c d"], ["a b c d"], ["bleu", "exact_match"])
@@ -69,7 +71,7 @@ def evaluate(
     scores.signatures = {}
     for metric in metrics:
         if metric in ("bleu", "chrf"):
-            scorer = sacrebleu_metric(metric, tokenize)
+            scorer = sacrebleu_metric(metric, tokenize, lowercase)
             result = _corpus_score(scorer, outputs, sets)
             scores[metric] = min(result.score, 100.0)
             scores.signatures[metric] = str(scorer.get_signature())
@@ -83,9 +85,13 @@ def evaluate(
     return scores
 
 
-def sacrebleu_metric(name: str, tokenize: str) -> sacrebleu.metrics.base.Metric:
+def sacrebleu_metric(
+    name: str, tokenize: str, lowercase: bool = False
+) -> sacrebleu.metrics.base.Metric:
+    if name == "chrf":
+        return sacrebleu.CHRF()
     # `force` only silences the advice to detokenise.
-    return sacrebleu.BLEU(tokenize=tokenize, force=True) if name == "bleu" else sacrebleu.CHRF()
+    return sacrebleu.BLEU(lowercase=lowercase, tokenize=tokenize, force=True)
 
 
 def _corpus_score(scorer: Any, outputs: list[str], sets: ReferenceSets) -> Any:

@@ -190,6 +190,9 @@ class TextModel:
         graphs = dataclasses.replace(self._graphs(self.temperature), model=model)
         return saved_model.write(Path(directory), graphs, search_options, xla)
 
+    def forget_graphs(self) -> None:
+        self._functions = {}
+
     def _graphs(self, temperature: Any) -> Graphs:
         parts = (self.model, self.source, self.target, self.max_source_length)
         return Graphs(*parts, temperature, self.length_prior)

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import gc
 import importlib.util
 import logging
 import time
@@ -167,6 +168,8 @@ def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:
     fit_members(setup, members, verbose)
     if len(members) == 1 or not is_chief(setup.model):
         return setup.validation.best
+    setup.validation.release_graphs()
+    gc.collect()
     hand_back_freed_memory()
     write_mean(folder.log, [member.log for member in members])
     ensemble = load(*(member.path for member in members))

@@ -91,7 +91,9 @@ class Pretrained(Network):
             return self.add_weight(size, "zeros", name=name, trainable=trainable, autocast=False)
 
         self.embeddings = by_word("embeddings", self.shape.width)
-        self.output_table = None if self.shape.tied else by_word("output_table", self.shape.width)
+        self.output_table: Any = (
+            None if self.shape.tied else by_word("output_table", self.shape.width)
+        )
         self.output_bias = by_word("output_bias", trainable=False)
         # From 0 to 1, by how often the training targets use each. See `shortlist`.
         self.usage = by_word("usage", trainable=False)
@@ -138,7 +140,8 @@ class Pretrained(Network):
         return (TrainingContext if training else Context)(memories, padding, real, weights)
 
     def select(self, context: Context, sentences: tf.Tensor) -> Context:
-        return type(context)(*super().select(tuple(context)[:-1], sentences), context.weights)
+        memories, bias, words = super().select(tuple(context)[:-1], sentences)
+        return type(context)(memories, bias, words, context.weights)
 
     def run(self, inputs: tf.Tensor, context: Context, training: bool = False) -> tf.Tensor:
         opening, x = context.weights["opening"], swap_batch_and_time(precise(inputs))
