@@ -5,11 +5,13 @@ import zipfile
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import weam_tf
 from tests.helpers import number_pairs, run, tiny_translator
 from weam_tf import InputError
 from weam_tf.data import Pairs
+from weam_tf.graphs.calibration import LOG_TEMPERATURES, losses_by_temperature
 
 TEST = number_pairs(40, seed=1)
 
@@ -205,3 +207,16 @@ def test_a_part_that_cannot_be_rebuilt_is_named(old, new, message, tmp_path):
             b.writestr(name, a.read(name).replace(old, new) if ".json" in name else a.read(name))
     with pytest.raises(InputError, match=message):
         weam_tf.load(tmp_path / "b.keras")
+
+
+def test_losses_by_temperature_are_cross_entropies():
+    logits = np.random.default_rng(0).normal(0, 3, (2, 3, 9)).astype("float32")
+    logits[..., 0], ids = -1e9, np.array([[4, 8, 1], [3, 1, 0]], "int32")
+    scaled = logits.astype(float)[..., None] / np.exp(LOG_TEMPERATURES)
+    losses = (
+        np.logaddexp.reduce(scaled, 2)
+        - np.take_along_axis(scaled, ids[..., None, None], 2)[:, :, 0]
+    )
+    expected = np.where(ids[..., None] == 0, 0, losses).sum(1)
+    found = losses_by_temperature(tf.constant(logits), tf.constant(ids))
+    np.testing.assert_allclose(found, expected, rtol=1e-4)

@@ -9,6 +9,7 @@ import keras
 
 from weam_tf.base.errors import InputError, check_choice
 from weam_tf.base.files import PathLike
+from weam_tf.base.memory import hand_back_freed_memory
 from weam_tf.data import Pairs
 from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import BY_ANSWER, LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
@@ -161,6 +162,7 @@ class Validation(keras.callbacks.Callback):
             losses = self._twin.losses_by_temperature(self.pairs) if losses is None else losses
             self._temperature = self._twin.temperature = best_temperature(losses)
             if self.path is not None and is_chief(self.model):
+                hand_back_freed_memory()  # saving copies the weights twice
                 self._twin.save(self.path)
         if self.patience is not None and self.wait >= self.patience:
             self.model.stop_training = True

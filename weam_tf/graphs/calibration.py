@@ -7,19 +7,28 @@ Greedy search does not mind; beam search and sampling do.
 import numpy as np
 import tensorflow as tf
 
-from weam_tf.ops.cross_entropy import cross_entropy
+from weam_tf.base.ids import PAD
+from weam_tf.ops.cross_entropy import pick
 
 LOG_TEMPERATURES = np.linspace(np.log(1 / 16), np.log(4), 19)
+STEPS_TO_DOUBLE = 3
 
 
 def losses_by_temperature(logits: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
     """Each sentence's loss at each trial temperature, `(batch, temperatures)`."""
-    losses = tf.map_fn(
-        lambda temperature: tf.reduce_sum(cross_entropy(logits / temperature, ids), axis=1),
-        tf.constant(np.exp(LOG_TEMPERATURES), tf.float32),
-        parallel_iterations=1,
-    )
-    return tf.transpose(losses)
+    shifted = logits - tf.reduce_max(logits, axis=-1, keepdims=True)
+    temperatures, totals = np.exp(LOG_TEMPERATURES), {}
+    # Halving the temperature squares the weights, which is far cheaper than taking them anew.
+    for hottest in range(len(temperatures) - STEPS_TO_DOUBLE, len(temperatures)):
+        with tf.control_dependencies(list(totals.values())):  # one table at a time
+            weights = tf.exp(shifted * (1 / temperatures[hottest]))
+        for trial in range(hottest, -1, -STEPS_TO_DOUBLE):
+            totals[trial] = tf.reduce_sum(weights, axis=-1)
+            with tf.control_dependencies([totals[trial]]):
+                weights = tf.square(weights)
+    losses = tf.math.log(tf.stack([totals[trial] for trial in sorted(totals)], axis=-1))
+    losses -= pick(shifted, ids)[..., None] / temperatures.astype("float32")
+    return tf.reduce_sum(tf.where(ids[..., None] == PAD, 0.0, losses), axis=1)
 
 
 def best_temperature(losses: np.ndarray) -> float:

@@ -97,7 +97,7 @@ def _time_steps(
     """The seconds of the first step, and of a usual one."""
     model.make_train_function()
     variables = weight_names.training_state(model)
-    before, batches = weight_names.values_of(variables), iter(dataset)
+    before, batches = {name: _value_of(x) for name, x in variables.items()}, iter(dataset)
     for variable, schedule in model.schedules().values():
         variable.assign(schedule(progress))
     seconds: list[float] = []
@@ -109,6 +109,12 @@ def _time_steps(
         seconds.append(time.perf_counter() - started)
     weight_names.assign(variables, before)
     return seconds[0], statistics.median(seconds[1:])
+
+
+def _value_of(variable: keras.Variable) -> np.ndarray:
+    """An optimizer's state is most of a model's memory, and its zeros need none."""
+    value = variable.numpy()
+    return value if value.any() else np.broadcast_to(np.zeros((), value.dtype), value.shape)
 
 
 def in_words(seconds: float) -> str:

@@ -111,6 +111,7 @@ def new_setup(
     data = RunData.prepare(settings, pairs, valid, parent.translator if parent else None)
     del pairs  # a large corpus should not wait in memory beside the compiler
     setup = Setup(settings, data, parent, strategy)
+    hand_back_freed_memory()
     say_what_was_understood(setup)
     if replicas == 1 and (settings.minutes or settings.preset == "auto"):
         _time(setup, started, members_are_free=not parent and "ensemble" not in given)

@@ -82,7 +82,7 @@ def precision_of(description: State) -> str:
 def capture(model: keras.Model, callbacks: Sequence[Callback]) -> State:
     return {
         "means": weight_names.values_of(running_means(model)),
-        "variables": weight_names.values_of(weight_names.training_state(model)),
+        "variables": weight_names.training_state(model),
         "callbacks": [_state_of(callback, model) for callback in callbacks],
     }
 

@@ -18,10 +18,10 @@ DIVERGED = "diverged"
 
 
 def write_state(path: Path, state: dict[str, Any]) -> None:
-    arrays: list[np.ndarray] = []
+    arrays: list[Any] = []
 
     def set_aside(value: Any) -> dict[str, int]:
-        arrays.append(np.asarray(value))
+        arrays.append(value)  # a variable is read only when its turn comes to be written
         return {"__array__": len(arrays) - 1}
 
     text = json.dumps({"format_version": FORMAT_VERSION, **state}, default=set_aside)

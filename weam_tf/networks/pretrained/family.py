@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import logging
-import math
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from weam_tf.networks.task import Task
 from weam_tf.settings.flags import as_flag
 
 # The passes over so many pairs. Fewer pairs get more.
-PAIRS, EPOCHS, MOST_EPOCHS = 8000, 3, 12
+PAIRS, EPOCHS, MOST_EPOCHS = 8000, 2, 10
 TRAINING: dict[str, Any] = {
     "dropout": 0.0,
     "batch_tokens": 384,
@@ -50,7 +49,7 @@ class PretrainedFamily(Family):
         return {"tokenizer": PRETRAINED, "shared_vocab": True, "add_words": given.get("steps") != 0}
 
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
-        epochs = min(EPOCHS * math.sqrt(PAIRS / task.pairs), MOST_EPOCHS)
+        epochs = min(EPOCHS * (PAIRS / task.pairs) ** (1 / 3), MOST_EPOCHS)
         values = {**TRAINING, "epochs": max(round(epochs / task.repeats), 1)}
         if given.get("pretrained"):
             checkpoint = _checkpoint(given)
