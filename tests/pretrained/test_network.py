@@ -17,7 +17,7 @@ SOURCES = [source for source, _ in PAIRS]
 
 @functools.cache
 def loaded(name):
-    return weam_tf.train(None, pretrained=TINY / name, steps=0)
+    return weam_tf.train(pretrained=TINY / name, steps=0)
 
 
 @pytest.mark.parametrize("grows", [True, False])

@@ -12,6 +12,8 @@ from tests.inference.test_export import as_a_stranger, assert_stock_serving_can_
 from tests.pretrained.checkpoints import TINY
 from weam_tf import InputError
 from weam_tf.data import Pairs
+from weam_tf.runs.choosing.choose import suited_settings
+from weam_tf.runs.choosing.sample import Sample
 from weam_tf.runs.implied import checked
 from weam_tf.runs.summary import summary
 
@@ -107,3 +109,22 @@ def test_a_model_as_it_came_needs_no_pairs_and_is_not_trained_over(tmp_path):
     assert "as it came" in weam("info", tmp_path / "run").stdout
     again = weam("train", *flags, "--train", *write_pairs(tmp_path, PAIRS), status=2)
     assert "holds a model as it came" in again.stderr
+
+
+def test_every_new_character_gets_a_row_and_a_place_in_the_shortlist():
+    pairs = Pairs([*PAIRS.sources, "§"], [*PAIRS.targets, ""])  # the last is skipped
+    setup = weam_tf.prepare(pairs, VALID, pretrained=TINY / "t5", **QUICK)
+    network, id = setup.model.network, setup.translator.target.vocabulary.index("§")
+    assert network.embeddings.numpy()[id].any() and network.usage[id] == network.usage.numpy().max()
+    with pytest.raises(InputError, match="--softmax-words must be at least"):
+        weam_tf.prepare(pairs, VALID, pretrained=TINY / "t5", softmax_words=8, **QUICK)
+
+
+def test_only_a_small_corpus_of_sentences_is_told_of_the_flag(caplog):
+    sentences = [
+        f"the {a} dog saw {b} small cats near house {row} today" for row, (a, b) in enumerate(PAIRS)
+    ]
+    for sources, told in [(sentences, True), ([f"word{n}" for n in range(200)], False)]:
+        caplog.clear()
+        suited_settings(Sample.of(Pairs(sources, sources)), len(sources), {"tags": False})
+        assert ("--pretrained" in caplog.text) == told

@@ -210,3 +210,16 @@ def test_damaged_newer_and_pickled_state_is_refused(tmp_path):
     np.savez(path, state=np.array([{}], object))
     with pytest.raises(InputError, match="damaged"):
         state_file.read_state(path)
+
+
+def test_a_large_checkpoint_waits_but_the_last_is_written(tmp_path, monkeypatch):
+    written = []
+
+    def write(path, state):
+        written.append((state["epoch"], state["batch"]))
+        state_file.write_state(path, state)
+
+    for name, value in {"LARGE": 0, "TRAINING_A_CHECKPOINT": 1e12, "write_state": write}.items():
+        monkeypatch.setattr(f"weam_tf.callbacks.checkpoint.{name}", value)
+    Recipe().fit(tmp_path)
+    assert written == [(0, 3), (3, 0)]

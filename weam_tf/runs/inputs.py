@@ -45,8 +45,8 @@ class Inputs:
         return cls(_contents(given), read)._once_over(given)._with_teacher(given)
 
     @classmethod
-    def of_pairs(cls, train: Pairs, valid: Pairs | None, given: Mapping[str, Any]) -> Self:
-        if not all(isinstance(pairs, Pairs) for pairs in (train, valid or train)):
+    def of_pairs(cls, train: Pairs | None, valid: Pairs | None, given: Mapping[str, Any]) -> Self:
+        if not isinstance(train, Pairs) or not isinstance(valid or train, Pairs):
             raise InputError("Expected weam_tf.data.Pairs, such as read_pairs returns.")
         contents = _contents(given)
         contents["the hash of train"] = [_pairs_digest(_filled(train, "usable", "the corpus"))]

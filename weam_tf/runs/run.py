@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 def train(
     given: Mapping[str, Any],
     verbose: int = 2,
-    pairs: tuple[Pairs, Pairs | None] | None = None,
+    pairs: tuple[Pairs | None, Pairs | None] | None = None,
     started: float | None = None,
     name: str | None = None,
 ) -> Settings:

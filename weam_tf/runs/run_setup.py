@@ -34,6 +34,9 @@ from weam_tf.runs.run_data import RunData
 from weam_tf.runs.settings import Settings
 from weam_tf.search.length_prior import LengthPrior
 
+# The weights, their gradient, Adam's two moments, and two each for validation and for saving.
+COPIES = 8
+
 
 class Setup:
     """What `weam_tf.prepare` chose and built, for a `model.fit` of your own.
@@ -69,8 +72,7 @@ class Setup:
         scales = settings.precision == "mixed_float16"
         check_strategy_allows(strategy, xla, settings.accumulate > 1, scales)
 
-        # Adam's two moments, the gradient, and the copies for validation and for a checkpoint.
-        check_fits(settings.family.weights(vars(settings), data.sizes), 6, "to train")
+        check_fits(settings.family.weights(vars(settings), data.sizes), COPIES, "to train")
 
         keras.utils.set_random_seed(settings.seed)
         with strategy.scope():

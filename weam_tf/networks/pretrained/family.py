@@ -51,6 +51,8 @@ class PretrainedFamily(Family):
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
         epochs = min(EPOCHS * (PAIRS / task.pairs) ** (1 / 3), MOST_EPOCHS)
         values = {**TRAINING, "epochs": max(round(epochs / task.repeats), 1)}
+        if 2 * given.get("batch_tokens", 0) > NetworkOptions.softmax_words:
+            values["softmax_words"] = 2 * given["batch_tokens"]
         if given.get("pretrained"):
             checkpoint = _checkpoint(given)
             values["revision"] = checkpoint.files.revision
@@ -109,8 +111,9 @@ class PretrainedFamily(Family):
         fill(network, _checkpoint(settings), self.tokenizer(settings).original_ids)
 
     def adapt(self, network: Any, settings: Values, corpus: Any) -> None:
-        from weam_tf.networks.pretrained.loading import adapt
+        from weam_tf.networks.pretrained.loading import adapt, check_shortlist
 
+        check_shortlist(settings["softmax_words"], corpus, settings["batch_tokens"])
         if (share := adapt(network, corpus, settings["freeze"])) > FOREIGN:
             log.warning(
                 f"{share:.0%} of the tokens are characters that {network.origin['model']} has "

@@ -3,6 +3,7 @@
 import numpy as np
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.ids import FIRST_WORD
 from weam_tf.data.corpus import Corpus
 from weam_tf.networks.pretrained.architectures import weights_of
 from weam_tf.networks.pretrained.checkpoint import OUTPUT, Checkpoint
@@ -38,9 +39,10 @@ def adapt(network: Pretrained, corpus: Corpus, freeze: str | None) -> float:
     in_sources, in_targets = (
         np.bincount(x.ids, minlength=size) for x in (corpus.source, corpus.target)
     )
-    network.usage.assign(in_targets / (in_targets.max() + 1))
     tables = [network.embeddings, *([] if network.shape.tied else [network.output_table])]
-    is_new = ~network.embeddings.numpy().any(axis=1) & (in_sources + in_targets > 0)
+    is_new = ~network.embeddings.numpy().any(axis=1) & (np.arange(size) >= FIRST_WORD)
+    # Search may write a new word, so training must learn when not to.
+    network.usage.assign(np.where(is_new, in_targets.max(), in_targets) / (in_targets.max() + 1))
     for table in tables if is_new.any() else ():
         table.assign(_with_new_rows(table.numpy(), is_new))
 
@@ -50,6 +52,14 @@ def adapt(network: Pretrained, corpus: Corpus, freeze: str | None) -> float:
         table.trainable = freeze == "nothing"
     network.encoder.trainable = freeze != "encoder"
     return share
+
+
+def check_shortlist(count: int, corpus: Corpus, batch_tokens: int) -> None:
+    """It must have room for the words of any one batch's targets."""
+    positions = max(batch_tokens, corpus.target.lengths.max())
+    needed = FIRST_WORD + min(positions, np.count_nonzero(np.bincount(corpus.target.ids)))
+    if count < needed:
+        raise InputError(f"--softmax-words must be at least {needed} for these batches.")
 
 
 def _with_new_rows(table: np.ndarray, is_new: np.ndarray) -> np.ndarray:
