@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import time
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -49,13 +50,22 @@ def weam(task: Task, sources: Sequence[str], folder: Path, flags: Sequence[str])
 def phonetisaurus(task: Task, sources: Sequence[str], folder: Path, flags: Sequence[str]) -> Result:
     """With its defaults, and with training's words looked up. It has no use for tags."""
     lexicon, model = folder / "lexicon", ["--model", folder / "model.fst", "--casing", "ignore"]
+    text = "".join(task.pairs("train").sources)
+    # As in our own runs, a script such as Hangul is taken apart into its letters.
+    form: Any = (
+        "NFD" if len(set(unicodedata.normalize("NFD", text))) < len(set(text)) / 2 else "NFC"
+    )
+
+    def spelled(source: str) -> str:
+        return unicodedata.normalize(form, source).translate(ESCAPED)
+
     entries = [
-        f"{source.translate(ESCAPED)} {y if task.spaced else ' '.join(y.translate(ESCAPED))}\n"
+        f"{spelled(source)} {y if task.spaced else ' '.join(y.translate(ESCAPED))}\n"
         for (source, y), _ in reversed(_by_count(task))
     ]
     lexicon.write_text("".join(entries), encoding="utf-8")
     cost = _timed([PEERS / "phonetisaurus", "train", *model, lexicon], folder)
-    words, found = [x.translate(ESCAPED) for x in sources], collections.defaultdict(list)
+    words, found = list(map(spelled, sources)), collections.defaultdict(list)
     predict = [PEERS / "phonetisaurus", "predict", *model, "--lexicon", lexicon, "--nbest", 3]
     for word, *symbols in filter(None, map(str.split, _answered(predict, words, folder))):
         found[word].append(" ".join(symbols) if task.spaced else "".join(symbols))
@@ -105,7 +115,7 @@ def _yoyodyne_config(task: Task, folder: Path, tagged: bool) -> dict[str, Any]:
             **{"monitor": "val_accuracy", "mode": "max"},
         },
         "trainer": {
-            **{"max_time": f"00:00:{task.minutes}:00", "max_epochs": -1, "gradient_clip_val": 3},
+            **{"max_time": f"00:00:{task.minutes:02}:00", "max_epochs": -1, "gradient_clip_val": 3},
             "check_val_every_n_epoch": max(
                 1, 2 * len(task.pairs("valid")) // len(task.pairs("train"))
             ),
