@@ -17,7 +17,8 @@ STEPS_TO_DOUBLE = 3
 def losses_by_temperature(logits: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
     """Each sentence's loss at each trial temperature, `(batch, temperatures)`."""
     shifted = logits - tf.reduce_max(logits, axis=-1, keepdims=True)
-    temperatures, totals = np.exp(LOG_TEMPERATURES), {}
+    temperatures = np.exp(LOG_TEMPERATURES)
+    totals: dict[int, tf.Tensor] = {}
     # Halving the temperature squares the weights, which is far cheaper than taking them anew.
     for hottest in range(len(temperatures) - STEPS_TO_DOUBLE, len(temperatures)):
         with tf.control_dependencies(list(totals.values())):  # one table at a time
