@@ -27,7 +27,7 @@ def train(model: str, folder: str, precision: str) -> None:
 
 def decode(model: str, path: str, beam: str) -> None:
     texts = lines(path)[:SENTENCES]
-    translator = weam_tf.train(pretrained=model, prompt=PROMPT, steps=0)
+    translator = weam_tf.train(None, pretrained=model, prompt=PROMPT, steps=0)
 
     def outputs() -> list[str]:
         return translator.generate(texts, beam_size=int(beam), batch_size=BATCH)

@@ -16,7 +16,7 @@ REAL = ["google-t5/t5-small", "google/flan-t5-small", "facebook/bart-base"]
 
 
 def as_it_came(name, **settings):
-    return weam_tf.train(pretrained=name, steps=0, **settings)
+    return weam_tf.train(None, pretrained=name, steps=0, **settings)
 
 
 def by_transformers(name, folder):

@@ -17,7 +17,7 @@ SOURCES = [source for source, _ in PAIRS]
 
 @functools.cache
 def loaded(name):
-    return weam_tf.train(pretrained=TINY / name, steps=0)
+    return weam_tf.train(None, pretrained=TINY / name, steps=0)
 
 
 @pytest.mark.parametrize("grows", [True, False])
@@ -53,7 +53,7 @@ def test_a_beams_scores_are_the_scorers_whatever_shares_the_batch(name):
         }
         scores = tf.nn.log_softmax(translator.model.logits(alone)[0]).numpy()
         expected = scores[np.arange(len(ids)), ids].sum()
-        assert found.log_probabilities[row, 0] == pytest.approx(expected, abs=1e-3)
+        assert float(found.log_probabilities[row, 0]) == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_shortlist_has_the_batchs_words_and_then_the_most_used():

@@ -48,7 +48,7 @@ def cut_short(name):
 def test_a_folder_that_cannot_serve_is_refused_and_nothing_is_saved(damage, message, tmp_path):
     damage(folder := shutil.copytree(TINY / "t5", tmp_path / "t5"))
     with pytest.raises(InputError, match=message):
-        weam_tf.train(pretrained=folder, steps=0, out=tmp_path / "run")
+        weam_tf.train(None, pretrained=folder, steps=0, out=tmp_path / "run")
     assert not list(tmp_path.glob("run/[a-z]*"))
 
 
@@ -100,7 +100,7 @@ SCRIPT = """if True:
         name, _, revision = name.partition("@")
         try:
             given = {"pretrained": f"tests/{name}", "revision": revision or None}
-            model = weam_tf.train(steps=0, **given)
+            model = weam_tf.train(None, steps=0, **given)
             print(*model.model.network.origin.values())
         except weam_tf.InputError as error:
             print(error)

@@ -19,7 +19,7 @@ from weam_tf.runs.run_setup import Setup
 
 
 def train(
-    pairs: Pairs | None = None,
+    pairs: Pairs | None,
     valid: Pairs | None = None,
     *,
     out: PathLike | None = None,
@@ -29,7 +29,7 @@ def train(
     """Train a model with settings chosen from the pairs, as `weam train` does.
 
     Args:
-        pairs: Needed unless `steps=0` takes a pretrained model as it came.
+        pairs: It may be None where `steps=0` takes a pretrained model as it came.
         valid: The pairs that pick the best epoch. By default some of `pairs` are held out.
         out: A folder to keep the run in. The same call then carries on where it stopped.
         verbose: 0 hides the progress and the sample outputs.

@@ -23,14 +23,15 @@ _CLASSES = (
     LetterTokenizer,
     SentencePieceTokenizer,
     WordPieceTokenizer,
-    PretrainedTokenizer,
 )
 KINDS: dict[str, Any] = {cls.kind: cls for cls in _CLASSES}
+# Those are learned from texts, and this one comes with its checkpoint.
+_OURS = {**KINDS, PretrainedTokenizer.kind: PretrainedTokenizer}
 
 
 def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
     cls = type(tokenizer)
-    kind = tokenizer.kind if cls in _CLASSES else keras.saving.get_registered_name(cls)
+    kind = tokenizer.kind if cls in _OURS.values() else keras.saving.get_registered_name(cls)
     if _class_of(kind) is not cls:
         raise InputError(
             f"To save {cls.__name__}, register it with keras.saving.register_keras_serializable."
@@ -51,4 +52,4 @@ def from_json(description: dict[str, Any]) -> Tokenizer:
 
 
 def _class_of(kind: str) -> Any:
-    return KINDS.get(kind) or keras.saving.get_registered_object(kind)
+    return _OURS.get(kind) or keras.saving.get_registered_object(kind)

@@ -12,7 +12,7 @@ from weam_tf.networks.family import Family, Values
 from weam_tf.networks.pretrained.architectures import ARCHITECTURES
 from weam_tf.networks.pretrained.checkpoint import Checkpoint
 from weam_tf.networks.pretrained.options import NetworkOptions, PretrainedOptions
-from weam_tf.networks.task import Task
+from weam_tf.networks.task import Task, usual_training
 from weam_tf.settings.flags import as_flag
 
 # The passes over so many pairs. Fewer pairs get more.
@@ -25,6 +25,7 @@ TRAINING: dict[str, Any] = {
     "validations": 2,
     "valid_pairs": 500,
     "case": "keep",
+    "subwords": None,
 }
 MAX_LENGTH, FRAME = 1024, 2
 # The least of any that was published, for a parent's, which the settings do not tell.
@@ -50,7 +51,11 @@ class PretrainedFamily(Family):
 
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
         epochs = min(EPOCHS * (PAIRS / task.pairs) ** (1 / 3), MOST_EPOCHS)
-        values = {**TRAINING, "epochs": max(round(epochs / task.repeats), 1)}
+        values = {
+            **usual_training(task),
+            **TRAINING,
+            "epochs": max(round(epochs / task.repeats), 1),
+        }
         if 2 * given.get("batch_tokens", 0) > NetworkOptions.softmax_words:
             values["softmax_words"] = 2 * given["batch_tokens"]
         if given.get("pretrained"):
@@ -144,7 +149,7 @@ PRETRAINED_FAMILY = PretrainedFamily(
     PRETRAINED,
     "weam_tf.networks.pretrained.network:Pretrained",
     PretrainedOptions,
-    chosen=("dropout",),
+    chosen=("dropout", "label_smoothing"),
     picked_by="pretrained",
     bears_float16=False,
     large_products=True,
