@@ -7,7 +7,6 @@ import time
 from benchmarks.parts import Rows, corpus
 from benchmarks.turns import contender, race, running
 from weam_tf.evaluation import evaluate
-from weam_tf.models.precision import has_bfloat16
 
 MODEL, GOAL, MOST_TURNS, ROUNDS = "google-t5/t5-small", 80, 8, 3
 CONTENDERS = {"weam_tf": "our_t5", "transformers": "transformers_t5"}
@@ -15,6 +14,8 @@ CONTENDERS = {"weam_tf": "our_t5", "transformers": "transformers_t5"}
 
 def fine_tuning() -> Rows:
     """From the command to 80 validation ROUGE-1 on compression, with our settings for both."""
+    from weam_tf.models.precision import has_bfloat16  # it loads TensorFlow
+
     folder = corpus("sentence-compression")
     references = (folder / "valid.tgt").read_text("utf-8").splitlines()
     precision = "mixed_bfloat16" if has_bfloat16() else "float32"

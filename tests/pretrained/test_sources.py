@@ -1,6 +1,7 @@
 """Where a checkpoint comes from, and what is said when it cannot be had."""
 
 import contextlib
+import hashlib
 import http.server
 import json
 import shutil
@@ -71,8 +72,9 @@ class Hub(http.server.BaseHTTPRequestHandler):
         if name == "huge" and file == "config.json":
             body = json.dumps({**json.loads(body), "d_model": 10**5, "d_ff": 10**6}).encode()
         body = b"" if error else body
+        tag = hashlib.sha1(b"blob %d\0%s" % (len(body), body)).hexdigest()
         self.send_response(404 if error else 200)
-        headers = {"Content-Length": len(body), "X-Repo-Commit": COMMIT, "ETag": f'"{name}{file}"'}
+        headers = {"Content-Length": len(body), "X-Repo-Commit": COMMIT, "ETag": f'"{tag}"'}
         for key, value in {**headers, **({"X-Error-Code": error} if error else {})}.items():
             self.send_header(key, str(value))
         self.end_headers()
