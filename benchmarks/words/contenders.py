@@ -120,6 +120,7 @@ def _yoyodyne_config(task: Task, folder: Path, tagged: bool) -> dict[str, Any]:
                 1, 2 * len(task.pairs("valid")) // len(task.pairs("train"))
             ),
             "enable_progress_bar": False,
+            "default_root_dir": str(folder),
         },
     }
 
