@@ -11,6 +11,7 @@ collect_less_often()
 # Scripts that tests run in processes of their own.
 collect_ignore = [
     "inference/stranger.py",
+    "pretrained/by_transformers.py",
     "runs/two_devices.py",
     "torch_agreement.py",
     "layers/portable.py",
