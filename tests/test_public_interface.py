@@ -9,7 +9,8 @@ import inspect
 import re
 
 from tests.helpers import ROOT
-from weam_tf.cli.main import COMMANDS
+from weam_tf.cli.main import MODULES as COMMANDS
+from weam_tf.cli.main import command_named
 
 MODULES = [
     "",
@@ -59,8 +60,8 @@ def interface():
             yield name + arguments(thing if issubclass(thing, tuple) else thing.__init__)
             if name.startswith("weam_tf.layers") and hasattr(thing, "call"):
                 yield f"{name}.call{arguments(thing.call)}"
-    for command, (define, _) in COMMANDS.items():
-        define(parser := argparse.ArgumentParser(add_help=False))
+    for command in COMMANDS:
+        command_named(command)[0](parser := argparse.ArgumentParser(add_help=False))
         yield " ".join(["weam", command, *sorted(parser._option_string_actions)])
 
 

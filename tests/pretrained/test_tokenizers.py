@@ -11,9 +11,10 @@ from weam_tf import InputError
 from weam_tf.base.ids import END, UNKNOWN
 from weam_tf.data import NumberedTokenizer
 from weam_tf.data.tokenizers import tokenizer_kinds
-from weam_tf.data.tokenizers.byte_pairs import BytePairs, byte_letters
+from weam_tf.data.tokenizers.byte_pairs import BytePairs
 from weam_tf.networks.pretrained.checkpoint import Checkpoint
 from weam_tf.networks.pretrained.vocabulary import tokenizer_of
+from weam_tf.text.splitting import byte_letters
 
 TEXTS = [*TOKENISED, "", "<s> </s> <pad> <mask> <extra_id_0> ~^\\"]
 

@@ -9,11 +9,12 @@ import tensorflow as tf
 
 from tests.helpers import softmax
 from weam_tf import InputError
-from weam_tf.ops import random_bits
+from weam_tf.decoding import arrays as numpy_arrays
+from weam_tf.decoding.length_prior import LengthPrior
+from weam_tf.decoding.loop import search
+from weam_tf.decoding.records import Request
+from weam_tf.ops import arrays
 from weam_tf.ops.top_k import top_k
-from weam_tf.search.length_prior import LengthPrior
-from weam_tf.search.loop import search
-from weam_tf.search.records import Request
 from weam_tf.settings.search import SearchOptions
 
 WORDS, STATES, END = 5, 101, 1
@@ -49,18 +50,28 @@ class Toy:
         return sum(np.log(softmax(self.logits[state])[word]) for state, word in steps)
 
     def search(self, starts, limits, prefixes=None, prior=None, shrink=True, **options):
-        def step(ids, state, sentences, time):
-            state = (7 * state + ids) % STATES
-            return tf.gather(self.logits, state), state, tf.gather(self.attention, state)
-
+        """In TensorFlow. NumPy must find the same."""
         options = SearchOptions(**options)
-        limits = np.broadcast_to(np.int32(limits), len(starts))
-        keys = random_bits.derive(options.seed, tf.constant(starts))
-        prefixes, prior = (x if x is None else tf.constant(x) for x in (prefixes, prior))
-        request = Request(tf.constant(limits), keys, prefixes, prior)
-        state = tf.tile([starts], [options.slots, 1])
-        found = search(step, state, request, options, max(*limits, 1), 3, shrink)
-        found = tf.nest.map_structure(np.asarray, found)
+        limits = np.full(len(starts), limits, "int32")
+        first = np.tile(np.int32(starts), [options.slots, 1])
+        table = np.log(np.maximum(softmax(self.logits), 1e-30))
+
+        def by(xp):
+            def step(ids, state, sentences, time):
+                state = (7 * state + ids) % STATES
+                return xp.gather(table, state), state, xp.gather(self.attention, state)
+
+            keys = xp.derive(options.seed, xp.constant(starts))
+            forced = None if prefixes is None else xp.constant(prefixes, xp.int32)
+            priors = None if prior is None else xp.constant(prior, xp.float32)
+            request = Request(xp.constant(limits), keys, forced, priors)
+            return search(
+                xp, step, xp.constant(first), request, options, max(*limits, 1), 3, shrink
+            )
+
+        found = tf.nest.map_structure(np.asarray, by(arrays))
+        for ours, theirs in zip(found, by(numpy_arrays), strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-5)
         # The last bit of a sum depends on the batch that it was computed in.
         found = found._replace(
             log_probabilities=[list(map(Roughly, row)) for row in found.log_probabilities],

@@ -1,8 +1,30 @@
 """Public names that load on first use, so that a program waits for TensorFlow only if it must."""
 
+import contextlib
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+
+# What `pip install ./lite` leaves out, and what Windows lacks.
+NOT_IN_LITE = {"tensorflow", "keras", "h5py", "matplotlib", "huggingface_hub", "safetensors"}
+NOT_IN_LITE |= {"fcntl", "resource"}
+
+
+class NotInstalled(ImportError):
+    """The small install was asked for more than it holds."""
+
+
+@contextlib.contextmanager
+def needing_full_install() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in NOT_IN_LITE:
+            raise
+        raise NotInstalled(
+            "This needs TensorFlow, and the small install answers only from ONNX exports. For "
+            "the rest, run `pip install .` in a clone of weam_tf, on Linux, macOS or WSL."
+        ) from error
 
 
 def on_first_use(package: str, module_of: Mapping[str, str | None]) -> Callable[[str], Any]:
@@ -11,7 +33,8 @@ def on_first_use(package: str, module_of: Mapping[str, str | None]) -> Callable[
     def find(name: str) -> Any:
         if name not in module_of:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        module = importlib.import_module(f"{package}.{module_of[name] or name}")
+        with needing_full_install():
+            module = importlib.import_module(f"{package}.{module_of[name] or name}")
         return getattr(module, name) if module_of[name] else module
 
     return find

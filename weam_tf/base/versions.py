@@ -3,8 +3,9 @@
 from weam_tf.base.errors import InputError
 
 FORMAT_VERSION = 3
+ONNX_FORMAT_VERSION = 1
 
 
-def check_not_newer(version: int, what: object) -> None:
-    if version > FORMAT_VERSION:
+def check_not_newer(version: int, what: object, newest: int = FORMAT_VERSION) -> None:
+    if version > newest:
         raise InputError(f"{what} is in a newer format. Upgrade weam_tf to open it.")

@@ -17,7 +17,7 @@ from weam_tf.evaluation.names import (
     TOKENIZERS,
     suited_tokenizer,
 )
-from weam_tf.runs.files import read_for_model
+from weam_tf.inference.loading import read_for_model
 from weam_tf.settings.flags import Joined, add_flags
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.formats import READERS, is_file_of_pairs

@@ -1,25 +1,33 @@
 """The commands that use a trained run."""
 
 import argparse
+import itertools
 import json
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
+from weam_tf.answering.kaldi import lexicon_lines
+from weam_tf.base.errors import InputError
 from weam_tf.cli.console import counting
-from weam_tf.runs.files import read_for_model
+from weam_tf.inference.loading import load, read_for_model
+from weam_tf.runtime.folder import Folder, is_export
+from weam_tf.runtime.summary import export_summary
+from weam_tf.settings.export import ExportOptions
 from weam_tf.settings.flags import add_flags, given
 from weam_tf.settings.search import SearchOptions
-from weam_tf.text.lines import encodings_for, iter_lines
+from weam_tf.text.lines import encodings_for, iter_lines, printable
+from weam_tf.text.pairs import Pairs
 from weam_tf.text.segments import read_texts, texts_of
 
 
-def define_runs(parser: argparse.ArgumentParser, count: str = "+") -> None:
-    text = "a run's folder, or a .keras file; several make an ensemble"
+def define_runs(parser: argparse.ArgumentParser, count: str = "+", fast: bool = True) -> None:
+    text = "a run's folder, a .keras file or an ONNX export; several runs make an ensemble"
     parser.add_argument("runs", nargs=count, metavar="RUN", help=text)
-    parser.add_argument(
-        "--fast", action="store_true", help="multiply in bfloat16; a few outputs may differ"
-    )
+    if fast:
+        text = "multiply in bfloat16; a few outputs may differ"
+        parser.add_argument("--fast", action="store_true", help=text)
 
 
 def define_layout(parser: argparse.ArgumentParser) -> None:
@@ -36,15 +44,31 @@ def _define_reading(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_runs(arguments: argparse.Namespace) -> Any:
-    from weam_tf.inference import load
+def define_lexicon(parser: argparse.ArgumentParser, encoding: bool = True) -> None:
+    text = "pairs whose sources are looked up, and not given to the model"
+    parser.add_argument("--lexicon", metavar="FILE", help=text)
+    define_layout(parser)
+    if encoding:
+        parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="of the lexicon")
 
-    return load(*arguments.runs, fast=arguments.fast)
+
+def lexicon_pairs(arguments: argparse.Namespace, encoding: str) -> Pairs | None:
+    layout = arguments.columns, arguments.delimiter
+    if arguments.lexicon:
+        return read_for_model(arguments.runs[0], [arguments.lexicon], *layout, encoding)
+    if any(layout):
+        raise InputError("--columns and --delimiter describe the file after --lexicon.")
+    return None
+
+
+def load_runs(arguments: argparse.Namespace, lexicon: Pairs | None = None) -> Any:
+    return load(*arguments.runs, fast=arguments.fast, lexicon=lexicon)
 
 
 def search_options(arguments: argparse.Namespace) -> dict[str, Any]:
     options = given(arguments, SearchOptions)
-    SearchOptions(**options)  # refuse a mistake before the slow loading
+    if not any(is_export(Path(run)) for run in arguments.runs):  # which has defaults of its own
+        SearchOptions(**options)  # refuse a mistake before the slow loading
     return options
 
 
@@ -52,6 +76,9 @@ def define_generate(parser: argparse.ArgumentParser) -> None:
     _define_reading(parser)
     add_flags(parser, SearchOptions)
     parser.add_argument("--prefixes", metavar="FILE", help="how each output must start")
+    define_lexicon(parser, encoding=False)
+    text = "a line for each input, or lines of source, tab and answer; lexiconp adds probabilities"
+    parser.add_argument("--format", choices=("text", "lexicon", "lexiconp"), help=text)
     parser.add_argument("--json", action="store_true", help="print hypotheses with their scores")
     parser.add_argument("--attention", action="store_true", help="add the weights; implies --json")
     parser.add_argument(
@@ -60,32 +87,35 @@ def define_generate(parser: argparse.ArgumentParser) -> None:
 
 
 def run_generate(arguments: argparse.Namespace) -> None:
-    """Write one line to stdout for each line of stdin."""
-    options = search_options(arguments)
+    """Write an answer to stdout for each line of stdin."""
+    options, as_json = search_options(arguments), arguments.json or arguments.attention
+    if as_json and arguments.format:
+        raise InputError("--format does not go with --json or --attention.")
     interactive = arguments.interactive or sys.stdin.isatty()
-    as_json = arguments.json or arguments.attention or options.get("n_best", 1) > 1
-    encodings = encodings_for(2 if arguments.prefixes else 1, arguments.encoding)
-    results = load_runs(arguments).stream(
-        texts_of(iter_lines(sys.stdin.buffer, "The input", encodings[0]), "The input"),
+    files = 1 + bool(arguments.prefixes) + bool(arguments.lexicon)
+    encodings = encodings_for(files, arguments.encoding)
+    model = load_runs(arguments, lexicon_pairs(arguments, encodings[-1]))
+    lines = iter_lines(sys.stdin.buffer, "The input", encodings[0])
+    sources, echoed = itertools.tee(texts_of(lines, "The input"))
+    results = model.stream(
+        sources,
         prefixes=arguments.prefixes and read_texts(arguments.prefixes, encodings[1]),
         attention=arguments.attention,
         batch_size=arguments.batch_size,
         window=1 if interactive else None,
         **options,
     )
-    for found in results if interactive else counting(results):
-        if as_json:
-            print(json.dumps(list(map(_as_dict, found)), ensure_ascii=False), flush=True)
-        else:
-            print(found[0].text if found else "", flush=True)
-
-
-def _as_dict(hypothesis: Any) -> dict[str, Any]:
-    fields = {n: getattr(hypothesis, n) for n in ("text", "score", "log_probability", "finished")}
-    if hypothesis.attention is not None:
-        fields["tokens"], fields["source_tokens"] = hypothesis.tokens, hypothesis.source_tokens
-        fields["attention"] = hypothesis.attention.astype(float).round(4).tolist()
-    return fields
+    counted = results if interactive else counting(results)
+    answered = ((next(echoed, ""), found) for found in counted)
+    if arguments.format in ("lexicon", "lexiconp"):
+        outputs = lexicon_lines(answered, arguments.format == "lexiconp", model.source.tagged)
+    elif as_json or (options.get("n_best", 1) > 1 and not arguments.format):
+        lists = ([each.as_json() for each in found] for _, found in answered)
+        outputs = (json.dumps(each, ensure_ascii=False) for each in lists)
+    else:
+        outputs = (found[0].text if found else "" for _, found in answered)
+    for line in outputs:
+        print(line, flush=True)
 
 
 def define_score(parser: argparse.ArgumentParser) -> None:
@@ -111,23 +141,46 @@ def run_score(arguments: argparse.Namespace) -> None:
 
 
 def define_export(parser: argparse.ArgumentParser) -> None:
-    define_runs(parser)
-    parser.add_argument("directory", metavar="DIR", help="gets DIR/1, then DIR/2, and so on")
+    define_runs(parser, fast=False)
+    text = "gets the SavedModel DIR/1, then DIR/2, and so on; or becomes the ONNX export"
+    parser.add_argument("directory", metavar="DIR", help=text)
+    add_flags(parser, ExportOptions)
+    define_lexicon(parser)
     add_flags(parser, SearchOptions)
-    parser.add_argument("--xla", action="store_true", help="compile the search; see the manual")
 
 
 def run_export(arguments: argparse.Namespace) -> None:
-    """Write a SavedModel for TF Serving, and print its path."""
-    options = search_options(arguments)
-    from weam_tf.inference import load
+    """Write a SavedModel for TF Serving, or an ONNX export, and print its path."""
+    options, kind = (
+        search_options(arguments),
+        vars(ExportOptions(**given(arguments, ExportOptions))),
+    )
+    if exports := [run for run in arguments.runs if is_export(Path(run))]:
+        raise InputError(f"{exports[0]} is an export already. Give the run that it came from.")
+    model = load(*arguments.runs, lexicon=lexicon_pairs(arguments, arguments.encoding))
+    print(model.export(arguments.directory, **kind, **options))
 
-    model = load(*arguments.runs)
-    print(model.export(arguments.directory, xla=arguments.xla, fast=arguments.fast, **options))
+
+def define_info(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's folder, a .keras file or an export")
+
+
+def run_info(arguments: argparse.Namespace) -> None:
+    """Say what a run, a model file or an ONNX export is."""
+    if is_export(path := Path(arguments.run)):
+        facts = export_summary(Folder(path))
+    else:
+        from weam_tf.runs.summary import summary
+
+        facts = summary(path)
+    for name, text in facts.items():
+        lines = textwrap.wrap(printable(text), 68, break_long_words=False, break_on_hyphens=False)
+        print(name.ljust(12) + f"\n{' ' * 12}".join(lines))
 
 
 COMMANDS = {
     "generate": (define_generate, run_generate),
     "score": (define_score, run_score),
     "export": (define_export, run_export),
+    "info": (define_info, run_info),
 }

@@ -1,29 +1,31 @@
 import argparse
 import difflib
+import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from weam_tf import __version__
 from weam_tf.base.errors import InputError, TrainingDiverged
 from weam_tf.base.imports import import_all
+from weam_tf.base.lazy import NotInstalled, needing_full_install
 from weam_tf.base.native_logs import quiet_tensorflow
-from weam_tf.cli import (
-    console,
-    evaluate_command,
-    inference_commands,
-    measuring_commands,
-    train_command,
-)
-from weam_tf.runs.settings import all_families
+from weam_tf.cli import console
 
-COMMANDS = {
-    **train_command.COMMANDS,
-    **inference_commands.COMMANDS,
-    **evaluate_command.COMMANDS,
-    **measuring_commands.COMMANDS,
+# The module of each command. Only that of the one which is run is imported.
+MODULES = {
+    "train": "train_command",
+    **dict.fromkeys(("info", "generate", "score", "export"), "inference_commands"),
+    "serve": "serve_command",
+    "evaluate": "evaluate_command",
+    **dict.fromkeys(("report", "compare"), "measuring_commands"),
 }
+
+
+def command_named(name: str) -> tuple[Callable[..., None], Callable[..., None]]:
+    """The function that defines its flags, and the one that runs it."""
+    return importlib.import_module(f"weam_tf.cli.{MODULES[name]}").COMMANDS[name]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -45,18 +47,20 @@ def _define_import(parser: argparse.ArgumentParser) -> None:
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     # First, because a user's network brings flags of its own.
     _define_import(first := _Parser(prog="weam", add_help=False, allow_abbrev=False))
-    import_all(imports := first.parse_known_args(argv)[0].imports)
+    known, rest = first.parse_known_args(argv)
+    import_all(known.imports)
     parser = _Parser(
         prog="weam",
         description="Sequence-to-sequence models that learn from their own predictions.",
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (define, run) in COMMANDS.items():
+    for name in rest[:1] if rest and rest[0] in MODULES else MODULES:
+        define, run = command_named(name)
         command = commands.add_parser(
             name, help=run.__doc__, description=run.__doc__, allow_abbrev=False
         )
-        command.set_defaults(handler=run, families=all_families() if imports else None)
+        command.set_defaults(handler=run, imported=bool(known.imports))
         define(command)
         _define_import(command)
     arguments, unknown = parser.parse_known_args(argv)
@@ -71,7 +75,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        with quiet_tensorflow():
+        with quiet_tensorflow(), needing_full_install():
             console.set_up()
             arguments = parse(argv)
             arguments.handler(arguments)
@@ -80,7 +84,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has gone, as after `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (InputError, TrainingDiverged, OSError, MemoryError) as error:
+    except (InputError, TrainingDiverged, OSError, MemoryError, NotInstalled) as error:
         print(f"weam: {str(error) or type(error).__name__}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:

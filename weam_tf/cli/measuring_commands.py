@@ -9,7 +9,7 @@ from weam_tf.cli.evaluate_command import ENCODING_HELP
 from weam_tf.cli.inference_commands import define_layout
 from weam_tf.cli.train_command import define_train, setting_values
 from weam_tf.evaluation.names import TOKENIZERS
-from weam_tf.runs.files import read_for_model
+from weam_tf.inference.loading import read_for_model
 
 
 def define_report(parser: argparse.ArgumentParser) -> None:

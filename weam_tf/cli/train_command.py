@@ -3,7 +3,6 @@ import logging
 import shlex
 import textwrap
 import time
-from pathlib import Path
 from typing import Any
 
 from weam_tf.base.memory import keep_freed_memory
@@ -22,7 +21,6 @@ from weam_tf.runs.settings import (
     read_config,
 )
 from weam_tf.settings.flags import add_flags, as_flag, given
-from weam_tf.text.lines import printable
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +45,8 @@ GROUPS = {
 
 def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
     parser.usage = "%(prog)s --train FILE [FILE] --out FOLDER [flags]"
-    done, families = set(leave_out), parser.get_default("families") or FAMILIES.values()
+    done = set(leave_out)
+    families = all_families() if parser.get_default("imported") else FAMILIES.values()
     taken = {flag[2:].replace("-", "_") for flag in parser._option_string_actions} | {"import"}
     for title, names in GROUPS.items():
         group = parser.add_argument_group(title)
@@ -90,17 +89,4 @@ def run_train(arguments: argparse.Namespace) -> None:
     log.info(f"Next: weam generate {shlex.join([out, *imports])} < input.txt")
 
 
-def define_info(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run's folder, or a .keras file")
-
-
-def run_info(arguments: argparse.Namespace) -> None:
-    """Say what a run or a model file is."""
-    from weam_tf.runs.summary import summary
-
-    for name, text in summary(Path(arguments.run)).items():
-        lines = textwrap.wrap(printable(text), 68, break_long_words=False, break_on_hyphens=False)
-        print(name.ljust(12) + f"\n{' ' * 12}".join(lines))
-
-
-COMMANDS = {"train": (define_with_example, run_train), "info": (define_info, run_info)}
+COMMANDS = {"train": (define_with_example, run_train)}

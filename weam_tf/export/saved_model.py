@@ -8,17 +8,28 @@ from typing import Any
 
 import tensorflow as tf
 
+from weam_tf.answering.lexicon import Lexicon
+from weam_tf.base.errors import InputError
 from weam_tf.base.ids import FIRST_WORD, PAD, UNKNOWN
 from weam_tf.export.serving_warm_up import write_warm_up
+from weam_tf.graphs.lexicon_table import LexiconTable
 from weam_tf.graphs.text_graphs import Graphs, Tensors
+from weam_tf.ops import arrays
+from weam_tf.runtime.folder import is_export
 from weam_tf.settings.search import SearchOptions
 
 
-def write(directory: Path, graphs: Graphs, options: SearchOptions, xla: bool) -> Path:
+def write(
+    directory: Path, graphs: Graphs, options: SearchOptions, lexicon: Lexicon | None, xla: bool
+) -> Path:
     root = tf.Module()
     root.weights = [variable.value for variable in graphs.model.variables]
     root.resources = [graphs.source.resources(), graphs.target.resources()]
-    signatures = _signatures(graphs, options, xla)
+    root.lexicon = lexicon and LexiconTable(lexicon, graphs.source)
+    signatures = _signatures(graphs, options, root.lexicon, xla)
+
+    if is_export(directory):
+        raise InputError(f"{directory} is an ONNX export. Add --format onnx, or choose another.")
 
     # A server polls the folder for numbers, so a version appears whole, by renaming.
     is_new = not directory.exists()
@@ -53,7 +64,9 @@ def _examples(graphs: Graphs) -> dict[str, Tensors]:
     }
 
 
-def _signatures(graphs: Graphs, options: SearchOptions, xla: bool) -> dict[str, Any]:
+def _signatures(
+    graphs: Graphs, options: SearchOptions, lexicon: LexiconTable | None, xla: bool
+) -> dict[str, Any]:
     best = dataclasses.replace(options, n_best=1)
     several = options if options.n_best > 1 else dataclasses.replace(options, n_best=options.slots)
 
@@ -64,25 +77,38 @@ def _signatures(graphs: Graphs, options: SearchOptions, xla: bool) -> dict[str, 
         return None
 
     def generate(text: tf.Tensor, options: SearchOptions) -> Tensors:
-        found = graphs.search_texts(text, options, numbers=numbers(text), xla=xla)
-        return {
+        listed, searched = tf.zeros_like(text, tf.bool), text
+        if lexicon is not None:
+            listed, answers, scores = lexicon.look_up(text, options.n_best)
+            searched = tf.where(listed, "", text)  # an empty source takes no steps
+        found = graphs.search_texts(searched, options, numbers=numbers(text), xla=xla)
+        ranked = {
             "text": found["text"],
             "score": found["scores"],
             "log_probability": found["log_probabilities"],
             "finished": found["finished"],
+        }
+        if lexicon is not None:
+            own = zip(ranked.items(), (answers, scores, scores, answers != ""), strict=True)
+            ranked = {name: tf.where(listed[:, None], x, other) for (name, other), x in own}
+        return {
+            **ranked,
             "truncated": found["truncated"],
+            "unknown": arrays.count(found["unknown"]),
+            "from_lexicon": listed,
         }
 
     def serving_default(text: tf.Tensor) -> Tensors:
-        found = generate(text, best)
-        return {name: x if name == "truncated" else x[:, 0] for name, x in found.items()}
+        return {n: x[:, 0] if x.shape.rank > 1 else x for n, x in generate(text, best).items()}
 
     def n_best(text: tf.Tensor) -> Tensors:
         return generate(text, several)
 
     def score(source: tf.Tensor, target: tf.Tensor) -> Tensors:
         scored = graphs.score_texts(source, target)
-        return {n: scored[n] for n in ("log_probability", "token_log_probabilities", "truncated")}
+        names = ("log_probability", "token_log_probabilities", "truncated")
+        unknown = arrays.count(scored["unknown"]) + arrays.count(scored["ids"] == UNKNOWN)
+        return {**{name: scored[name] for name in names}, "unknown": unknown}
 
     def token_ids(ids: tf.Tensor) -> Tensors:
         # A server that pads requests uses their first id, so the first 0 after a word ends a row.
@@ -98,6 +124,7 @@ def _signatures(graphs: Graphs, options: SearchOptions, xla: bool) -> dict[str, 
             "length": found.lengths[:, 0],
             "score": found.scores[:, 0],
             "truncated": truncated,
+            "unknown": arrays.count(ids == UNKNOWN),
         }
 
     def traced(function: Callable[..., Tensors], *specs: tf.TensorSpec) -> Any:

@@ -1,28 +1,20 @@
-"""Batches whose memory does not grow with the beam, the vocabulary or one long text."""
+"""Keeping a network's work within `decoding.budget`."""
 
 from collections.abc import Callable
 
 import tensorflow as tf
 
 from weam_tf.base.ids import PAD
+from weam_tf.decoding.budget import Sizes
 from weam_tf.networks.network import Network
 
-# A batch holds about this many numbers in its widest tensors, unless one sentence needs more.
-NUMBERS = 2**24
 # A position's states and gates, as a multiple of the width.
 STATE_WIDTHS = 16
 
 
-def positions_within_budget(network: Network, slots: int = 1) -> int:
-    """How many positions may be computed at once, if each has so many hypotheses."""
+def sizes_of(network: Network, longest_source: int) -> Sizes:
     words, width = network.embeddings.shape
-    return max(NUMBERS // (slots * (words + slots + STATE_WIDTHS * width)), 1)
-
-
-def searches_within_budget(network: Network, slots: int, longest_source: int) -> int:
-    """How many texts may be searched at once. Few are of the longest, so tables get more room."""
-    by_tables = 4 * NUMBERS // (slots * network.table_size(longest_source) + 1)
-    return max(min(positions_within_budget(network, slots), by_tables), 1)
+    return Sizes(words + STATE_WIDTHS * width, network.table_size(longest_source))
 
 
 def by_length(

@@ -15,24 +15,25 @@ from weam_tf.data import CharTokenizer, Tokenizer
 from weam_tf.data.spare_ids import ids_for_copying, spelt
 from weam_tf.data.tokenizers import tags
 from weam_tf.data.tokenizers.tokenizer import clean
-from weam_tf.graphs import budget, pooling, whole_words
+from weam_tf.decoding.bounds import Bounds
+from weam_tf.decoding.budget import Sizes
+from weam_tf.decoding.length_prior import LengthPrior
+from weam_tf.decoding.loop import search
+from weam_tf.decoding.pooling import search_all_ways
+from weam_tf.decoding.records import Hypotheses, Request
+from weam_tf.graphs import budget, whole_words
+from weam_tf.graphs.voices import Voice, directions, token_scores
 from weam_tf.models import NetworkModel
 from weam_tf.networks.network import Network
 from weam_tf.networks.searching import search_step
-from weam_tf.ops import random_bits
-from weam_tf.search.length_prior import LengthPrior
-from weam_tf.search.loop import search
-from weam_tf.search.records import Hypotheses, Request
+from weam_tf.ops import arrays, random_bits
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.lines import INVISIBLE
+from weam_tf.text.splitting import CHARACTERS_PER_TOKEN
 
 Tensors = dict[str, tf.Tensor]
 
-# Text beyond this many characters for each allowed token is cut before it is tokenised.
-CHARACTERS_PER_TOKEN = 200
 XLA_LENGTH_STEP = 16
-# An output may be this many times as long as the training pairs' ratio of lengths would make it.
-ROOM = 1.5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -119,18 +120,13 @@ class Graphs:
         banned_after_prefix: tf.Tensor = None,
     ) -> Hypotheses:
         """Search from padded source ids. `noise` is the deviation added to decoder inputs."""
-        self._check(options, attention)
-        lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
-        numbers = tf.range(tf.size(lengths)) if numbers is None else numbers
-        request = Request(
-            self._limits(lengths, prefixes, options),
-            random_bits.derive(options.seed if self.seed is None else self.seed, numbers),
-            prefixes,
-            self._prior(lengths) if options.length_rule == "prior" else None,
-            banned_after_prefix,
-            never=self._over_all_ids(self.target.tag_mask),
-            blank=self._over_all_ids(self.target.blank_mask),
-        )
+        bounds = self.bounds()
+        bounds.check(options, attention)
+        if options.sample_latent and not self.model.network.latent_size:
+            raise InputError("This model has no VAE seed to sample. Train one with --start vae.")
+        numbers = tf.range(tf.shape(source)[0]) if numbers is None else numbers
+        keys = random_bits.derive(options.seed if self.seed is None else self.seed, numbers)
+        request = bounds.request(arrays, source, options, keys, prefixes, banned_after_prefix)
         longest = tf.maximum(tf.reduce_max(request.limits), 1)
         if not xla:
             return self._search(source, request, longest, options, noise, attention, shrink=True)
@@ -145,9 +141,13 @@ class Graphs:
 
         return compiled(source, request, room)
 
-    def _over_all_ids(self, mask: np.ndarray) -> tf.Tensor | None:
-        padded = np.pad(mask, (0, self.model.network.spare_ids))
-        return tf.constant(padded) if mask.any() else None
+    def sizes(self) -> Sizes:
+        return budget.sizes_of(self.model.network, self.max_source_length)
+
+    def bounds(self) -> Bounds:
+        network, masks = self.model.network, (self.target.tag_mask, self.target.blank_mask)
+        never, blank = (np.pad(mask, (0, network.spare_ids)) for mask in masks)
+        return Bounds(self.max_source_length, self.length_prior, never, blank, network.attends)
 
     def _search(
         self,
@@ -175,11 +175,11 @@ class Graphs:
                 None if noise is None else input_noise,
             )  # fmt: skip
             attention_size = tf.shape(source)[1] if attention else None
-            return search(step, state, request, options, longest, attention_size, shrink)
+            return search(arrays, step, state, request, options, longest, attention_size, shrink)
 
-        return pooling.search_all_ways(
-            search_by, self.model.network, source, request, options, self.temperature, shrink
-        )
+        networks = directions(self.model.network)
+        voices = [Voice(each, source, self.temperature, search_by) for each in networks]
+        return search_all_ways(arrays, voices, request, options, shrink)
 
     def logits(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
         """Teacher-forced, uncalibrated `logits` of the target `ids`, which close with the end."""
@@ -189,10 +189,10 @@ class Graphs:
 
     def score_texts(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
         def scores(source: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
-            return pooling.token_scores(self.model.network, source, ids, self.temperature)
+            return token_scores(self.model.network, source, ids, self.temperature)
 
         source, outputs = self._read_pairs(sources, targets)
-        positions = budget.positions_within_budget(self.model.network)
+        positions = self.sizes().positions_within_budget()
         by_token = budget.by_length(scores, source, outputs["ids"], positions)
         return {
             **outputs,
@@ -202,14 +202,20 @@ class Graphs:
 
     def _read_pairs(self, sources: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
         source_tokens, source, source_cut = read(self.source, sources, self.max_source_length)
-        source = self._guessed(source_tokens, source)
+        unknown, source = source == UNKNOWN, self._guessed(source_tokens, source)
         tokens, ids, target_cut = read(self.target, targets, MAX_LENGTH)
         if self.model.network.spare_ids:
             source, ids = self._ids_for_copying(source_tokens, tokens)
         lengths = tf.reduce_sum(tf.cast(ids != PAD, tf.int32), axis=1, keepdims=True)
         ids = tf.pad(ids, [[0, 0], [0, 1]])
         ids = tf.where(tf.range(tf.shape(ids)[1]) == lengths, END, ids)
-        return source, {"ids": ids, "tokens": tokens, "truncated": source_cut | target_cut}
+        return source, {
+            "ids": ids,
+            "tokens": tokens,
+            "source_tokens": source_tokens,
+            "unknown": unknown,
+            "truncated": source_cut | target_cut,
+        }
 
     def _guessed(self, tokens: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
         """An unknown letter is read without its accents."""
@@ -221,35 +227,6 @@ class Graphs:
         ragged = ids_for_copying(self.target, *map(tf.RaggedTensor.from_tensor, sides))
         pairs = zip(ragged, sides, strict=True)
         return [tf.reshape(ids.flat_values, tf.shape(tokens)) for ids, tokens in pairs]
-
-    def _check(self, options: SearchOptions, attention: bool) -> None:
-        if attention and not self.model.network.attends:
-            raise InputError("This model has no attention to return or to copy by.")
-        if options.sample_latent and not self.model.network.latent_size:
-            raise InputError("This model has no VAE seed to sample. Train one with --start vae.")
-        if options.length_rule == "prior" and self.length_prior is None:
-            raise InputError("This model has no length prior. Call count_lengths(pairs) first.")
-
-    def _default_limits(self) -> np.ndarray:
-        lengths = np.arange(self.max_source_length + 1, dtype=np.int32)
-        if self.length_prior is None:
-            return 2 * lengths + 10
-        ratio = max(2, ROOM * self.length_prior.ratio)
-        limits = np.minimum(ratio * lengths, 2 * MAX_LENGTH).astype(np.int32) + 10
-        return np.maximum(limits, self.length_prior.longest_targets(self.max_source_length) + 1)
-
-    def _limits(self, lengths: tf.Tensor, prefixes: Any, options: SearchOptions) -> tf.Tensor:
-        forced = 0 if prefixes is None else tf.reduce_sum(tf.cast(prefixes != PAD, tf.int32), 1)
-        limits = tf.gather(self._default_limits(), lengths) + forced + options.min_length - 1
-        return tf.where(
-            lengths == 0, 0, limits if options.max_length is None else options.max_length
-        )
-
-    def _prior(self, lengths: tf.Tensor) -> tf.Tensor:
-        assert self.length_prior is not None
-        longest = int(self._default_limits()[-1])
-        table = self.length_prior.log_probabilities(self.max_source_length, longest)
-        return tf.gather(table, lengths)
 
 
 def read(tokenizer: Tokenizer, texts: tf.Tensor, limit: int) -> tuple[tf.Tensor, ...]:

@@ -5,8 +5,8 @@ import tensorflow as tf
 from weam_tf.base.ids import FIRST_WORD, PAD, SPELLING_KINDS
 from weam_tf.data import Tokenizer
 from weam_tf.data.tokenizers.tags import is_tag
-from weam_tf.data.tokenizers.tokenizer import IN_WORD
-from weam_tf.search.records import BANNED, Hypotheses
+from weam_tf.decoding.records import BANNED, Hypotheses
+from weam_tf.text.splitting import IN_WORD
 
 
 def banned_after_prefixes(target: Tokenizer, prefixes: tf.Tensor, spare: int) -> tf.Tensor | None:

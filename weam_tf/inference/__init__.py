@@ -1,6 +1,18 @@
 """Text in, text out: a model with its tokenizers."""
 
-from weam_tf.inference.results import Hypothesis, Score
-from weam_tf.inference.text_model import TextModel, load
+from typing import TYPE_CHECKING
+
+from weam_tf.answering.results import Hypothesis, Score
+from weam_tf.base.lazy import on_first_use
+from weam_tf.inference.loading import load
+
+if TYPE_CHECKING:
+    from weam_tf.inference.text_model import TextModel
 
 __all__ = ["Hypothesis", "Score", "TextModel", "load"]
+
+__getattr__ = on_first_use(__name__, {"TextModel": "text_model"})
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -2,22 +2,23 @@
 
 import tensorflow as tf
 
-from weam_tf.base.ids import END
+from weam_tf.decoding import direction
+from weam_tf.decoding.records import Hypotheses
 from weam_tf.networks.network import Network
+from weam_tf.ops import arrays
 
 
 def turned(network: Network, ids: tf.Tensor, values: tf.Tensor = None) -> tf.Tensor:
-    """Padded `ids`, or `values` that lead with their axes, in the network's order or back again.
+    """Padded `ids`, or `values` that lead with their axes, in the network's order or back again."""
+    return direction.turned(arrays, _backwards(network), ids, values)
 
-    An end token and the padding stay last.
-    """
-    values = ids if values is None else values
-    if network.backwards is None:
-        return values
-    lengths = tf.reduce_sum(tf.cast(ids > END, tf.int32), axis=-1, keepdims=True)
-    places, axis = tf.range(tf.shape(ids)[-1]), len(ids.shape) - 1
-    order = tf.where((network.backwards[0] > 0) & (places < lengths), lengths - 1 - places, places)
-    return tf.gather(values, order, axis=axis, batch_dims=axis)
+
+def left_to_right(network: Network, source: tf.Tensor, found: Hypotheses) -> Hypotheses:
+    return direction.left_to_right(arrays, _backwards(network), source, found)
+
+
+def _backwards(network: Network) -> tf.Tensor | None:
+    return None if network.backwards is None else network.backwards[0] > 0
 
 
 def is_backward(network: Network) -> bool:

@@ -103,7 +103,7 @@ class Ensemble(Network):
 class Pool(Ensemble):
     """An ensemble from left to right, with another from right to left as `backward`.
 
-    Their steps cannot be averaged, so as a `Network` it is the first. `graphs.pooling` joins them.
+    Their steps cannot be averaged, so as a `Network` it is the first. See `decoding.pooling`.
     """
 
     def __init__(self, *args: Any, backward: Ensemble, **kwargs: Any) -> None:

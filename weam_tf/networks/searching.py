@@ -1,4 +1,4 @@
-"""A network as the step function of `search.loop`."""
+"""A network as the step function of `decoding.loop`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import tensorflow as tf
 
 from weam_tf.base.ids import END
+from weam_tf.decoding.loop import search
+from weam_tf.decoding.records import Request, Step
 from weam_tf.networks.network import Nest, Network
-from weam_tf.search.loop import search
-from weam_tf.search.records import Request, Step
+from weam_tf.ops import arrays
 from weam_tf.search.slots import as_rows, as_slots, in_each_slot
 from weam_tf.settings.search import SearchOptions
 
@@ -16,6 +17,19 @@ from weam_tf.settings.search import SearchOptions
 SLACK = 2
 # (sentences, time) -> a vector for each sentence, to add to its inputs.
 Noise = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+
+
+def advance(
+    network: Network, inputs: tf.Tensor, state: Nest, context: Nest, temperature: Any
+) -> tuple[tf.Tensor, Nest, Any]:
+    """The next word's log-probabilities, the next state, and the attention or an empty tuple."""
+    outputs, following, attention = network.step(inputs, state, context)
+    logits = tf.cast(network.logits(outputs, context), tf.float32) / temperature
+    return (
+        tf.nn.log_softmax(logits),
+        tf.nest.pack_sequence_as(state, tf.nest.flatten(following)),
+        tf.cast(attention, tf.float32) if network.attends else (),
+    )
 
 
 def search_step(
@@ -27,23 +41,18 @@ def search_step(
     temperature: Any = 1.0,
     noise: Noise | None = None,
 ) -> tuple[Step, Nest]:
-    """The step function, and its first state. `shrink` is as in `search.loop.search`."""
+    """The step function, and its first state. `shrink` is as in `decoding.loop.search`."""
     first = network.initial_state(context, length)
-
-    def advance(inputs: tf.Tensor, state: Nest, context: Nest) -> tuple[Any, ...]:
-        outputs, state, attention = network.step(inputs, state, context)
-        logits = tf.cast(network.logits(outputs, context), tf.float32) / temperature
-        state = tf.nest.pack_sequence_as(first, tf.nest.flatten(state))
-        return logits, state, tf.cast(attention, tf.float32) if network.attends else ()
 
     def step(ids: tf.Tensor, state: Nest, sentences: tf.Tensor, time: tf.Tensor) -> Any:
         inputs = network.embed(ids)
         if noise is not None:
             inputs += tf.cast(noise(sentences, time), inputs.dtype)
         if network.broadcasts:
-            return advance(inputs, state, network.select(context, sentences) if shrink else context)
-        own_context = network.select(context, tf.tile(sentences, [slots]))
-        return as_slots(advance(as_rows(inputs), as_rows(state), own_context), slots)
+            own = network.select(context, sentences) if shrink else context
+            return advance(network, inputs, state, own, temperature)
+        own = network.select(context, tf.tile(sentences, [slots]))
+        return as_slots(advance(network, *as_rows((inputs, state)), own, temperature), slots)
 
     return step, in_each_slot(first, slots)
 
@@ -62,7 +71,7 @@ def samples_of(
     """
     context = tf.nest.map_structure(tf.stop_gradient, context)
     step, state = search_step(network, context, options.slots, longest, shrink=False)
-    found = search(step, state, Request(limits, keys), options, longest, shrink=False)
+    found = search(arrays, step, state, Request(limits, keys), options, longest, shrink=False)
     ended = found.finished & (limits[:, None] > 0)
     return tf.where(
         (tf.range(longest) == found.lengths[..., None]) & ended[..., None], END, found.ids

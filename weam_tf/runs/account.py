@@ -10,7 +10,7 @@ from weam_tf.data import Tokenizer
 from weam_tf.evaluation.names import LOWER_IS_BETTER
 from weam_tf.evaluation.trivial import LOOKING_UP, best_trivial
 from weam_tf.runs.run_setup import Setup
-from weam_tf.runs.summary import described_origin
+from weam_tf.runtime.summary import described_origin
 from weam_tf.text.lines import is_blank, printable
 
 SHOWN_TOKENS = 24

@@ -10,11 +10,11 @@ from typing import Any
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import write_text
 from weam_tf.base.locks import sole_writer
-from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
+from weam_tf.base.versions import FORMAT_VERSION
 from weam_tf.networks.families import FAMILIES
 from weam_tf.runs.settings import LENGTHS, Settings, settings_class, settings_from
 from weam_tf.settings.retired import without_retired
-from weam_tf.storage.model_file import RUN_MODEL
+from weam_tf.storage.model_file import RUN_MODEL, RUN_RECORD, record_of
 from weam_tf.storage.state_file import CHECKPOINT, DIVERGED, check_same
 
 TRAINING_DATA = "the hash of train"
@@ -28,7 +28,7 @@ MAY_CHANGE = (
 class RunFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
-        self.record = self.path / "run.json"
+        self.record = self.path / RUN_RECORD
         self.data = self.path / "data.npz"
         self.model = self.path / RUN_MODEL
         self.log = self.path / "log.csv"
@@ -125,13 +125,7 @@ class RunFolder:
         write_text(self.record, json.dumps(record, indent=2) + "\n")
 
     def read_record(self) -> dict[str, Any]:
-        try:
-            record = json.loads(self.record.read_text(encoding="utf-8"))
-            version = int(record["format_version"])
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{self.record} is damaged, or is not a run's record.") from None
-        check_not_newer(version, self.path)
-        return record
+        return record_of(self.path)
 
 
 def _identity(settings: Settings, leave_out: tuple[str, ...]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from weam_tf.data.corpus import Corpus
 from weam_tf.data.stems import Stems
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.data.word_vectors import WordVectors
+from weam_tf.decoding.length_prior import LengthPrior
 from weam_tf.inference import TextModel
 from weam_tf.models import Method, NetworkModel, weight_names
 from weam_tf.models.building import new_model
@@ -32,7 +33,6 @@ from weam_tf.objectives.named_methods import METHODS
 from weam_tf.runs.parent import Parent
 from weam_tf.runs.run_data import RunData
 from weam_tf.runs.settings import Settings
-from weam_tf.search.length_prior import LengthPrior
 
 # The weights, their gradient, Adam's two moments, and two each for validation and for saving.
 COPIES = 8

@@ -15,6 +15,7 @@ from weam_tf.networks.families import FAMILIES
 from weam_tf.networks.family import network_config
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import CHOSEN, FileFlags, Settings, settings_class
+from weam_tf.runtime.summary import described_origin
 from weam_tf.settings.flags import as_flags
 from weam_tf.storage.model_file import RUN_MODEL, description_of
 from weam_tf.storage.state_file import read_state
@@ -53,11 +54,6 @@ def _of_model(path: Path, with_shape: bool) -> dict[str, str]:
     if with_shape:
         facts["Settings"] = _shape(network, config)
     return facts
-
-
-def described_origin(origin: dict[str, Any]) -> str:
-    at = f" at {origin['revision']}" if origin["revision"] else ""
-    return f"{origin['model']}{at}; licence: {origin['licence']}"
 
 
 def _shape(network: dict[str, Any], config: dict[str, Any]) -> str:

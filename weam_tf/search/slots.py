@@ -5,6 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from weam_tf.base.errors import InputError
+from weam_tf.ops import arrays
 
 
 def in_each_slot(state: Any, slots: int) -> Any:
@@ -18,11 +19,7 @@ def in_each_slot(state: Any, slots: int) -> Any:
 
 
 def as_rows(tensors: Any) -> Any:
-    def merged(x: tf.Tensor) -> tf.Tensor:
-        slots, batch, *rest = tf.unstack(tf.shape(x))
-        return tf.ensure_shape(tf.reshape(x, [slots * batch, *rest]), [None, *x.shape[2:]])
-
-    return tf.nest.map_structure(merged, tensors)
+    return tf.nest.map_structure(arrays.as_rows, tensors)
 
 
 def as_slots(tensors: Any, slots: int) -> Any:

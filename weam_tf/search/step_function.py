@@ -7,9 +7,9 @@ import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import END, FIRST_WORD, PAD
-from weam_tf.ops import random_bits
-from weam_tf.search import loop
-from weam_tf.search.records import BANNED, Hypotheses, Request
+from weam_tf.decoding import loop
+from weam_tf.decoding.records import BANNED, Hypotheses, Request
+from weam_tf.ops import arrays, random_bits
 from weam_tf.search.slots import as_rows, as_slots, in_each_slot
 from weam_tf.settings.search import SearchOptions
 
@@ -59,11 +59,11 @@ def search(
         logits, state = step(as_rows(ids), as_rows(state))
         state = tf.nest.pack_sequence_as(first, tf.nest.flatten(state))
         logits = _shifted(tf.cast(logits, tf.float32), end, padding)
-        return *as_slots((logits, state), chosen.slots), ()
+        return *as_slots((tf.nn.log_softmax(logits), state), chosen.slots), ()
 
     keys = random_bits.derive(chosen.seed, tf.range(batch))
     request = Request(tf.fill([batch], max_length), keys)
-    found = loop.search(shifted_step, first, request, chosen, max_length)
+    found = loop.search(arrays, shifted_step, first, request, chosen, max_length)
     filling = end if padding is None else padding
     return found._replace(ids=tf.where(found.ids == PAD, filling, found.ids - FIRST_WORD))
 

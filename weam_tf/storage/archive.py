@@ -10,9 +10,9 @@ from weam_tf.base.errors import HOW_TO_IMPORT, InputError
 from weam_tf.base.files import replacing
 from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 from weam_tf.data.tokenizers import tokenizer_kinds
+from weam_tf.decoding.length_prior import LengthPrior
 from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.models import NetworkModel
-from weam_tf.search.length_prior import LengthPrior
 from weam_tf.storage import stored_weights
 from weam_tf.storage.model_file import MEMBER, description_of
 

@@ -4,11 +4,17 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.versions import check_not_newer
+from weam_tf.runtime.folder import MANIFEST
+from weam_tf.text.layout import Layout
+from weam_tf.text.lines import plain_name
 
 MEMBER = "weam_tf.json"
-RUN_MODEL = "model.keras"
+RUN_MODEL, RUN_RECORD = "model.keras", "run.json"
+SAVED_MODEL = "saved_model.pb"
 
 
 def model_files(path: Path) -> list[Path]:
@@ -19,14 +25,51 @@ def model_files(path: Path) -> list[Path]:
     return members or [path / RUN_MODEL]
 
 
+def record_of(run: Path) -> dict[str, Any]:
+    try:
+        record = json.loads((run / RUN_RECORD).read_text(encoding="utf-8"))
+        version = int(record["format_version"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{run / RUN_RECORD} is damaged, or is not a run's record.") from None
+    check_not_newer(version, run)
+    return record
+
+
+def layout_of(path: Path) -> Layout:
+    """That of the training file, if `path` is a run or a run's model."""
+    run = path.parent if path.name == RUN_MODEL else path
+    if not (run / RUN_RECORD).is_file():
+        return Layout()
+    settings = record_of(run)["settings"]
+    single = [files[0] for name in ("train", "valid") if len(files := settings[name]) == 1]
+    suffix = plain_name(single[0]).suffix if single else Layout().suffix
+    return Layout(suffix, settings.get("columns"), settings.get("delimiter"))
+
+
+def check_exists(path: Path) -> None:
+    if path.exists():
+        return
+    if path.name == RUN_MODEL and any(path.parent.glob("*-step.onnx")):
+        raise InputError(f"{path.parent} is a truncated ONNX export: it has no {MANIFEST}.")
+    if path.name == RUN_MODEL and saved_model_in(path.parent):
+        raise InputError(f"{path.parent} is a SavedModel, which only a server opens. Give its run.")
+    raise InputError(f"There is no model at {path}.")
+
+
+def saved_model_in(folder: Path) -> Path | None:
+    """The folder if it is a SavedModel, or else the latest that it holds."""
+    found = [x.parent for x in folder.glob(f"*/{SAVED_MODEL}") if x.parent.name.isdecimal()]
+    latest = max(found, key=lambda x: int(x.name), default=None)
+    return folder if (folder / SAVED_MODEL).exists() else latest
+
+
 def description_of(path: Path) -> dict:
+    check_exists(path)
     try:
         with zipfile.ZipFile(path) as archive:
             if archive.testzip():
                 raise zipfile.BadZipFile
             return json.loads(archive.read(MEMBER))
-    except FileNotFoundError:
-        raise InputError(f"There is no model at {path}.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError):
         raise InputError(f"{path} is truncated or damaged, or is not a model.") from None
     except KeyError:

@@ -4,7 +4,7 @@ import array
 import hashlib
 import math
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import overload
 
 import numpy as np
@@ -65,6 +65,8 @@ class Pairs:
 
     # Of pairs from one file: the `--columns` that read it so, whether they were given or found.
     columns: str | None = None
+    # Of a lexicon's pairs: the probability that the file gives one, by its place.
+    weights: Mapping[int, float] = {}
 
     def __init__(self, sources: Iterable[str], targets: Iterable[str]) -> None:
         if isinstance(sources, str) or isinstance(targets, str):

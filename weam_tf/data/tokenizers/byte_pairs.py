@@ -7,22 +7,9 @@ import tensorflow as tf
 import tensorflow_text
 
 from weam_tf.base.errors import InputError
+from weam_tf.text.splitting import BYTE_WORD, CONTINUING_BYTES, LONGEST_BYTE_WORD, byte_letters
 
-# GPT-2's, for text with single spaces. No merge crosses from one match to the next.
-WORD = r"'s|'t|'re|'ve|'m|'ll|'d| ?\pL+| ?\pN+| ?[^ \pL\pN]+"
-# A word takes a turn of the loop for each merge, so a longer one is cut in parts.
-LONGEST_WORD = 256
 NO_MERGE = 2**31 - 1
-
-
-def byte_letters() -> list[str]:
-    """The printable letter that stands for each byte in a token.
-
-    >>> [byte_letters()[byte] for byte in b"a "]
-    ['a', 'Ġ']
-    """
-    hidden = [*range(33), *range(127, 161), 173]
-    return [chr(256 + hidden.index(byte) if byte in hidden else byte) for byte in range(256)]
 
 
 class BytePairs:
@@ -34,8 +21,7 @@ class BytePairs:
         controls: The ids of the tokens that stand for no text.
     """
 
-    # Those that begin with a digit, or with the first byte of a letter.
-    continuing = "[0-9A-Za-z\u00c3-\u00df].*"
+    continuing = CONTINUING_BYTES
 
     def __init__(self, tokens: Sequence[str], merges: Sequence[str], controls: list[int]) -> None:
         self.tokens, self._merges, self._controls = list(tokens), list(merges), controls
@@ -61,7 +47,7 @@ class BytePairs:
         return texts
 
     def split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
-        words = tensorflow_text.regex_split(cleaned, WORD, WORD)
+        words = tensorflow_text.regex_split(cleaned, BYTE_WORD, BYTE_WORD)
         distinct, places = tf.unique(words.flat_values)
         spelled = tf.strings.bytes_split(distinct)
         codes = tf.cast(tf.reshape(tf.io.decode_raw(spelled.values, tf.uint8), [-1]), tf.int32)
@@ -76,7 +62,7 @@ class BytePairs:
         """At each turn, every word joins its likeliest pair, and of equals the first."""
         size, rows = tf.size(words.values, tf.int64), words.value_rowids()
         places = tf.range(size) - tf.gather(words.row_starts(), rows)
-        parts = tf.cumsum(tf.cast(places % LONGEST_WORD == 0, tf.int64)) - 1
+        parts = tf.cumsum(tf.cast(places % LONGEST_BYTE_WORD == 0, tf.int64)) - 1
 
         def turn(_: tf.Tensor, ids: tf.Tensor, parts: tf.Tensor, rows: tf.Tensor) -> list[Any]:
             ranks = self.resource.lookup(ids * len(self.tokens) + tf.roll(ids, -1, 0))

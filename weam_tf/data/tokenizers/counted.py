@@ -8,9 +8,8 @@ import tensorflow as tf
 import tensorflow_text
 
 from weam_tf.base.ids import JOINER, UNKNOWN_WORD
-from weam_tf.data.tokenizers.tokenizer import UNKNOWN_MARK, Tokenizer, replace_each, unmark
-
-HANGUL_SYLLABLE = "[\uac00-\ud7a3]"
+from weam_tf.data.tokenizers.tokenizer import Tokenizer, replace_each, unmark
+from weam_tf.text.splitting import HANGUL_SYLLABLE, MARKS_APART, MARKS_TOGETHER, UNKNOWN_MARK
 
 
 class WordTokenizer(Tokenizer):
@@ -104,23 +103,10 @@ class TextTokenizer(Tokenizer):
     kind = "text"
 
     def split_clean(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
-        alone = rf"[^\pL\pM\pN {UNKNOWN_MARK}]|[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]"
-        marked = replace_each(
-            cleaned,
-            (UNKNOWN_WORD, UNKNOWN_MARK),
-            (JOINER, "\u25a0"),
-            # Cleaning removed all control characters, so these two are free to bracket a mark.
-            (rf"(?:{alone})\pM*", "\x01\\0\x02"),
-            ("\x02\x01", "\x01"),
-            ("^\x01|\x02$", ""),
-            ("\x02? \x01?", " "),
-            ("\x01", f" {JOINER}"),
-            ("\x02", f"{JOINER} "),
-        )
-        return unmark(tf.strings.split(marked))
+        return unmark(tf.strings.split(replace_each(cleaned, *MARKS_APART)))
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
-        return tf.strings.regex_replace(super().join(tokens), f" ?{JOINER}[ {JOINER}]*", "")
+        return replace_each(super().join(tokens), MARKS_TOGETHER)
 
     def spellings(self) -> list[str]:
         return [text.replace(JOINER, "") for text in super().spellings()]

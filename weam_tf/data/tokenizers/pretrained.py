@@ -9,9 +9,7 @@ from weam_tf.data.tokenizers.byte_pairs import BytePairs
 from weam_tf.data.tokenizers.numbered import NumberedTokenizer
 from weam_tf.data.tokenizers.tokenizer import clean
 from weam_tf.data.tokenizers.unigram import Unigram
-from weam_tf.text.tags import tags_of
-
-AFTER_TAGS = ":"
+from weam_tf.text.tags import AFTER_TAGS, tags_of
 
 
 class PretrainedTokenizer(NumberedTokenizer):
@@ -29,8 +27,7 @@ class PretrainedTokenizer(NumberedTokenizer):
         return self._scheme.split(cleaned)
 
     def _split_tagged(self, cleaned: tf.Tensor, listed: tf.RaggedTensor) -> tf.RaggedTensor:
-        ordered = tags.in_order(listed, tf.strings.to_hash_bucket_fast(listed.values, 2**31))
-        names = tf.strings.reduce_join(tags.names_of(ordered), axis=-1, separator=" ")
+        names = tags.names_in_fixed_order(listed)
         both = tf.strings.strip(names + f"{AFTER_TAGS} " + cleaned)
         return self._split_prompted(tf.where(names == "", cleaned, both))
 
@@ -51,7 +48,7 @@ class PretrainedTokenizer(NumberedTokenizer):
 
     def reading(self, case: str | None = None, tagged: bool = False, prompt: str = "") -> Self:
         other = super().reading(case, tagged, prompt)
-        other._turkic = False  # the letters of its vocabulary say nothing of the user's language
+        other.turkic = False  # the letters of its vocabulary say nothing of the user's language
         return other
 
     def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:

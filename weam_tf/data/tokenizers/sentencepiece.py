@@ -15,15 +15,8 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.base.ids import FIRST_WORD, UNKNOWN_WORD
 from weam_tf.data.tokenizers.subwords import Sample, default_size
-from weam_tf.data.tokenizers.tokenizer import (
-    IN_WORD,
-    UNKNOWN_MARK,
-    Tokenizer,
-    alphabet_of,
-    chunks,
-    clean,
-    unmark,
-)
+from weam_tf.data.tokenizers.tokenizer import Tokenizer, alphabet_of, chunks, clean, unmark
+from weam_tf.text.splitting import CONTINUING_PIECE, UNKNOWN_MARK
 
 # The trainer drops a longer sentence in silence, and one that holds its own mark for the unknown.
 MAX_SENTENCE_BYTES, RESERVED = 4192, "\u2585"
@@ -37,7 +30,7 @@ class SentencePieceTokenizer(Tokenizer):
     """
 
     kind = "sentencepiece"
-    _continuing = f"{IN_WORD}.*"
+    _continuing = CONTINUING_PIECE
 
     def __init__(self, model: bytes) -> None:
         pieces = tensorflow_text.SentencepieceTokenizer(model, out_type=tf.string)

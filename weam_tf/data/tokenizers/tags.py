@@ -2,11 +2,7 @@
 
 import tensorflow as tf
 
-from weam_tf.text.tags import SEPARATOR
-
-# A tag's token holds a space, so no tokenizer can make one out of text.
-OPENING, CLOSING = "<tag ", ">"
-MOST_CHARACTERS = 1000
+from weam_tf.text.tags import BYTE_WEIGHTS, CLOSING, MOST_CHARACTERS, OPENING, PARTS_APART
 
 
 def is_tag(tokens: tf.Tensor) -> tf.Tensor:
@@ -30,7 +26,7 @@ def tag_tokens(tags: tf.Tensor) -> tf.RaggedTensor:
     >>> [token.decode() for token in tag_tokens(tf.constant(["N;PL;PSS(2,PL)"]))[0].numpy()]
     ['<tag N>', '<tag PL>', '<tag PSS>', '<tag PSS(2)>', '<tag PSS(PL)>']
     """
-    for pattern, replacement in [(r" *\(", "( "), (r"\)", " ) "), (SEPARATOR, " ")]:
+    for pattern, replacement in PARTS_APART:
         tags = tf.strings.regex_replace(tags, pattern, replacement)
     parts = tf.strings.split(tags)
     rows, names = parts.value_rowids(), tf.strings.regex_replace(parts.values, "[()]", "")
@@ -51,6 +47,13 @@ def in_order(tokens: tf.RaggedTensor, ids: tf.Tensor) -> tf.RaggedTensor:
     """Each row by its ids, so that the order in which tags were typed means nothing."""
     keys = tokens.value_rowids() * 2**32 + tf.cast(ids, tf.int64)
     return tokens.with_values(tf.gather(tokens.values, _sorting(keys)))
+
+
+def names_in_fixed_order(tokens: tf.RaggedTensor) -> tf.Tensor:
+    """With spaces between, and the same in whatever order they were typed."""
+    codes = tf.io.decode_raw(tokens.values, tf.uint8, fixed_length=len(BYTE_WEIGHTS))
+    weights = tf.reduce_sum(tf.cast(codes, tf.int64) * BYTE_WEIGHTS, axis=-1)
+    return tf.strings.reduce_join(names_of(in_order(tokens, weights)), axis=-1, separator=" ")
 
 
 def _owners(parts: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -16,13 +16,9 @@ from weam_tf.base.ids import CASES, FIRST_WORD, MAX_VOCABULARY_SIZE, UNKNOWN, UN
 from weam_tf.data.tokenizers import tags
 from weam_tf.data.tokenizers.case import TURKIC, folded
 from weam_tf.text.lines import INVISIBLE
+from weam_tf.text.splitting import LIKE_A_SPACE, UNKNOWN_MARK
 
-# Stands for `<unk>` while a text is split, so that it stays whole. It is a private-use character.
-UNKNOWN_MARK = "\ue000"
 CHUNK_CHARACTERS = 2_000_000
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-# A letter or digit of a script that has spaces between its words.
-IN_WORD = rf"[^\pP\pS\pZ\pC{UNSPACED}]"
 
 T = TypeVar("T")
 
@@ -46,7 +42,7 @@ class Tokenizer:
     case: str | None = None
     tagged = False
     prompt = ""
-    _turkic = False
+    turkic = False
 
     def __init__(self, words: Iterable[str]) -> None:
         words = [word for word in dict.fromkeys(words) if word != UNKNOWN_WORD]
@@ -98,7 +94,7 @@ class Tokenizer:
         if case:
             check_choice("case", case, CASES)
             letters = unicodedata.normalize("NFC", "".join(self.vocabulary))
-            other._turkic = TURKIC[case] in letters
+            other.turkic = TURKIC[case] in letters
         return other
 
     def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
@@ -148,7 +144,7 @@ class Tokenizer:
         return self.split_clean(cleaned)
 
     def _cleaned(self, texts: tf.Tensor) -> tf.Tensor:
-        return folded(clean(texts), self.case, self._turkic) if self.case else clean(texts)
+        return folded(clean(texts), self.case, self.turkic) if self.case else clean(texts)
 
     def encode(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
         """The ids of each text, without an end token."""
@@ -222,8 +218,7 @@ def alphabet_of(texts: Iterable[str]) -> list[str]:
 def clean(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
     """Composed accents, and single plain spaces between words. Nothing visible gives nothing."""
     texts = tensorflow_text.normalize_utf8(_as_tensor(texts), "NFC")
-    # Lone plain spaces are left alone, since nearly all are and rewriting them is slow.
-    texts = tf.strings.regex_replace(texts, r"[^ \PZ]|[\p{Cc}\x{FEFF}]", " ")
+    texts = tf.strings.regex_replace(texts, LIKE_A_SPACE, " ")
     texts = tf.where(tf.strings.regex_full_match(texts, f"{INVISIBLE}*"), "", texts)
     return tf.strings.strip(tf.strings.regex_replace(texts, "  +", " "))
 

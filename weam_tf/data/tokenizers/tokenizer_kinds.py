@@ -53,3 +53,19 @@ def from_json(description: dict[str, Any]) -> Tokenizer:
 
 def _class_of(kind: str) -> Any:
     return _OURS.get(kind) or keras.saving.get_registered_object(kind)
+
+
+def for_runtime(tokenizer: Tokenizer) -> dict[str, Any]:
+    """What `runtime.subwords.tokenizer_of` makes its twin from."""
+    if type(tokenizer) not in _OURS.values():
+        raise InputError(
+            f"{type(tokenizer).__name__} is written in TensorFlow's operations, so only a "
+            f"SavedModel can hold it."
+        )
+    description = to_json(tokenizer)
+    config = description["config"].get("scheme", description["config"])
+    if "controls" in config:
+        config["controls"] = [config["tokens"][id] for id in config["controls"]]
+    config = {name: x for name, x in config.items() if name not in ("words", "tokens")}
+    own = {"config": config, "turkic": tokenizer.turkic, "vocabulary": tokenizer.vocabulary}
+    return {**description, **own}

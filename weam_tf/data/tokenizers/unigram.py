@@ -10,7 +10,8 @@ from sentencepiece import sentencepiece_model_pb2
 
 from weam_tf.base.ids import UNKNOWN_WORD
 from weam_tf.data.tokenizers.sentencepiece import characters_for, with_pieces
-from weam_tf.data.tokenizers.tokenizer import IN_WORD, UNKNOWN_MARK, unmark
+from weam_tf.data.tokenizers.tokenizer import unmark
+from weam_tf.text.splitting import CONTINUING_PIECE, UNKNOWN_MARK
 
 Proto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 
@@ -18,7 +19,7 @@ Proto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 class Unigram:
     """`model` is a SentencePiece `.model` file, in base 64."""
 
-    continuing = f"{IN_WORD}.*"
+    continuing = CONTINUING_PIECE
 
     def __init__(self, model: str) -> None:
         self._model = base64.b64decode(model)

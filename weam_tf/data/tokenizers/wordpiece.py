@@ -13,8 +13,6 @@ from weam_tf.base.files import PathLike
 from weam_tf.base.ids import FIRST_WORD, JOINER, UNKNOWN_WORD
 from weam_tf.data.tokenizers.subwords import Sample, default_size
 from weam_tf.data.tokenizers.tokenizer import (
-    IN_WORD,
-    UNKNOWN_MARK,
     Tokenizer,
     alphabet_of,
     chunks,
@@ -23,14 +21,10 @@ from weam_tf.data.tokenizers.tokenizer import (
     unmark,
 )
 from weam_tf.text.lines import MAX_LINE_CHARACTERS, read_lines
+from weam_tf.text.splitting import BERT_APART, BERT_CLEANING, BERT_TOGETHER, IN_WORD, UNKNOWN_MARK
 
 # The learner drops a longer word, such as a Chinese sentence.
 _LONG_WORD = re.compile(r"\S{51,}")
-# What stands alone in BERT: punctuation, all ASCII symbols, and Chinese characters.
-_ALONE_IN_BERT = (
-    r"[\pP[:punct:]\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2FA1F}]"
-)
-_WIDE = r"[\p{Han}\p{Hiragana}\p{Katakana}\x{3001}-\x{303F}\x{FF01}-\x{FF60}]"
 
 log = logging.getLogger(__name__)
 
@@ -123,11 +117,11 @@ class WordPieceTokenizer(Tokenizer):
     def _prepared(self, cleaned: tf.Tensor) -> tf.Tensor:
         if not self._bert:
             return cleaned
-        texts = replace_each(cleaned, (UNKNOWN_WORD, f" {UNKNOWN_MARK} "), (r"\p{Cf}", ""))
+        texts = replace_each(cleaned, *BERT_CLEANING)
         if self._bert == "uncased":
             apart = tensorflow_text.normalize_utf8(tf.strings.lower(texts, "utf-8"), "NFD")
             texts = tf.strings.regex_replace(apart, r"\p{Mn}", "")
-        return tf.strings.regex_replace(texts, _ALONE_IN_BERT, r" \0 ")
+        return replace_each(texts, BERT_APART)
 
     def spellings(self) -> list[str]:
         return [text.removeprefix(f" {self._continuation}") for text in super().spellings()]
@@ -136,9 +130,7 @@ class WordPieceTokenizer(Tokenizer):
         texts = replace_each(super().join(tokens), (rf"(^| )\Q{self._continuation}\E", ""))
         if not self._bert:
             return texts
-        # Matches cannot overlap, so it takes two passes.
-        closed_up = replace_each(texts, *[(f"({_WIDE}) ({_WIDE})", r"\1\2")] * 2)
-        return tensorflow_text.normalize_utf8(closed_up, "NFC")
+        return tensorflow_text.normalize_utf8(replace_each(texts, *BERT_TOGETHER), "NFC")
 
     def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
         prepared = self._prepared(clean(alphabet_of(texts))).numpy()

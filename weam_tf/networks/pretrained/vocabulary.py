@@ -9,11 +9,12 @@ from google.protobuf.message import DecodeError
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import UNKNOWN_WORD
-from weam_tf.data.tokenizers.byte_pairs import BytePairs, byte_letters
+from weam_tf.data.tokenizers.byte_pairs import BytePairs
 from weam_tf.data.tokenizers.pretrained import PretrainedTokenizer
 from weam_tf.data.tokenizers.unigram import Proto, Unigram
 from weam_tf.networks.pretrained.checkpoint import Checkpoint
 from weam_tf.networks.pretrained.files import Files
+from weam_tf.text.splitting import byte_letters
 
 PADDING, END = "<pad>", "</s>"
 BART_CONTROLS = ("<s>", PADDING, END, UNKNOWN_WORD, "<mask>")

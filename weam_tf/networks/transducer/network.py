@@ -14,7 +14,6 @@ from weam_tf.networks.lstm.token_embedding import TokenEmbedding
 from weam_tf.networks.network import Nest, Network, swap_batch_and_time
 from weam_tf.networks.transducer import head
 from weam_tf.networks.transducer.options import TransducerOptions
-from weam_tf.ops.contract import contract
 from weam_tf.ops.numerics import precise
 from weam_tf.ops.products import product
 from weam_tf.ops.replay import replayed_scan
@@ -177,7 +176,7 @@ class Transducer(Network):
 def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor:
     joint = tf.tanh(given["memory"] + summary[:, None])
     weights = tf.concat([given["kernel"], given["gates"]], axis=1)
-    logits = precise(contract("bpd,ds->bps", joint, weights))
+    logits = precise(product("bpd,ds->bps", joint, weights))
     symbols, gates = tf.split(logits, [given["bias"].shape[0], len(GATE_SCALES)], axis=-1)
     leave, skip, copy = tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1)
     choices = head.Choices(leave, skip, copy, symbols + precise(given["bias"]))

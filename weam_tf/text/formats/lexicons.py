@@ -31,8 +31,19 @@ class Lexicon:
     # A line with no tab must hold one of these, or it is a title. None if any line is an entry.
     phones: frozenset[str] | None = None
     counts: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
+    # The probability of each entry that has one, by its place among the entries.
+    weights: dict[int, float] = dataclasses.field(default_factory=dict)
+    made: int = 0
 
     def entries(self, cells: list[str]) -> list[list[str]]:
+        entries = self._entries(cells)
+        self.made += len(entries)
+        return entries
+
+    def anew(self) -> "Lexicon":
+        return Lexicon(self.weighted, self.slashed, self.phones)
+
+    def _entries(self, cells: list[str]) -> list[list[str]]:
         if not any(cells[1:]):
             if cells[0].startswith(COMMENTS) or cells[0] == "#":
                 return []
@@ -40,6 +51,7 @@ class Lexicon:
                 cells = re.sub(r"\s#\s.*", "", cells[0]).split(maxsplit=1) or cells
         if self.weighted and (parts := self.weighted.fullmatch("\t".join(cells).rstrip())):
             cells = list(parts.groups())
+            self.weights[self.made] = float(parts.string[parts.end(1) :].split()[0])
             self.counts["probabilities left out"] += 1
         if cells[0].endswith(")") and (numbered := NUMBERED.fullmatch(cells[0])):
             cells = [numbered[1], *cells[1:]]

@@ -74,7 +74,7 @@ def table_pairs(table: Table, columns: Columns | None) -> Pairs:
     beyond_two = columns is not None and not set(columns.all) <= {1, 2}
     if lexicon := find_lexicon(sample, table.lines, table.is_lexicon, bool(header) or beyond_two):
         sample = [entry for cells in sample for entry in lexicon.entries(cells)]
-        lexicon.counts.clear()
+        lexicon = lexicon.anew()
         rows = ((number, entry) for number, cells in rows for entry in lexicon.entries(cells))
 
     reasons: dict[int, str] = {}
@@ -88,6 +88,7 @@ def table_pairs(table: Table, columns: Columns | None) -> Pairs:
         raise _ambiguous(table, [cells for _, cells in top])
 
     pairs = collected(_picked(table, rows, places, _usual_width(sample, header)), columns)
+    pairs.weights = lexicon.weights if lexicon else {}
     left_out = [
         shown(_column(place, header)) + (f" ({reasons[place]})" if place in reasons else "")
         for place, cells in enumerate(filled_columns(sample))

@@ -1,12 +1,12 @@
 """Running a batched function over a stream of any length, in order and in bounded memory."""
 
-from collections.abc import Callable, Iterable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import tensorflow as tf
-
 from weam_tf.base.errors import InputError
+from weam_tf.text.lines import is_blank
 
 WINDOW_BATCHES = 32
 # One batch's small operations leave cores idle, which a second batch fills.
@@ -16,32 +16,40 @@ MAX_WINDOW_CHARACTERS = 4_000_000
 CHARACTERS_PER_ROW = 400
 
 Row = tuple[str, ...]
+# From the rows' numbers, and their columns of texts, to a result for each row.
+Batched = Callable[..., list[Any]]
+
+
+def aligned(columns: Sequence[Iterable[str]]) -> Iterator[Row]:
+    missing: Any = object()
+    for number, row in enumerate(itertools.zip_longest(*columns, fillvalue=missing)):
+        if not any(text is missing for text in row):
+            yield row
+        elif not all(text is missing or (isinstance(text, str) and is_blank(text)) for text in row):
+            raise InputError(f"The two lists of texts are not aligned: one ends after {number}.")
+        elif row[0] is not missing:  # only one of the files ends in blank lines
+            yield ("",) * len(row)
 
 
 def map_rows(
-    function: Callable[..., dict[str, tf.Tensor]],
-    rows: Iterable[Row],
-    batch_size: int,
-    window: int | None = None,
-) -> Iterator[dict[str, Any]]:
-    """Each row's share of `function(row numbers, *columns of strings)`.
-
-    A window of rows is sorted by length, so that its batches hold little padding.
-    """
+    function: Batched, rows: Iterable[Row], batch_size: int, window: int | None = None
+) -> Iterator[Any]:
+    """Each row's result. A window of rows is sorted by length, so that batches pad little."""
     if batch_size < 1:
         raise InputError(f"batch_size must be at least 1, not {batch_size}.")
-
-    def run(batch: dict[int, Row]) -> dict[int, dict[str, Any]]:
-        columns = zip(*batch.values(), strict=True)
-        outputs = function(tf.constant(list(batch)), *map(tf.constant, columns))
-        arrays = {name: values.numpy() for name, values in outputs.items()}
-        return {n: {name: x[i] for name, x in arrays.items()} for i, n in enumerate(batch)}
-
     for numbered in _windows(rows, window or batch_size * WINDOW_BATCHES):
-        batches = ({n: numbered[n] for n in batch} for batch in _batches(numbered, batch_size))
-        with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
-            results = {n: row for done in pool.map(run, batches) for n, row in done.items()}
-        yield from (results[number] for number in numbered)
+        yield from _results(function, numbered, batch_size)
+
+
+def _results(function: Batched, window: dict[int, Row], batch_size: int) -> list[Any]:
+    def run(batch: list[int]) -> list[Any]:
+        return function(batch, *zip(*map(window.get, batch), strict=True))
+
+    batches = list(_batches(window, batch_size))
+    with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
+        done = itertools.chain.from_iterable((pool.map if batches[1:] else map)(run, batches))
+        results = dict(zip(itertools.chain(*batches), done, strict=True))
+    return [results[number] for number in window]
 
 
 def _windows(rows: Iterable[Row], size: int) -> Iterator[dict[int, Row]]:

@@ -1,0 +1,1 @@
+"""From texts to results, whatever computes them: batches, lexicons and notices."""

@@ -1,0 +1,43 @@
+"""The results of search and scoring, as Python values."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+ABOUT_THE_SOURCE = ("unknown", "truncated", "from_lexicon")
+
+
+@dataclasses.dataclass(frozen=True)
+class Hypothesis:
+    """One output for one input."""
+
+    text: str
+    tokens: list[str]
+    log_probability: float  # the end token's included
+    score: float  # by the length rule
+    finished: bool  # False if it reached the length limit first
+    source_tokens: list[str]
+    attention: np.ndarray | None = dataclasses.field(default=None, compare=False)
+    unknown: list[str] = dataclasses.field(default_factory=list)  # of the source's tokens
+    truncated: bool = False  # whether the source was cut to the limit
+    from_lexicon: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        names = ["text", "score", "log_probability", "finished"]
+        fields = {name: getattr(self, name) for name in [*names, *ABOUT_THE_SOURCE]}
+        if self.attention is not None:
+            fields["tokens"], fields["source_tokens"] = self.tokens, self.source_tokens
+            fields["attention"] = self.attention.astype(float).round(4).tolist()
+        return fields
+
+
+@dataclasses.dataclass(frozen=True)
+class Score:
+    """The log-probability of a target, and of each of its tokens and then the end token."""
+
+    log_probability: float
+    tokens: list[str]
+    token_log_probabilities: list[float]
+    unknown: list[str] = dataclasses.field(default_factory=list)  # of either side's tokens
+    truncated: bool = False  # whether either was cut to its limit

@@ -1,0 +1,58 @@
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+from weam_tf.base.errors import InputError
+from weam_tf.cli.inference_commands import (
+    define_lexicon,
+    define_runs,
+    lexicon_pairs,
+    load_runs,
+    search_options,
+)
+from weam_tf.settings.flags import add_flags
+from weam_tf.settings.search import SearchOptions
+from weam_tf.storage.model_file import saved_model_in
+
+
+def define_serve(parser: argparse.ArgumentParser) -> None:
+    define_runs(parser)
+    text = "(default: 127.0.0.1, which only this machine can reach)"
+    parser.add_argument("--host", default="127.0.0.1", help=text)
+    text = "(default: 8501; 0 takes a free one)"
+    parser.add_argument("--port", type=int, default=8501, metavar="N", help=text)
+    parser.add_argument("--name", default="model", help="in /v1/models/NAME (default: model)")
+    define_lexicon(parser)
+    add_flags(parser, SearchOptions, leave_out=["seed"])
+
+
+def run_serve(arguments: argparse.Namespace) -> None:
+    """Answer over HTTP as TF Serving does, with a page to try the model on."""
+    from weam_tf.server.listening import bound, serve
+
+    if not re.fullmatch(r"\w[\w.-]*", arguments.name, re.ASCII):
+        raise InputError("--name may hold letters, digits, dots, dashes and underscores.")
+    if not 0 <= arguments.port < 2**16:
+        raise InputError("--port must be from 0 to 65535.")
+    options = search_options(arguments)
+    with bound(arguments.host, arguments.port) as listener:  # before the slow loading
+        serve(_served(arguments, options), arguments.name, listener)
+
+
+def _served(arguments: argparse.Namespace, options: dict[str, Any]) -> Any:
+    if not (saved := saved_model_in(Path(arguments.runs[0]))):
+        from weam_tf.server.signatures import served_from
+
+        model = load_runs(arguments, lexicon_pairs(arguments, arguments.encoding))
+        return served_from(model, options)
+    if options or arguments.lexicon or arguments.fast or arguments.runs[1:]:
+        raise InputError(
+            "A SavedModel's search, lexicon and members are fixed. Give them to weam export."
+        )
+    from weam_tf.export import serving
+
+    return serving.served_from(saved)
+
+
+COMMANDS = {"serve": (define_serve, run_serve)}

@@ -1,0 +1,62 @@
+"""What a model lets its outputs be: how long, and of which ids."""
+
+import dataclasses
+import functools
+
+import numpy as np
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import MAX_LENGTH, PAD
+from weam_tf.decoding.length_prior import LengthPrior
+from weam_tf.decoding.records import Array, Arrays, Request
+from weam_tf.settings.search import SearchOptions
+
+# An output may be this many times as long as the training pairs' ratio of lengths would make it.
+ROOM = 1.5
+
+
+@dataclasses.dataclass(frozen=True)
+class Bounds:
+    max_source_length: int
+    length_prior: LengthPrior | None
+    never: np.ndarray  # as in `Request`
+    blank: np.ndarray
+    attends: bool
+
+    def check(self, options: SearchOptions, attention: bool) -> None:
+        if (attention or options.unknown == "copy") and not self.attends:
+            raise InputError("This model has no attention to return or to copy by.")
+        if options.length_rule == "prior" and self.length_prior is None:
+            raise InputError("This model has no length prior. Call count_lengths(pairs) first.")
+
+    def request(
+        self,
+        xp: Arrays,
+        source: Array,
+        options: SearchOptions,
+        keys: Array,
+        prefixes: Array = None,
+        banned_after_prefix: Array = None,
+    ) -> Request:
+        lengths = xp.count(source != PAD)
+        forced = 0 if prefixes is None else xp.count(prefixes != PAD)
+        usual = xp.gather(self._default_limits, lengths) + forced + options.min_length - 1
+        limits = xp.where(lengths == 0, 0, options.max_length or usual)
+        prior = xp.gather(self._prior, lengths) if options.length_rule == "prior" else None
+        masks = (xp.constant(mask) if mask.any() else None for mask in (self.never, self.blank))
+        return Request(limits, keys, prefixes, prior, banned_after_prefix, *masks)
+
+    @functools.cached_property
+    def _default_limits(self) -> np.ndarray:
+        lengths = np.arange(self.max_source_length + 1, dtype=np.int32)
+        if self.length_prior is None:
+            return 2 * lengths + 10
+        ratio = max(2, ROOM * self.length_prior.ratio)
+        limits = np.minimum(ratio * lengths, 2 * MAX_LENGTH).astype(np.int32) + 10
+        return np.maximum(limits, self.length_prior.longest_targets(self.max_source_length) + 1)
+
+    @functools.cached_property
+    def _prior(self) -> np.ndarray:
+        assert self.length_prior is not None
+        longest = int(self._default_limits[-1])
+        return self.length_prior.log_probabilities(self.max_source_length, longest)

@@ -1,0 +1,69 @@
+"""Words that may not come next."""
+
+from weam_tf.base.ids import END, PAD, UNKNOWN
+from weam_tf.decoding.records import BANNED, Array, Arrays
+from weam_tf.settings.search import SearchOptions
+
+# A pretrained model may well begin with a control token and a space.
+MOST_BLANKS = 3
+
+
+def constrain(
+    xp: Arrays,
+    log_probabilities: Array,
+    ids: Array,
+    time: Array,
+    prefixes: Array | None,
+    options: SearchOptions,
+    never: Array | None = None,
+) -> Array:
+    """`log_probabilities`, `(slots, batch, words)`, with banned words made impossible."""
+    words = xp.range(xp.shape(log_probabilities)[-1])
+    banned = (words == PAD) | ((words == END) & (time < options.min_length))
+    if options.unknown == "ban":
+        banned |= words == UNKNOWN
+    if never is not None:
+        banned |= never
+    allowed = log_probabilities + xp.where(banned, BANNED, 0.0)
+    if options.block_ngrams:
+        allowed = _ban(xp, allowed, _repeating_words(xp, ids, time, options.block_ngrams))
+    if prefixes is not None:
+        forced = xp.pad(prefixes, [[0, 0], [0, time + 1]])[:, time, None]
+        only_forced = xp.where(words == forced, log_probabilities, BANNED)
+        allowed = xp.where(forced == PAD, allowed, only_forced)
+    return allowed
+
+
+def after_prefix(xp: Arrays, allowed: Array, time: Array, prefixes: Array, banned: Array) -> Array:
+    just_ended = xp.count(prefixes != PAD)[:, None] == time
+    return xp.where(just_ended & banned, BANNED, allowed)
+
+
+def after_blank_start(xp: Arrays, allowed: Array, ids: Array, time: Array, blank: Array) -> Array:
+    """After nothing but tokens that do not show, such as a lone space, one that does must come."""
+
+    def early() -> Array:
+        first = ids[..., :MOST_BLANKS]
+        shown = ~xp.gather(blank, first) & (xp.range(xp.shape(first)[-1]) < time)
+        nothing = (blank & (time == MOST_BLANKS)) | (xp.range(xp.size(blank)) == END)
+        return xp.where(~xp.reduce_any(shown, -1, keepdims=True) & nothing, BANNED, allowed)
+
+    return xp.cond((time > 0) & (time <= MOST_BLANKS), early, lambda: allowed)
+
+
+def _repeating_words(xp: Arrays, ids: Array, time: Array, n: int) -> Array:
+    """Each earlier word that followed the last n - 1 words, and padding in the other places."""
+    positions = xp.range(xp.shape(ids)[-1])
+    repeats = (positions >= n - 1) & (positions < time)
+    for back in range(1, n):
+        recent = xp.gather(ids, xp.maximum(time - back, 0), axis=-1)
+        earlier = xp.gather(ids, xp.maximum(positions - back, 0), axis=-1)
+        repeats &= earlier == recent[..., None]
+    return xp.where(repeats, ids, PAD)
+
+
+def _ban(xp: Arrays, log_probabilities: Array, words: Array) -> Array:
+    slots, batch, size = (xp.shape(log_probabilities)[axis] for axis in range(3))
+    starts = xp.reshape(xp.range(slots * batch) * size, (slots, batch, 1))
+    flat = xp.put(xp.reshape(log_probabilities, [-1]), xp.reshape(starts + words, [-1]), BANNED)
+    return xp.reshape(flat, (slots, batch, size))

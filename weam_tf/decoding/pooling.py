@@ -1,0 +1,101 @@
+"""Search in both directions. Each proposes outputs, and both score every one."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END, PAD
+from weam_tf.decoding.ranking import rank, scores_of
+from weam_tf.decoding.records import BANNED, Array, Arrays, Beams, Hypotheses, Request, possible
+from weam_tf.settings.search import SearchOptions
+
+# More than 32 bits can lose of a sum of probabilities.
+ROUNDING = 1e-4
+
+
+class Voice(Protocol):
+    """One direction at work on a batch. What it takes and gives runs from left to right."""
+
+    @property
+    def is_backward(self) -> bool: ...
+
+    def propose(self, options: SearchOptions) -> Hypotheses: ...
+
+    def judge(self, ids: Array) -> Array:
+        """The log-probability of each of `(batch, outputs, time)`. Some are only padding."""
+
+
+def search_all_ways(
+    xp: Arrays,
+    voices: Sequence[Voice],
+    request: Request,
+    options: SearchOptions,
+    trim: bool,
+    each: Callable[..., Any] = map,
+) -> Hypotheses:
+    """`trim` scores no more positions than the longest output has, which XLA cannot do.
+
+    `each` maps a function over the voices, perhaps in threads.
+    """
+    if request.prefixes is not None and voices[0].is_backward:
+        raise InputError("This model writes from right to left, so it cannot take prefixes.")
+    if len(voices) == 1:
+        return voices[0].propose(options)
+    proposers = voices[: 1 if options.sample or request.prefixes is not None else 2]
+    wide = dataclasses.replace(options, n_best=options.slots)
+    proposed = list(each(lambda voice: voice.propose(wide), proposers))
+    pool = xp.map_structure(lambda *each: xp.concat(each, axis=1), *proposed)
+    beams = Beams(pool.ids, pool.lengths, pool.log_probabilities, pool.finished, pool.attention)
+    ids = closed(xp, pool, request.limits, trim)
+    if len(proposers) == 1:
+        kept, totals = pool.found, pool.log_probabilities + voices[1].judge(ids)
+    else:
+        kept, judged = _judged(xp, voices, beams, ids, request, options)
+        totals = pool.log_probabilities + judged
+    beams = beams._replace(log_probabilities=xp.where(kept, totals / 2, BANNED))
+    return rank(xp, beams, request.length_prior, options)
+
+
+def closed(xp: Arrays, found: Hypotheses, limits: Array, trim: bool) -> Array:
+    """The ids, with the end token of those that reached it."""
+    ids = xp.pad(found.ids, [[0, 0], [0, 0], [0, 1]])
+    ids = ids[..., : xp.reduce_max(found.lengths) + 1] if trim else ids
+    ended = found.finished & (limits[:, None] > 0)
+    is_last = xp.range(xp.shape(ids)[-1]) == found.lengths[..., None]
+    return xp.where(is_last & ended[..., None], END, ids)
+
+
+def _judged(
+    xp: Arrays,
+    voices: Sequence[Voice],
+    pool: Beams,
+    ids: Array,
+    request: Request,
+    options: SearchOptions,
+) -> tuple[Array, Array]:
+    """Which outputs could be among the best, and their log-probabilities in the other direction.
+
+    Where both proposed an output, that is known. Any other has at most the probability that the
+    other direction's proposals leave over, which usually rules it out.
+    """
+    own, half = pool.log_probabilities, options.slots
+    is_first = xp.range(2 * half) < half
+    others = (is_first[:, None] != is_first) & possible(own)[:, None]
+    twins = others & xp.reduce_all(ids[:, :, None] == ids[:, None], axis=-1)
+    known = xp.reduce_any(twins, axis=-1)
+    left = 1 - xp.reduce_sum(xp.where(others, xp.exp(own)[:, None], 0.0), axis=-1)
+    at_most = xp.where(
+        known,
+        xp.reduce_max(xp.where(twins, own[:, None], BANNED), axis=-1),
+        xp.log(xp.maximum(left, 0.0) + ROUNDING),
+    )
+    kept = possible(own) & (is_first | ~known)
+    hoped = scores_of(
+        xp, pool._replace(log_probabilities=(own + at_most) / 2), request.length_prior, options
+    )
+    sure, _ = xp.top_k(xp.where(kept & known & pool.finished, hoped, BANNED), options.n_best)
+    kept = kept & (hoped >= sure[:, -1:])
+    asked = xp.where((kept & ~known)[..., None], ids, PAD)
+    judged = xp.concat([voices[1].judge(asked[:, :half]), voices[0].judge(asked[:, half:])], 1)
+    return kept, xp.where(known, at_most, judged)

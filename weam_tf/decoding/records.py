@@ -1,0 +1,54 @@
+"""What the search takes, holds and returns."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+# A tensor or a NumPy array, and the module of operations on them.
+Array = Any
+Arrays = Any
+
+# Added to the log-probability of a banned word, and the total of a slot that holds no hypothesis.
+BANNED = -1e9
+
+# (last ids, state, sentences, time) -> (log-probabilities, state, attention). Ids, state and
+# results lead with the axes (slots, batch). `sentences` says which of the search's sentences are
+# still in the batch. A step that has no attention gives an empty tuple for it.
+Step = Callable[[Array, Any, Array, Array], tuple[Array, Any, Array]]
+
+
+class Request(NamedTuple):
+    """What is asked for. Each tensor but the last two leads with the batch axis."""
+
+    limits: Array  # the most steps; 0 gives an empty output
+    keys: Array = None  # random keys, for sampling
+    prefixes: Array = None  # (batch, time) forced first ids, padded
+    length_prior: Array = None  # (batch, lengths) log-probability of each output length
+    banned_after_prefix: Array = None  # (batch, words), for the first free position
+    never: Array = None  # (words,), those that no output may hold
+    blank: Array = None  # (words,), those that show nothing, and so make no output alone
+
+
+class Beams(NamedTuple):
+    """The hypotheses so far. Each tensor leads with the axes (slots, batch)."""
+
+    ids: Array  # (slots, batch, longest limit), without the end token
+    lengths: Array
+    log_probabilities: Array
+    finished: Array
+    attention: Array  # (slots, batch, longest limit or 0, source time)
+
+
+class Hypotheses(NamedTuple):
+    """The results, best first. Each tensor leads with the axes (batch, n_best)."""
+
+    ids: Array  # padded, without the end token
+    lengths: Array
+    log_probabilities: Array  # the end token's included
+    scores: Array  # by the length rule
+    finished: Array  # whether the end token came within the limit
+    found: Array  # False where there are fewer than n_best results
+    attention: Array  # (batch, n_best, time, source time), if it was asked for
+
+
+def possible(log_probabilities: Array) -> Array:
+    return log_probabilities > BANNED / 2

@@ -1,0 +1,60 @@
+"""Changes to a finished ONNX graph."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import onnx
+
+ALIGNMENT = 64
+# A loop's inputs begin with its count and its condition, and its body's outputs with the latter.
+FIRST_CARRIED = 2
+
+
+def inside_out(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+    """The bodies of its loops and branches, and then itself."""
+    for attribute in (attribute for node in graph.node for attribute in node.attribute):
+        if attribute.HasField("g"):
+            yield from inside_out(attribute.g)
+    yield graph
+
+
+def store(tensor: onnx.TensorProto, file: BinaryIO, offset: int | None = None) -> int:
+    """Move its numbers to the end of `file`, unless they are there at `offset`. Return where."""
+    if offset is None:
+        file.write(bytes(-file.tell() % ALIGNMENT))
+        offset = file.tell()
+        file.write(tensor.raw_data)
+    place = Path(file.name).name, offset, len(tensor.raw_data)
+    onnx.external_data_helper.set_external_data(tensor, *place)
+    tensor.ClearField("raw_data")
+    return offset
+
+
+def hoist_from_loops(graph: onnx.GraphProto) -> None:
+    """A loop reads from outside what it only hands on, or it would copy that at every turn."""
+    for each in inside_out(graph):
+        used = {name for x in inside_out(each) for node in x.node for name in node.input}
+        used |= {output.name for output in each.output}
+        for loop in (node for node in each.node if node.op_type == "Loop"):
+            _hoist(loop, loop.attribute[0].g, used)
+
+
+def _hoist(loop: onnx.NodeProto, body: onnx.GraphProto, used: set[str]) -> None:
+    origins = {node.output[0]: node.input[0] for node in body.node if node.op_type == "Identity"}
+    for place in reversed(range(len(loop.output))):
+        result, given = body.output[place + 1].name, place + FIRST_CARRIED
+        if loop.output[place] in used:
+            continue
+        if given < len(loop.input):
+            if body.input[given].name not in (result, origins.get(result)):
+                continue
+            alias = onnx.helper.make_node("Identity", [loop.input[given]], [body.input[given].name])
+            body.node.insert(0, alias)
+            del loop.input[given], body.input[given]
+        del loop.output[place], body.output[place + 1]
+    needed = {output.name for output in body.output}
+    needed |= {name for x in inside_out(body) for node in x.node for name in node.input}
+    for place in reversed(range(len(body.node))):
+        if needed.isdisjoint(body.node[place].output):
+            del body.node[place]

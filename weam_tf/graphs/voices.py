@@ -1,0 +1,51 @@
+"""The directions of a network, as `decoding.pooling` joins them."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from weam_tf.decoding.records import Hypotheses
+from weam_tf.networks.direction import is_backward, left_to_right, logits_of, turned
+from weam_tf.networks.ensemble import Pool
+from weam_tf.networks.network import Network, swap_batch_and_time
+from weam_tf.ops.cross_entropy import cross_entropy
+from weam_tf.settings.search import SearchOptions
+
+
+def directions(network: Network) -> list[Network]:
+    return [network, network.backward] if isinstance(network, Pool) else [network]
+
+
+def token_scores(network: Network, source: tf.Tensor, ids: tf.Tensor, temperature: Any) -> Any:
+    """The log-probability of each of `ids`. A pool's is the mean of its two directions'."""
+    logits = [tf.cast(logits_of(each, source, ids), tf.float32) for each in directions(network)]
+    return -tf.add_n([cross_entropy(each / temperature, ids) for each in logits]) / len(logits)
+
+
+@dataclasses.dataclass(frozen=True)
+class Voice:
+    network: Network
+    source: tf.Tensor
+    temperature: Any
+    # One network's own search, from the source as it reads it.
+    search: Callable[[Network, tf.Tensor, SearchOptions], Hypotheses]
+
+    @property
+    def is_backward(self) -> bool:
+        return is_backward(self.network)
+
+    def propose(self, options: SearchOptions) -> Hypotheses:
+        found = self.search(self.network, turned(self.network, self.source), options)
+        return left_to_right(self.network, self.source, found)
+
+    def judge(self, ids: tf.Tensor) -> tf.Tensor:
+        """A source is encoded only once."""
+        network, (batch, outputs, time) = self.network, tf.unstack(tf.shape(ids))
+        sentences = tf.range(batch * outputs) // outputs
+        context = network.select(network.encode(turned(network, self.source)), sentences)
+        targets = swap_batch_and_time(turned(network, tf.reshape(ids, (-1, time))))
+        logits = tf.cast(network.forced_logits(targets, context), tf.float32)
+        losses = tf.reduce_sum(cross_entropy(logits / self.temperature, targets), axis=0)
+        return -tf.reshape(losses, (batch, outputs))

@@ -1,0 +1,66 @@
+"""Opening a model. Only one that needs TensorFlow imports it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from weam_tf.answering.lexicon import Lexicon
+from weam_tf.base.errors import InputError
+from weam_tf.base.files import PathLike
+from weam_tf.base.lazy import needing_full_install
+from weam_tf.runtime.folder import Folder, is_export
+from weam_tf.storage.model_file import check_exists, description_of, layout_of, model_files
+from weam_tf.text.pairs import Pairs
+
+
+def load(
+    path: PathLike, *more: PathLike, fast: bool = False, lexicon: PathLike | Pairs | None = None
+) -> Any:
+    """Open a run's folder, a file that `TextModel.save` wrote, or an ONNX export.
+
+    The first two give a `TextModel`. An export gives an object with the same `generate`, `search`,
+    `stream` and `score`, and imports no TensorFlow.
+
+    Args:
+        *more: Runs with the same tokenizers, for an ensemble, which averages their probabilities.
+        fast: Multiply in bfloat16 if this machine can. A few outputs may differ.
+        lexicon: Pairs, or a file of them. Their sources are looked up, and not given to the model.
+    """
+    paths = [Path(each) for each in (path, *more)]
+    model = _export(paths, fast) if any(map(is_export, paths)) else _saved(paths, fast)
+    if lexicon is not None:
+        model.lexicon = Lexicon.of(
+            model.layout.pairs_of(lexicon, model.source.tagged), model.source
+        )
+    return model
+
+
+def read_for_model(model: str, paths: Sequence[str], *layout: Any) -> Pairs:
+    """Pairs for a model that is not yet loaded. `layout` is columns, delimiter and encoding."""
+    if is_export(path := Path(model)):
+        folder = Folder(path)
+        return folder.layout.read(paths, folder.read("source.json")["tagged"], *layout)
+    tagged = description_of(model_files(path)[0])["source"].get("tagged", False)
+    return layout_of(path).read(paths, tagged, *layout)
+
+
+def _export(paths: list[Path], fast: bool) -> Any:
+    from weam_tf.runtime.exported_model import ExportedModel
+
+    if paths[1:]:
+        raise InputError("An export cannot join an ensemble. Export the runs together instead.")
+    if fast:
+        raise InputError("An ONNX export has no fast mode (--fast). Export it with --quantize.")
+    return ExportedModel(Folder(paths[0]))
+
+
+def _saved(paths: list[Path], fast: bool) -> Any:
+    files = [file for path in paths for file in model_files(path)]
+    for file in files:
+        check_exists(file)
+    with needing_full_install():
+        from weam_tf.inference.text_model import read_text_model
+
+    model = read_text_model(files, fast)
+    model.layout = layout_of(paths[0])
+    return model

@@ -1,0 +1,1 @@
+"""Answers from an ONNX export. Nothing here needs TensorFlow."""

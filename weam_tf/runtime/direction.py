@@ -1,0 +1,123 @@
+"""One direction of an exported network, in ONNX Runtime."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END, PAD
+from weam_tf.base.limits import cores
+from weam_tf.decoding import arrays, loop
+from weam_tf.decoding.direction import left_to_right, turned
+from weam_tf.decoding.records import Hypotheses, Request, Step
+from weam_tf.runtime.folder import WEIGHTS, Folder
+from weam_tf.settings.search import SearchOptions
+
+Arrays = tuple[np.ndarray, ...]
+# With fewer bytes of weights, an operation is over before a second thread has woken.
+WORTH_THREADS = 4_000_000
+
+
+class Graph:
+    """Its inputs and outputs go by position."""
+
+    def __init__(self, folder: Folder, name: str) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # it would keep a plan for each shape that it has seen
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Or 8-bit products overflow on processors without VNNI.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        is_small = folder.file(WEIGHTS).stat().st_size < WORTH_THREADS
+        options.intra_op_num_threads = 1 if is_small else cores()
+        try:
+            self._session = onnxruntime.InferenceSession(
+                str(folder.file(name)), options, ["CPUExecutionProvider"]
+            )
+        except Exception as error:  # its errors share no other class
+            raise InputError(f"ONNX Runtime cannot load {folder.file(name)}: {error}") from error
+        self._inputs = [each.name for each in self._session.get_inputs()]
+
+    def __call__(self, *inputs: np.ndarray) -> Arrays:
+        return tuple(self._session.run(None, dict(zip(self._inputs, inputs, strict=True))))
+
+
+class Direction:
+    def __init__(self, folder: Folder, name: str, broadcasts: bool, contexts: int) -> None:
+        self.backwards = True if name == "backward" else None
+        self.broadcasts, self.contexts = broadcasts, contexts
+        self.encode, self.select, self.step = (
+            Graph(folder, f"{name}-{part}.onnx") for part in ("encode", "select", "step")
+        )
+
+
+class Voice:
+    """A direction at work on one batch, as `decoding.pooling` joins them."""
+
+    def __init__(
+        self,
+        direction: Direction,
+        source: np.ndarray,
+        longest: int,
+        request: Request | None = None,
+        attention: bool = False,
+    ) -> None:
+        self._direction, self._source, self._longest = direction, source, longest
+        self._request, self._attention = request, attention
+        self.is_backward = bool(direction.backwards)
+        self._encoded: Arrays = ()
+
+    def propose(self, options: SearchOptions) -> Hypotheses:
+        assert self._request is not None
+        step, state = self._stepping(options.slots)
+        attention_size = self._source.shape[1] if self._attention else None
+        found = loop.search(
+            arrays, step, state, self._request, options, self._longest, attention_size
+        )
+        return left_to_right(arrays, self._direction.backwards, self._source, found)
+
+    def judge(self, ids: np.ndarray) -> np.ndarray:
+        return self.token_scores(ids).sum(-1) if ids.any() else arrays.zeros(ids.shape[:2])
+
+    def token_scores(self, ids: np.ndarray) -> np.ndarray:
+        """The log-probability of each of `(batch, outputs, time)`, and 0 for padding."""
+        targets = self._turned(ids).T
+        step, state = self._stepping(ids.shape[1])
+        scores, sentences = np.zeros(targets.shape, np.float32), np.arange(len(ids), dtype=np.int32)
+        for time, words in enumerate(targets):
+            if not (going := words[:, sentences].any(0)).all():
+                sentences, state = sentences[going], tuple(x[:, going] for x in state)
+            if not going.any():
+                break
+            last = targets[time - 1] if time else np.full_like(words, END)
+            chances, state, _ = step(last[:, sentences], state, sentences, time)
+            scores[time][:, sentences] = arrays.gather(chances, words[:, sentences], batch_dims=2)
+        return self._turned(ids, np.where(targets == PAD, 0, scores).T)
+
+    def _turned(self, ids: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+        return turned(arrays, self._direction.backwards, ids, values)
+
+    def _stepping(self, slots: int) -> tuple[Step, Arrays]:
+        direction, length = self._direction, np.array(self._longest + 1, np.int32)
+        self._encoded = self._encoded or direction.encode(self._turned(self._source), length)
+        whole, first = self._encoded[: direction.contexts], self._encoded[direction.contexts :]
+        copies = 1 if direction.broadcasts else slots
+        context, rows = whole, len(self._source) if copies == 1 else 0
+
+        def step(ids: np.ndarray, state: Arrays, sentences: np.ndarray, time: Any) -> Any:
+            nonlocal context, rows
+            if rows != len(sentences):  # they only ever get fewer
+                context = direction.select(np.tile(sentences, copies), *whole)
+                rows = len(sentences)
+            inputs: Sequence[np.ndarray] = (ids, *state)
+            if not direction.broadcasts:
+                inputs = [x.reshape(ids.size, *x.shape[2:]) for x in inputs]
+            results: Sequence[np.ndarray] = direction.step(*inputs, *context)
+            if not direction.broadcasts:
+                results = [x.reshape(*ids.shape, *x.shape[1:]) for x in results]
+            following, attention = results[1 : len(inputs)], results[len(inputs) :]
+            return results[0], tuple(following), attention[0] if self._attention else ()
+
+        return step, tuple(x[None].repeat(slots, 0) for x in first)

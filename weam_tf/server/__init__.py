@@ -1,0 +1,1 @@
+"""`weam serve`: TF Serving's REST protocol and one page. Nothing here needs TensorFlow."""

@@ -1,0 +1,151 @@
+"""The routes, and the limits on what a client may send."""
+
+import asyncio
+import base64
+import hashlib
+import importlib.resources
+import ipaddress
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from weam_tf.base.errors import InputError
+from weam_tf.server import protocol
+from weam_tf.server.batching import Batcher
+from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature
+
+MOST_BYTES, MOST_TEXTS, MOST_REQUESTS, SECONDS_FOR_BODY = 2**20, 1024, 256, 30
+# An alignment is large, so the page's requests are smaller.
+MOST_PAGE_TEXTS = 100
+
+log = logging.getLogger(__name__)
+
+
+class Application:
+    """With `local`, it answers only to this machine's own names, which a web page cannot take."""
+
+    def __init__(self, served: Served, name: str, local: bool) -> None:
+        self._served, self._name, self._local = served, name, local
+        self._batcher, self._requests = Batcher(), 0
+
+    def routed(self) -> Starlette:
+        routes = [self._route("/", "GET", _page), self._route("/answers", "POST", self._answers)]
+        for model in ("/v1/models/{name}/versions/{version:int}", "/v1/models/{name}"):
+            routes += [
+                self._route(f"{model}:predict", "POST", self._predict),
+                self._route(f"{model}/metadata", "GET", self._metadata),
+                self._route(model, "GET", self._status),
+            ]
+        return Starlette(routes=routes, exception_handlers={HTTPException: _refusal})
+
+    def _route(self, path: str, method: str, answer: Callable[..., Awaitable[Any]]) -> Route:
+        async def guarded(request: Request) -> Response:
+            self._check(request)
+            self._requests += 1
+            try:
+                result = await answer(request)
+                return result if isinstance(result, Response) else JSONResponse(result)
+            except InputError as error:
+                raise HTTPException(400, str(error)) from None
+            except ClientDisconnect:
+                return Response(status_code=400)
+            except HTTPException:
+                raise
+            except Exception as error:
+                log.error(f"A request failed with {type(error).__name__}.")  # its message may quote
+                raise HTTPException(500, "The model failed on this request.") from None
+            finally:
+                self._requests -= 1
+
+        return Route(path, guarded, methods=[method])
+
+    def _check(self, request: Request) -> None:
+        host = re.sub(r":\d*$", "", request.headers.get("host", "localhost")).strip("[]")
+        if self._local and not is_local(host):
+            raise HTTPException(403, "This server answers only to localhost. See --host.")
+        asked, version = request.path_params, self._served.version
+        if asked.get("name", self._name) != self._name or asked.get("version", version) != version:
+            raise HTTPException(
+                404, f"Servable not found. This is {self._name}, version {version}."
+            )
+        if self._requests >= MOST_REQUESTS:
+            raise _busy()
+
+    async def _status(self, _: Request) -> Any:
+        return protocol.status(self._served)
+
+    async def _metadata(self, _: Request) -> Any:
+        return protocol.metadata(self._served, self._name)
+
+    async def _predict(self, request: Request) -> Any:
+        return protocol.response(*await self._run(request, None, MOST_TEXTS))
+
+    async def _answers(self, request: Request) -> Any:
+        _, outputs = await self._run(request, self._served.answers, MOST_PAGE_TEXTS)
+        return outputs[ANSWERS]
+
+    async def _run(
+        self, request: Request, signature: Signature | None, most: int
+    ) -> tuple[protocol.Call, Columns]:
+        call = protocol.parsed(await _body(request), self._served, signature)
+        if call.size > most:
+            raise HTTPException(413, f"A request may hold {most:,} texts, and not {call.size:,}.")
+        if not self._batcher.has_room(call):
+            raise _busy()
+        outputs, gone = self._batcher.submit(call), asyncio.ensure_future(request.receive())
+        try:
+            await asyncio.wait([outputs, gone], return_when=asyncio.FIRST_COMPLETED)
+            if not outputs.done():
+                raise ClientDisconnect
+            return call, outputs.result()
+        finally:
+            outputs.cancel()
+            gone.cancel()
+
+
+def is_local(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _busy() -> HTTPException:
+    return HTTPException(429, "The server is busy. Try again shortly.", {"Retry-After": "1"})
+
+
+async def _body(request: Request) -> bytes:
+    body, stated = bytearray(), int(request.headers.get("content-length", 0))
+    too_large = HTTPException(413, f"A request's body may have {MOST_BYTES:,} bytes.")
+    if stated > MOST_BYTES:
+        raise too_large
+    try:
+        async with asyncio.timeout(SECONDS_FOR_BODY):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MOST_BYTES:
+                    raise too_large
+    except TimeoutError:
+        raise HTTPException(408, f"The body took over {SECONDS_FOR_BODY} s to arrive.") from None
+    return bytes(body)
+
+
+async def _refusal(_: Request, error: Any) -> Response:
+    return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+
+
+async def _page(_: Request) -> Response:
+    """The browser runs its own script and style, and loads nothing else."""
+    page = importlib.resources.files(__package__).joinpath("page.html").read_text("utf-8")
+    rules = ["default-src 'none'", "connect-src 'self'", "img-src data:", "frame-ancestors 'none'"]
+    for kind, content in re.findall(r"<(script|style)>(.*?)</\1>", page, re.S):
+        digest = base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()
+        rules.append(f"{kind}-src 'sha256-{digest}'")
+    return HTMLResponse(page, headers={"Content-Security-Policy": "; ".join(rules)})

@@ -1,0 +1,130 @@
+"""The signatures of `export.saved_model`, over anything that can search and score."""
+
+import dataclasses
+import random
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from weam_tf.answering.answerer import BATCH_SIZE, Answerer
+from weam_tf.answering.results import ABOUT_THE_SOURCE, Hypothesis
+from weam_tf.base.ids import PAD, UNKNOWN
+from weam_tf.decoding.records import BANNED
+from weam_tf.runtime.texts import padded
+from weam_tf.settings.search import SearchOptions
+
+# Lists of one length, which is the batch's.
+Columns = dict[str, list[Any]]
+
+DEFAULT, ANSWERS = "serving_default", "answers"
+MISSING = Hypothesis("", [], BANNED, BANNED, False, [])
+
+
+class Spec(NamedTuple):
+    dtype: str
+    rank: int = 1
+
+
+class Signature(NamedTuple):
+    inputs: Mapping[str, Spec]
+    outputs: Mapping[str, Spec]
+    run: Callable[[Columns], Columns]
+
+
+class Served(NamedTuple):
+    signatures: Mapping[str, Signature]
+    # For the page. Each text gets a list of what `Hypothesis.as_json` gives.
+    answers: Signature
+    version: int = 1
+
+
+TEXT, NUMBER, COUNT, FLAG = Spec("string"), Spec("float32"), Spec("int32"), Spec("bool")
+IDS = Spec("int32", 2)
+RANKED = {"text": TEXT, "score": NUMBER, "log_probability": NUMBER, "finished": FLAG}
+NOTED = {"truncated": FLAG, "unknown": COUNT}
+
+
+def served_from(model: Answerer, given: Mapping[str, Any]) -> Served:
+    """Each signature runs once here, so that a bad option is refused and no client waits."""
+    calls, noted = _Calls(model, model.search_options(given)), {**NOTED, "from_lexicon": FLAG}
+    each = {name: spec._replace(rank=2) for name, spec in RANKED.items()}
+    scored = {"log_probability": NUMBER, "token_log_probabilities": Spec("float32", 2), **NOTED}
+    numbered = {"ids": IDS, "length": COUNT, "score": NUMBER, **NOTED}
+    signatures = {
+        DEFAULT: Signature({"text": TEXT}, {**RANKED, **noted}, calls.best),
+        "n_best": Signature({"text": TEXT}, {**each, **noted}, calls.n_best),
+        "score": Signature({"source": TEXT, "target": TEXT}, scored, calls.score),
+        "token_ids": Signature({"ids": IDS}, numbered, calls.token_ids),
+    }
+    served = Served(signatures, Signature({"text": TEXT}, {}, calls.answers))
+    for signature in (*signatures.values(), served.answers):
+        signature.run({name: [[PAD] if x == IDS else ""] for name, x in signature.inputs.items()})
+    return served
+
+
+@dataclasses.dataclass(frozen=True)
+class _Calls:
+    model: Answerer
+    options: SearchOptions
+
+    def best(self, inputs: Columns) -> Columns:
+        rows = [found or [MISSING] for found in self._search(inputs, 1)]
+        return {name: [getattr(x[0], name) for x in rows] for name in RANKED} | _noted(rows)
+
+    def n_best(self, inputs: Columns) -> Columns:
+        rows = [[*x, *[MISSING] * (self._most - len(x))] for x in self._search(inputs, self._most)]
+        return {n: [[getattr(x, n) for x in row] for row in rows] for n in RANKED} | _noted(rows)
+
+    def answers(self, inputs: Columns) -> Columns:
+        rows = self._search(inputs, self._most, attention=self.model.attends)
+        return {ANSWERS: [[x.as_json() for x in found] for found in rows]}
+
+    def score(self, inputs: Columns) -> Columns:
+        scores = self.model.score(inputs["source"], inputs["target"], warn=False)
+        return {
+            "log_probability": [x.log_probability for x in scores],
+            "token_log_probabilities": [x.token_log_probabilities for x in scores],
+            "truncated": [x.truncated for x in scores],
+            "unknown": [len(x.unknown) for x in scores],
+        }
+
+    def token_ids(self, inputs: Columns) -> Columns:
+        limit, size = self.model.max_source_length, self.model.source.vocabulary_size
+        whole = list(map(_until_padding, inputs["ids"]))
+        rows = [[id if 0 <= id < size else UNKNOWN for id in row[:limit]] for row in whole]
+        outputs: Columns = {"ids": [], "length": [], "score": []}
+        for start in range(0, len(rows), BATCH_SIZE):
+            found = self.model.search_ids(padded(rows[start : start + BATCH_SIZE]), self._anew(1))
+            for ids, length, score in zip(found.ids, found.lengths, found.scores, strict=True):
+                outputs["ids"].append(ids[0, : length[0]].tolist())
+                outputs["length"].append(int(length[0]))
+                outputs["score"].append(float(score[0]))
+        return {
+            **outputs,
+            "truncated": [len(row) > limit for row in whole],
+            "unknown": [row.count(UNKNOWN) for row in rows],
+        }
+
+    @property
+    def _most(self) -> int:
+        return self.options.n_best if self.options.n_best > 1 else self.options.slots
+
+    def _anew(self, most: int) -> SearchOptions:
+        """A server samples anew for each request."""
+        return dataclasses.replace(self.options, n_best=most, seed=random.getrandbits(31))
+
+    def _search(
+        self, inputs: Columns, most: int, attention: bool = False
+    ) -> list[list[Hypothesis]]:
+        options = vars(self._anew(most))
+        return self.model.search(inputs["text"], attention=attention, warn=False, **options)
+
+
+def _noted(rows: Sequence[Sequence[Hypothesis]]) -> Columns:
+    noted = {name: [getattr(row[0], name) for row in rows] for name in ABOUT_THE_SOURCE}
+    return {**noted, "unknown": list(map(len, noted["unknown"]))}
+
+
+def _until_padding(ids: list[int]) -> list[int]:
+    """The first 0 after a word ends a row."""
+    start = next((place for place, id in enumerate(ids) if id != PAD), 0)
+    return ids[: [*ids, PAD].index(PAD, start)]
