@@ -2,12 +2,17 @@
 
 import argparse
 
-from benchmarks import large_corpus, output_parts, parts, pretrained, time_to_score
+from benchmarks import answering, large_corpus, output_parts, parts, pretrained, time_to_score
 
 USUAL = [parts.steps, parts.tuned, parts.loops, parts.overheads, parts.scaling]
 USUAL += [output_parts.decoding, output_parts.serving, output_parts.starting]
 LONG = [large_corpus.corpus, time_to_score.learning]
-LONG += [pretrained.fine_tuning, pretrained.pretrained_decoding]
+LONG += [
+    pretrained.fine_tuning,
+    pretrained.pretrained_decoding,
+    pretrained.quantized,
+    answering.answering,
+]
 PARTS = {part.__name__: part for part in [*USUAL, *LONG]}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -2,9 +2,12 @@
 
 import contextlib
 import sys
+import tempfile
 import time
 
+from benchmarks.answering import weam
 from benchmarks.parts import Rows, corpus
+from benchmarks.t5_race import PROMPT, SENTENCES, lines
 from benchmarks.turns import contender, race, running
 from weam_tf.evaluation import evaluate
 
@@ -50,3 +53,27 @@ def pretrained_decoding() -> Rows:
         pairs = list(zip(ours.warm_up["outputs"], theirs.warm_up["outputs"], strict=True))
         equal = f"{sum(one == other for one, other in pairs)} of {len(pairs)}"
         yield [beam, f"{ours.rate:.1f}", f"{theirs.rate:.1f}", ours.against(theirs), equal]
+
+
+def quantized() -> Rows:
+    """t5-small as it came, from English to German with a beam of 4, as an ONNX export."""
+    sources, references = (corpus(f"multi30k/raw/valid.{side}") for side in ("en", "de"))
+    with tempfile.TemporaryDirectory() as scratch:
+        run, exact, small = (f"{scratch}/{name}" for name in ("run", "exact", "small"))
+        weam("train", "--pretrained", MODEL, "--prompt", PROMPT, "--steps", 0, "--out", run)
+        weam("export", run, exact, "--format", "onnx")
+        weam("export", run, small, "--format", "onnx", "--quantize")
+        commands = {
+            "transformers": contender("transformers_t5", "decode", MODEL, sources, 4),
+            "ONNX": contender("our_onnx_t5", exact, sources, 4),
+            "ONNX, `--quantize`": contender("our_onnx_t5", small, sources, 4),
+            "CTranslate2, int8": contender(
+                "ctranslate2_t5", MODEL, sources, 4, f"{scratch}/theirs"
+            ),
+        }
+        timings = race(list(commands.values()), ROUNDS)
+    yield ["", "Sentences/s", "To transformers", "ROUGE-1", "GB"]
+    for name, timing in zip(commands, timings, strict=True):
+        score = evaluate(timing.warm_up["outputs"], lines(references)[:SENTENCES], ["rouge"])
+        figures = f"{score['rouge1']:.2f}", f"{timing.gigabytes:.1f}"
+        yield [name, f"{timing.rate:.1f}", timing.against(timings[0]), *figures]

@@ -14,6 +14,8 @@ import weam_tf
 from weam_tf.data import Pairs, WordTokenizer
 
 ROOT = Path(__file__).parents[1]
+# It sounds out words of the letters in `saved_export.SOUNDS`, and has a lexicon of one word.
+EXPORT = ROOT / "tests/fixtures/onnx-1/export"
 METHODS = ("teacher-forcing", "weam", "r-weam", "m-weam")
 SELF_FED = METHODS[1:]
 RIVALS = ("scheduled-sampling", "top-k", "gumbel-softmax", "word-dropout")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.helpers import ROOT, number_pairs, run, write_pairs
+from tests.helpers import EXPORT, ROOT, number_pairs, run, write_pairs
 
 pytestmark = pytest.mark.slow
 
@@ -30,3 +30,26 @@ def test_an_install_outside_the_checkout_trains_generates_and_exports(kind, tmp_
     assert len(lines) == 4 and lines[1] == ""
     run([weam, "export", "run", "models"], **elsewhere)
     assert (tmp_path / "models/1/saved_model.pb").exists()
+    run([weam, "export", "run", "small", "--format", "onnx"], **elsewhere)
+    again = run([weam, "generate", "small"], b"eins\n\nzwei\n", **elsewhere).stdout.split("\n")
+    assert again == lines
+
+
+@pytest.mark.parametrize("kind", ["clone", "git"])
+def test_the_small_install_answers_and_serves_its_page(kind, tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+    pip, weam = tmp_path / "env/bin/pip", tmp_path / "env/bin/weam"
+    elsewhere = {"cwd": tmp_path, "env": {"PYTHONPATH": ""}}
+    run(["git", "clone", ROOT, tmp_path / "clone"])
+    package = "./clone/lite" if kind == "clone" else f"git+{ROOT.as_uri()}#subdirectory=lite"
+    run([pip, "install", package], **elsewhere)
+
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    assert sum(path.stat().st_size for path in packages.rglob("*")) < 250e6
+    assert (packages / "weam_tf/server/page.html").exists() and not (packages / "keras").exists()
+    assert run([weam, "generate", EXPORT], b"cab\n", **elsewhere).stdout == "k ɑ b\n"
+    assert "serve" in run([weam, "--help"], **elsewhere).stdout
+    training = [weam, "train", "--train", ROOT / "tests/fixtures/format-3/pairs.tsv", "--out", "x"]
+    assert "pip install ." in run(training, status=1, **elsewhere).stderr

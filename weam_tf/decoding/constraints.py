@@ -58,7 +58,7 @@ def _repeating_words(xp: Arrays, ids: Array, time: Array, n: int) -> Array:
     for back in range(1, n):
         recent = xp.gather(ids, xp.maximum(time - back, 0), axis=-1)
         earlier = xp.gather(ids, xp.maximum(positions - back, 0), axis=-1)
-        repeats &= earlier == recent[..., None]
+        repeats = repeats & (earlier == recent[..., None])
     return xp.where(repeats, ids, PAD)
 
 

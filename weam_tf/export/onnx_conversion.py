@@ -1,4 +1,4 @@
-"""A TensorFlow function as an ONNX graph, in the standard operations alone."""
+"""A TensorFlow function as an ONNX graph."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -12,11 +12,12 @@ from tf2onnx import optimizer, tf_loader, tfonnx
 
 from weam_tf.base.errors import InputError
 from weam_tf.export.onnx_editing import hoist_from_loops, inside_out, store
-from weam_tf.ops.products import Products, handled_by
+from weam_tf.export.onnx_operations import PlainProducts, erfc, new_axes, where
+from weam_tf.ops.products import handled_by
 
 Named = dict[str, tf.Tensor]
 
-OPSET, TO_THE_END = 18, 10**9
+OPSET = 18
 # Not its reshape optimizer, which gives attention's keys a wrong shape.
 OPTIMIZERS = {
     "loops": optimizer.LoopOptimizer,
@@ -39,7 +40,7 @@ def converted(
     names: list[str] = []
 
     def listed(*inputs: tf.Tensor) -> list[tf.Tensor]:
-        with handled_by(_PlainProducts()):
+        with handled_by(PlainProducts()):
             results = function(inputs[: len(weights)], *inputs[len(weights) :])
         names[:] = results
         return list(results.values())
@@ -49,6 +50,9 @@ def converted(
     traced = tf.function(listed, autograph=False).get_concrete_function(*specs)
     try:
         model = _model(traced, [spec.name for spec in specs], names)
+        kinds = {node.op_type for each in inside_out(model.graph) for node in each.node}
+        if lacking := sorted(kind for kind in kinds if not onnx.defs.has(kind)):
+            raise NotImplementedError(f"it has no operation {' or '.join(lacking)}")
         hoist_from_loops(model.graph)
         return _folded(model, {spec.name: x for spec, x in zip(stand_ins, weights, strict=True)})
     except Exception as error:  # those of the converter and of ONNX Runtime share no other class
@@ -71,43 +75,10 @@ def _model(traced: Any, input_names: list[str], output_names: list[str]) -> onnx
             output_names=outputs,
             tensors_to_rename=dict(zip(inputs + outputs, input_names + output_names, strict=True)),
             use_default=[x.name for x in frozen.node if x.op == "PlaceholderWithDefault"],
-            custom_op_handlers={"SelectV2": (_where, [])},
+            custom_op_handlers={"SelectV2": (where, []), "Erfc": (erfc, [])},
+            custom_rewriter=[new_axes],
         )
-        _drop_whole_slices(found)
         return optimizer.optimize_graph(found, False, OPTIMIZERS).make_model("weam_tf")
-
-
-class _PlainProducts(Products):
-    """ONNX multiplies any leading axes by a matrix, which spares nine operations of reshaping."""
-
-    def product(self, equation: str, x: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
-        x_axes, weight_axes, y_axes = equation.replace("->", ",").split(",")
-        if x_axes[:-1] == y_axes[:-1] and sorted(weight_axes) == sorted(x_axes[-1] + y_axes[-1]):
-            return tf.matmul(x, weight if weight_axes[0] == x_axes[-1] else tf.transpose(weight))
-        return super().product(equation, x, weight)
-
-
-def _drop_whole_slices(graph: Any) -> None:
-    """tf2onnx follows each `x[:, None]` with a slice of all of it."""
-    for node in graph.get_nodes():
-        if node.type == "Slice" and all(x.is_const() for x in node.inputs[1:]):
-            starts, ends, *rest = (x.get_tensor_value() for x in node.inputs[1:])
-            if not any(starts) and min(ends) >= TO_THE_END and rest[1:] in ([], [[1] * len(ends)]):
-                node.type = "Identity"
-                graph.replace_inputs(node, node.input[:1])
-
-
-def _where(graph: Any, node: Any, _name: str, _arguments: Any) -> None:
-    """tf2onnx would multiply by the mask, which is slower and lets a masked NaN through."""
-    if graph.get_dtype(node.output[0]) != onnx.TensorProto.BOOL:
-        node.type = "Where"
-        return
-    mask, x, y = node.input
-    opposite = graph.make_node("Not", [mask]).output[0]
-    node.type = "Or"
-    graph.replace_inputs(
-        node, [graph.make_node("And", each).output[0] for each in ([mask, x], [opposite, y])]
-    )
 
 
 def _folded(model: onnx.ModelProto, weights: dict[str, Any]) -> onnx.ModelProto:

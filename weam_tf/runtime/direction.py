@@ -28,8 +28,6 @@ class Graph:
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # it would keep a plan for each shape that it has seen
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Or 8-bit products overflow on processors without VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         is_small = folder.file(WEIGHTS).stat().st_size < WORTH_THREADS
         options.intra_op_num_threads = 1 if is_small else cores()
         try:

@@ -25,6 +25,9 @@ from weam_tf.runtime.subwords import tokenizer_of
 from weam_tf.runtime.texts import Side, padded
 from weam_tf.settings.search import SearchOptions
 
+# Its operations each pass over all the logits, which is quicker while they stay in the cache.
+CACHE_SHARE = 4
+
 
 class ExportedModel(Answerer):
     """An ONNX export. It answers as its `TextModel` does, and needs no TensorFlow."""
@@ -78,7 +81,7 @@ class ExportedModel(Answerer):
         return np.mean([voice.token_scores(ids[:, None])[:, 0] for voice in voices], axis=0)
 
     def _sizes(self) -> Sizes:
-        return self._held
+        return self._held._replace(position=CACHE_SHARE * self._held.position)
 
     def _searching(
         self, options: SearchOptions, columns: int, attention: bool, noise: float | None

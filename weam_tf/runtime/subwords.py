@@ -35,16 +35,17 @@ class WordPieces(Words):
 
     def _pieces(self, word: str) -> list[str]:
         """The longest first. An unknown word keeps its spelling."""
-        if word == UNKNOWN_WORD or len(word.encode()) > self.config["max_word_bytes"]:
+        if len(word.encode()) > self.config["max_word_bytes"]:
             return [word]
         pieces, start = [], 0
         while start < len(word):
             for end in range(min(start + self.longest, len(word)), start, -1):
-                if (piece := self.mark * (start > 0) + word[start:end]) in self.ids:
+                piece = self.mark * (start > 0) + word[start:end]
+                if piece in self.ids or piece == UNKNOWN_WORD:
                     break
             else:
                 return [word]
-            pieces.append(piece)
+            pieces.append(word if piece == UNKNOWN_WORD else piece)
             start = end
         return pieces
 

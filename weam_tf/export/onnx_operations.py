@@ -1,0 +1,79 @@
+"""The operations that tf2onnx converts slowly or wrongly, converted here."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+import tensorflow as tf
+from tf2onnx.utils import make_name
+
+from weam_tf.ops.numerics import IMPOSSIBLE
+from weam_tf.ops.products import Products
+
+
+class PlainProducts(Products):
+    """As one product that broadcasts, where an einsum would take some twenty operations."""
+
+    def product(self, equation: str, x: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
+        x_axes, weight_axes, y_axes = equation.replace("->", ",").split(",")
+        shared, own = weight_axes[:-2], len(x_axes) - len(weight_axes) + 1
+        is_plain = x_axes[:-1] == y_axes[:-1] and {*weight_axes[-2:]} == {x_axes[-1], y_axes[-1]}
+        if not is_plain or x_axes[own:-1] != shared or (shared and own > 1):
+            return super().product(equation, x, weight)
+        turned = weight_axes[-1] == x_axes[-1]
+        if own == 0:
+            return tf.squeeze(tf.matmul(tf.expand_dims(x, -2), weight, transpose_b=turned), -2)
+        if not shared:
+            return tf.matmul(x, weight, transpose_b=turned)
+        # The rows that share a sentence's keys make one matrix.
+        order = [*range(1, len(shared) + 1), 0, len(shared) + 1]
+        y = tf.matmul(tf.transpose(x, order), weight, transpose_b=turned)
+        return tf.transpose(y, np.argsort(order))
+
+
+def new_axes(graph: Any, nodes: list[Any]) -> list[Any]:
+    """Such as `x[..., None, :]`, where tf2onnx puts an axis in the wrong place."""
+    for node in nodes:
+        if node.type == "StridedSlice" and (axes := _added_axes(node)):
+            places = graph.make_const(make_name("axes"), np.array(axes, np.int64))
+            node.type, node.skip_conversion = "Unsqueeze", True
+            node.attr.clear()
+            graph.replace_inputs(node, [node.input[0], places.output[0]])
+    return graph.get_nodes()
+
+
+def _added_axes(node: Any) -> list[int]:
+    """None at all, if the slice does anything else."""
+    if not node.inputs[3].is_const():
+        return []
+    strides = node.inputs[3].get_tensor_value()
+    new, rest, begin, end, shrunk = (
+        {place for place in range(len(strides)) if node.get_attr_value(f"{x}_mask", 0) >> place & 1}
+        for x in ("new_axis", "ellipsis", "begin", "end", "shrink_axis")
+    )
+    if shrunk or set(strides) != {1} or len(new | rest | begin & end) < len(strides):
+        return []
+    return [place - len(strides) * any(x < place for x in rest) for place in sorted(new)]
+
+
+def where(graph: Any, node: Any, _name: str, _arguments: Any) -> None:
+    """tf2onnx would multiply by the mask, which is slower and lets a masked NaN through."""
+    (mask, x, y), known = node.input, [each.is_const() for each in node.inputs]
+    if graph.get_dtype(node.output[0]) == onnx.TensorProto.BOOL:
+        sides = [mask, x], [graph.make_node("Not", [mask]).output[0], y]
+        node.type = "Or"
+        graph.replace_inputs(node, [graph.make_node("And", side).output[0] for side in sides])
+    elif known[0] and known[2] and node.inputs[2].get_tensor_value() == IMPOSSIBLE:
+        # Ruling words out by a sum takes a third of the time, over a whole vocabulary.
+        bans = np.where(node.inputs[0].get_tensor_value(as_list=False), 0, np.float32(IMPOSSIBLE))
+        node.type = "Add"
+        graph.replace_inputs(node, [x, graph.make_const(make_name("bans"), bans).output[0]])
+    else:
+        node.type = "Where"
+
+
+def erfc(graph: Any, node: Any, _name: str, _arguments: Any) -> None:
+    """GELU is made of it."""
+    one = graph.make_const(make_name("one"), np.array(1, np.float32))
+    node.type = "Sub"
+    graph.replace_inputs(node, [one.output[0], graph.make_node("Erf", node.input).output[0]])
