@@ -50,7 +50,7 @@ def models() -> Iterator[Path]:
 
 
 def _in_turns(commands: Sequence[list], words: Path, rounds: int) -> list[tuple[float, float]]:
-    """Each command's median seconds and its megabytes, with Python's caches warm as if installed."""
+    """Each command's median seconds and megabytes. Python's caches are warm, as if installed."""
     cached = {"PYTHONPYCACHEPREFIX": str(words.parent / "cache"), "PYTHONDONTWRITEBYTECODE": ""}
 
     def timed(command: list, path: Path) -> tuple[float, float]:

@@ -12,14 +12,15 @@ from tensorflow.python.framework import kernels
 import weam_tf
 from tests.helpers import graph, number_pairs, run, tiny_batch, tiny_model, tiny_translator
 from weam_tf import InputError
-from weam_tf.graphs import budget
+from weam_tf.answering import answerer
+from weam_tf.decoding import budget
 from weam_tf.inference import text_model
 from weam_tf.models.precision import suited_precision
 
 
 def test_a_wide_beam_gets_smaller_batches(monkeypatch):
     sizes = []
-    monkeypatch.setattr(text_model, "map_rows", lambda _f, _r, size, _w: sizes.append(size) or [])
+    monkeypatch.setattr(answerer, "map_rows", lambda _f, _r, size, _w: sizes.append(size) or [])
     monkeypatch.setattr(weam_tf.TextModel, "_traced", lambda *_: object())
     translator = tiny_translator()
     for beam in (5, 1000):

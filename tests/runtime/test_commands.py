@@ -26,10 +26,10 @@ def test_generate_says_what_it_did_not_know_or_cut_and_what_was_listed():
     done = weam("generate", EXPORT, "--json", stdin=f"cab\n\naЖa\n{'ab' * 30}\noboe\n")
     best = [json.loads(line)[0] for line in done.stdout.splitlines()]
     assert [best[i]["text"] for i in (0, 1, 4)] == ["k ɑ b", "", "oʊ b oʊ"]
-    assert [x["unknown"] for x in best] == [[], [], ["Ж"], [], []]
+    assert [x["unknown"] for x in best] == [[], [], ["ж"], [], []]
     assert [x["truncated"] for x in best] == [False, False, False, True, False]
     assert [x["from_lexicon"] for x in best] == [False] * 4 + [True]
-    for notice in ("Line 3 has 'Ж'", "Line 4 was cut", "lexicon answered 1 of 5"):
+    for notice in ("Line 3 has 'ж'", "Line 4 was cut", "lexicon answered 1 of 5"):
         assert notice in done.stderr
 
 
@@ -37,7 +37,7 @@ def test_score_evaluate_info_and_help(tmp_path):
     (pairs := tmp_path / "pairs.tsv").write_text("cab\tk ɑ b\nbЖ\tk k k\n", "utf-8")
     done = weam("score", EXPORT, pairs)
     right, wrong = map(float, done.stdout.split())
-    assert right > -1 > -5 > wrong and "Line 2 has 'Ж'" in done.stderr
+    assert right > -1 > -5 > wrong and "Line 2 has 'ж'" in done.stderr
     scores = json.loads(weam("evaluate", EXPORT, "--test", pairs, "--json").stdout)
     assert scores["exact_match"] == 50
     assert "ONNX export in format 1" in weam("info", EXPORT).stdout

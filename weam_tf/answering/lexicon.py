@@ -46,10 +46,10 @@ class Lexicon:
 
     def look_up(self, text: str, prefix: str = "") -> list[Hypothesis]:
         listed = next(filter(None, map(self.answers.get, _keys(text, self._source))), ())
+        scores = {x: math.log(share) for x, share in listed if x.startswith(clean(prefix))}
         return [
-            Hypothesis(answer, answer.split(), *[math.log(share)] * 2, True, [], from_lexicon=True)
-            for answer, share in listed
-            if answer.startswith(clean(prefix))
+            Hypothesis(answer, answer.split(), score, score, True, [], from_lexicon=True)
+            for answer, score in scores.items()
         ]
 
     def before(self, search: Batched, most: int) -> Batched:

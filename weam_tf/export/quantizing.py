@@ -55,7 +55,7 @@ class _Rounding:
         return [node]
 
     def _product(self, x: str, name: str, y: str) -> Nodes:
-        matrix, nodes = numpy_helper.to_array(self.matrices[name]), []
+        matrix, nodes = numpy_helper.to_array(self.matrices[name]), Nodes()
 
         def then(operation: str, *inputs: str, domain: str = "") -> str:
             nodes.append(helper.make_node(operation, inputs, [f"{y}/{len(nodes)}"], domain=domain))

@@ -52,7 +52,7 @@ def search_step(
             own = network.select(context, sentences) if shrink else context
             return advance(network, inputs, state, own, temperature)
         own = network.select(context, tf.tile(sentences, [slots]))
-        return as_slots(advance(network, *as_rows((inputs, state)), own, temperature), slots)
+        return as_slots(advance(network, as_rows(inputs), as_rows(state), own, temperature), slots)
 
     return step, in_each_slot(first, slots)
 

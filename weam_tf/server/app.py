@@ -99,7 +99,8 @@ class Application:
             raise HTTPException(413, f"A request may hold {most:,} texts, and not {call.size:,}.")
         if not self._batcher.has_room(call):
             raise _busy()
-        outputs, gone = self._batcher.submit(call), asyncio.ensure_future(request.receive())
+        outputs = self._batcher.submit(call)
+        gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
         try:
             await asyncio.wait([outputs, gone], return_when=asyncio.FIRST_COMPLETED)
             if not outputs.done():
