@@ -52,6 +52,7 @@ def models() -> Iterator[Path]:
 def _in_turns(commands: Sequence[list], words: Path, rounds: int) -> list[tuple[float, float]]:
     """Each command's median seconds and megabytes. Python's caches are warm, as if installed."""
     cached = {"PYTHONPYCACHEPREFIX": str(words.parent / "cache"), "PYTHONDONTWRITEBYTECODE": ""}
+    cached["PYTHONUNBUFFERED"] = ""
 
     def timed(command: list, path: Path) -> tuple[float, float]:
         with path.open() as stdin, (words.parent / "outputs").open("w") as stdout:

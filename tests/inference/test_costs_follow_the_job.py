@@ -14,6 +14,7 @@ from tests.helpers import graph, number_pairs, run, tiny_batch, tiny_model, tiny
 from weam_tf import InputError
 from weam_tf.answering import answerer
 from weam_tf.decoding import budget
+from weam_tf.graphs.budget import by_length
 from weam_tf.inference import text_model
 from weam_tf.models.precision import suited_precision
 
@@ -36,7 +37,7 @@ def test_one_long_text_pads_no_other():
         shapes.append(target.shape)
         return 2 * tf.cast(target, tf.float32)
 
-    assert_allclose(budget.by_length(doubled, ids[:, :1], ids, positions=10), 2 * ids)
+    assert_allclose(by_length(doubled, ids[:, :1], ids, positions=10), 2 * ids)
     assert shapes == [(1, 50), (3, 3), (1, 1)]
 
 

@@ -5,6 +5,7 @@ import itertools
 import json
 import sys
 import textwrap
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,9 @@ def define_layout(parser: argparse.ArgumentParser) -> None:
 
 def _define_reading(parser: argparse.ArgumentParser) -> None:
     define_runs(parser)
-    parser.add_argument("--batch-size", type=int, default=64, metavar="N", help="(default: 64)")
+    parser.add_argument(
+        "--batch-size", type=int, metavar="N", help="texts at once (default: about 64)"
+    )
     parser.add_argument(
         "--encoding", default="utf-8", metavar="NAME[,NAME]", help="of the input, or of each file"
     )
@@ -96,12 +99,12 @@ def run_generate(arguments: argparse.Namespace) -> None:
     encodings = encodings_for(files, arguments.encoding)
     model = load_runs(arguments, lexicon_pairs(arguments, encodings[-1]))
     lines = iter_lines(sys.stdin.buffer, "The input", encodings[0])
-    sources, echoed = itertools.tee(texts_of(lines, "The input"))
+    sources, echoed = itertools.tee(texts_of(_flushing(lines), "The input"))
     results = model.stream(
         sources,
         prefixes=arguments.prefixes and read_texts(arguments.prefixes, encodings[1]),
         attention=arguments.attention,
-        batch_size=arguments.batch_size,
+        **_batch_size(arguments),
         window=1 if interactive else None,
         **options,
     )
@@ -115,7 +118,18 @@ def run_generate(arguments: argparse.Namespace) -> None:
     else:
         outputs = (found[0].text if found else "" for _, found in answered)
     for line in outputs:
-        print(line, flush=True)
+        sys.stdout.write(f"{line}\n")
+
+
+def _batch_size(arguments: argparse.Namespace) -> dict[str, int]:
+    return {} if arguments.batch_size is None else {"batch_size": arguments.batch_size}
+
+
+def _flushing(lines: Iterable[str]) -> Iterator[str]:
+    """All that is answered goes out before we wait for more."""
+    for line in lines:
+        yield line
+        sys.stdout.flush()
 
 
 def define_score(parser: argparse.ArgumentParser) -> None:
@@ -135,7 +149,7 @@ def run_score(arguments: argparse.Namespace) -> None:
     layout = arguments.columns, arguments.delimiter, arguments.encoding
     pairs = read_for_model(arguments.runs[0], files, *layout)
     model = load_runs(arguments)
-    for score in model.score(pairs.sources, pairs.targets, arguments.batch_size):
+    for score in model.score(pairs.sources, pairs.targets, **_batch_size(arguments)):
         by_token = " ".join(f"{x:.6f}" for x in score.token_log_probabilities)
         print(f"{score.log_probability:.6f}" + (f"\t{by_token}" if arguments.tokens else ""))
 

@@ -1,12 +1,12 @@
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from weam_tf.answering.answerer import Answerer
+from weam_tf.answering.answerer import BATCH_SIZE, Answerer
 from weam_tf.answering.lexicon import Lexicon
 from weam_tf.answering.results import Hypothesis, Score
 from weam_tf.answering.windows import Batched
@@ -27,6 +27,8 @@ from weam_tf.settings.search import SearchOptions
 
 # Its operations each pass over all the logits, which is quicker while they stay in the cache.
 CACHE_SHARE = 4
+# With so many in a batch, the fixed cost of a step matters little.
+HYPOTHESES = 512
 
 
 class ExportedModel(Answerer):
@@ -52,6 +54,15 @@ class ExportedModel(Answerer):
         masks[0, manifest["never"]] = masks[1, manifest["blank"]] = True
         prior = LengthPrior(counts) if (counts := manifest["length_counts"]) else None
         self._bounds = Bounds(self.max_source_length, prior, masks[0], masks[1], self.attends)
+
+    def stream(self, texts: Iterable[str], **options: Any) -> Iterator[list[Hypothesis]]:  # type: ignore[override]
+        """As `TextModel.stream`, but by default a narrower beam gets larger batches."""
+        slots = self.search_options(
+            {n: options[n] for n in SearchOptions.names() if n in options}
+        ).slots
+        return super().stream(
+            texts, **{"batch_size": max(HYPOTHESES // slots, BATCH_SIZE), **options}
+        )
 
     def search_ids(
         self,

@@ -69,7 +69,8 @@ class Words:
 
 class Characters(Words):
     def split_clean(self, cleaned: str) -> list[str]:
-        return unmarked(list(self.taken_apart(cleaned.replace(UNKNOWN_WORD, UNKNOWN_MARK))))
+        text = self.taken_apart(cleaned.replace(UNKNOWN_WORD, UNKNOWN_MARK))
+        return unmarked(list(text)) if UNKNOWN_MARK in text else list(text)
 
     def taken_apart(self, text: str) -> str:
         if not self.config["jamo"]:

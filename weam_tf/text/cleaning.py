@@ -19,7 +19,7 @@ def replace_each(text: str, *rules: tuple[str, str]) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    return [word for word in text.split(" ") if word]
+    return list(filter(None, text.split(" ")))
 
 
 def clean(text: str) -> str:

@@ -34,11 +34,12 @@ def allowed(choices: Choices, is_end: tf.Tensor, is_tag: tf.Tensor) -> Choices:
         tf.constant(IMPOSSIBLE, choices.skip.dtype),
         tf.range(choices.symbols.shape[-1]),
     )
-    banned = (symbols == PAD) | (symbols == END) & ~is_end[..., None]
+    # As a sum, since a mask as large as the table takes far longer outside XLA.
+    may_not_end = tf.cast(~is_end, never.dtype)[..., None] * tf.where(symbols == END, never, 0)
     return choices._replace(
         leave=tf.where(is_end, never, choices.leave),
         skip=tf.where(is_end, never, tf.where(is_tag, -never, choices.skip)),
-        symbols=tf.where(banned, never, choices.symbols),
+        symbols=choices.symbols + tf.where(symbols == PAD, never, 0) + may_not_end,
     )
 
 
