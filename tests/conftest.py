@@ -1,4 +1,6 @@
 import logging
+import os
+import tempfile
 
 import pytest
 
@@ -7,6 +9,9 @@ from tests.helpers import number_pairs, tiny_translator
 from weam_tf.base.memory import collect_less_often
 
 collect_less_often()
+# Not in the user's own cache.
+CACHE = tempfile.TemporaryDirectory()
+os.environ["WEAM_CACHE"] = CACHE.name
 
 # Scripts that tests run in processes of their own.
 collect_ignore = [

@@ -7,6 +7,7 @@ import pytest
 import weam_tf
 from tests.helpers import ROOT, number_pairs, run
 from tests.inference.test_export import as_a_stranger, assert_stock_serving_can_run
+from tests.pretrained.checkpoints import TINY
 
 pytestmark = pytest.mark.slow
 PRIVATE = r"\._[a-z]|from weam_tf\.\w+\."
@@ -30,6 +31,29 @@ def test_the_layers_and_the_decoder_can_be_reused_through_public_names(name, tmp
 def test_pronounce_learns(tmp_path):
     options = ("--words", 8000, "--epochs", 5, "--method", "teacher-forcing")
     assert last_figure("pronounce.py", *options, cwd=tmp_path) < 50
+
+
+def test_inflect_learns_from_a_table_with_tags(tmp_path):
+    stems = [a + b + c for a in "bdkmt" for b in "aou" for c in "lnrs"]
+    endings = {"N;SG": "", "N;PL": "lar", "N;LOC;SG": "da"}
+    rows = [f"{stem}\t{stem}{end}\t{tags}\n" for stem in stems for tags, end in endings.items()]
+    (tmp_path / "test").write_text("".join(rows[::7]))
+    (tmp_path / "train").write_text("".join(row for row in rows if row not in rows[::7]))
+    assert last_figure("inflect.py", "train", "test", cwd=tmp_path) > 90
+
+
+def test_t5_is_fine_tuned_by_m_weam(tmp_path):
+    """From a tiny random checkpoint, so all that it can show is that the weights move."""
+    for name, count in {"train.tsv": 200, "test.tsv": 10}.items():
+        (tmp_path / name).write_text(
+            "".join(f"{x}\t{y}\n" for x, y in number_pairs(count)), "utf-8"
+        )
+    options = ("train.tsv", "test.tsv", "--pretrained", TINY / "t5", "--epochs", 4)
+    last_figure("fine_tune_t5.py", *options, cwd=tmp_path)
+    tuned = weam_tf.load(tmp_path / "runs/t5/m-weam")
+    before = weam_tf.train(None, pretrained=str(TINY / "t5"), steps=0)
+    scores = [x.score(["eins zwei"], ["one two"])[0].log_probability for x in (before, tuned)]
+    assert scores[0] < scores[1]
 
 
 def write_corpus(tmp_path):

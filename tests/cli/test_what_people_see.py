@@ -1,6 +1,8 @@
+import argparse
 import fcntl
 import os
 import pty
+import re
 import shutil
 import struct
 import sys
@@ -12,9 +14,9 @@ import pytest
 
 import tests.saved_runs  # noqa: F401 (it registers a feed that one fixture has)
 import weam_tf
-from tests.helpers import ROOT, run
+from tests.helpers import ROOT, run, weam
 from weam_tf.callbacks import Progress
-from weam_tf.cli.main import main
+from weam_tf.cli.main import command_named, main
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -61,3 +63,12 @@ def test_info_on_a_run_needs_no_tensorflow(tmp_path):
     """
     shown = run([sys.executable, "-c", script]).stdout
     assert all(x in shown for x in ("epochs done", "validation pairs", "Unknown", "Best score"))
+
+
+def test_the_help_fits_two_screens_and_help_all_has_every_flag():
+    short, whole = (weam("train", flag).stdout for flag in ("--help", "--help-all"))
+    assert short.count("\n") <= 70 and "--pretrained" in short and "--margin" not in short
+    command_named("train")[0](parser := argparse.ArgumentParser(add_help=False))
+    flags = set(parser._option_string_actions) - {"--help-all"}
+    assert flags <= set(re.findall(r"--[\w-]+", whole))
+    assert whole.count("With --network lstm") == 1

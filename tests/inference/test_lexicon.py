@@ -26,10 +26,10 @@ def test_listed_answers_come_commonest_first_and_the_model_gets_the_rest():
     assert model.generate(["cab", "cab"], prefixes=["x", "k"]) == ["x", "k ɑ b"]
 
 
-def test_a_files_probabilities_rank_its_answers(tmp_path):
-    (path := tmp_path / "words.dict").write_text(
-        "box 1.0 b\ncab 0.25 k a b\ncab 1.0 k æ b\n", "utf-8"
-    )
+@pytest.mark.parametrize("point", ".,")
+def test_a_files_probabilities_rank_its_answers(point, tmp_path):
+    text = "box 1.0 b\ncab 0.25 k a b\ncab 1.0 k æ b\n".replace(".", point)
+    (path := tmp_path / "words.dict").write_text(text, "utf-8")
     (found,) = weam_tf.load(EXPORT, lexicon=path).search(["cab"], n_best=2)
     assert [x.text for x in found] == ["k æ b", "k a b"]
     assert math.exp(found[0].log_probability) == pytest.approx(0.8)

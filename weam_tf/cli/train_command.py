@@ -1,12 +1,16 @@
 import argparse
+import dataclasses
 import logging
 import shlex
 import textwrap
 import time
+from collections.abc import Sequence
 from typing import Any
 
+from weam_tf.base.compiler import compile_sooner
 from weam_tf.base.memory import keep_freed_memory
 from weam_tf.networks.families import FAMILIES
+from weam_tf.networks.family import Family
 from weam_tf.objectives.named_methods import MethodFlags
 from weam_tf.objectives.options import LossOptions
 from weam_tf.runs.implied import checked
@@ -20,7 +24,8 @@ from weam_tf.runs.settings import (
     all_families,
     read_config,
 )
-from weam_tf.settings.flags import add_flags, as_flag, given
+from weam_tf.settings.flags import add_flag, add_flags, as_flag, given
+from weam_tf.settings.options import describe
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +35,17 @@ EXAMPLE = """\
   weam train --train train.de train.en --valid valid.de valid.en --out run --minutes 30
 
 Whatever no flag sets is chosen from the data. Running it again carries on."""
-# A flag stands in the first group that lists it, and otherwise under Training.
+CONFIG_HELP = "settings in a file; flags override them"
+# What --help shows.
+COMMON = {
+    "Most people need only": ("train", "valid", "out", "minutes"),
+    "Reading a file": ("columns", "delimiter", "encoding"),
+    "Starting from another model": ("pretrained", "prompt", "init_from", "teacher"),
+    "Overruling a choice": ("network", "tokenizer", "method", "epochs", "ensemble", "seed"),
+}
+# In --help-all, a flag stands in the first group that lists it, and otherwise under Training.
 GROUPS = {
-    "Most people need only": ("train", "valid", "out", "minutes", "ensemble", "init_from"),
+    "Most people need only": COMMON["Most people need only"],
     "Files": FileFlags.names(),
     "Distillation": TeacherFlags.names(),
     "Tokens": [name for name in DataFlags.names() if name != "preset"],
@@ -44,21 +57,47 @@ GROUPS = {
 
 
 def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
+    """Its help shows the common flags, and the flags that `parser` has already."""
     parser.usage = "%(prog)s --train FILE [FILE] --out FOLDER [flags]"
-    done = set(leave_out)
-    families = all_families() if parser.get_default("imported") else FAMILIES.values()
+    families = all_families() if parser.get_default("imported") else list(FAMILIES.values())
     taken = {flag[2:].replace("-", "_") for flag in parser._option_string_actions} | {"import"}
+
+    class HelpAll(argparse.Action):
+        def __call__(self, *_: Any) -> None:  # type: ignore[override]
+            whole = argparse.ArgumentParser(parser.prog, parser.usage, add_help=False)
+            _define_all(whole, families, {*leave_out}, taken)
+            whole.print_help()
+            parser.exit()
+
+    parser.add_argument("--help-all", action=HelpAll, nargs=0, help="show every flag of training")
+    groups = {title: parser.add_argument_group(title) for title in COMMON}
+    titles = {name: title for title, names in COMMON.items() for name in names}
+    fields = {field.name: field for field in dataclasses.fields(Settings)}
+    for field in (x for family in families for x in dataclasses.fields(family.options)):
+        if field.name not in taken:
+            fields.setdefault(field.name, field)
+    for name, field in fields.items():
+        if name in titles and name not in leave_out:
+            add_flag(groups[titles[name]], field, describe(field, name in CHOSEN))
+        elif name not in leave_out:
+            add_flag(parser, field, argparse.SUPPRESS)
+    parser.add_argument("--config", metavar="FILE.toml", help=CONFIG_HELP)
+
+
+def _define_all(
+    parser: argparse.ArgumentParser, families: Sequence[Family], done: set[str], taken: set[str]
+) -> None:
     for title, names in GROUPS.items():
         group = parser.add_argument_group(title)
         add_flags(group, Settings, done | (set(Settings.names()) - set(names)), CHOSEN)
         done.update(names)
-        for family in families if "network" in names else ():
+        for family in families if title == "Network" else ():
             shared = ", ".join(as_flag(name) for name in family.options.names() if name in done)
             text = shared and textwrap.fill(f"It takes {shared}, as above.", 76)
             own = parser.add_argument_group(f"With --network {family.name}", text or None)
             add_flags(own, family.options, done | taken, family.chosen)
             done.update(family.options.names())
-    group.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
+    group.add_argument("--config", metavar="FILE.toml", help=CONFIG_HELP)
 
 
 def define_with_example(parser: argparse.ArgumentParser) -> None:
@@ -82,6 +121,7 @@ def run_train(arguments: argparse.Namespace) -> None:
     started, values = time.monotonic(), checked(setting_values(arguments))
     FileFlags.picked_from(values).check_complete(trains=values.get("steps") != 0)
     keep_freed_memory()
+    compile_sooner()
     from weam_tf.runs.run import train
 
     out = train(values, started=started).out

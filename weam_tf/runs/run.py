@@ -33,6 +33,8 @@ from weam_tf.runs.untrained import save_untrained
 
 # However short its minutes, a run takes this many steps.
 LEAST_STEPS = 20
+# A longer run says what a shorter one would be.
+LONG_MINUTES = 10
 
 log = logging.getLogger(__name__)
 
@@ -159,9 +161,16 @@ def _time(setup: Setup, started: float, members_are_free: bool) -> None:
         if (steps := pace.steps_in(seconds, members)) < LEAST_STEPS:
             log.warning(f"--minutes {settings.minutes:g} is too short: starting up takes it all.")
         setup.set_length(max(steps, LEAST_STEPS), members)
-    total = in_words(spent + pace.seconds(setup.steps, members))
-    each = f" for each of {members} members" * (members > 1)
-    log.info(f"With {setup.steps:,} steps{each}, the run will take about {total} in all.")
+    total = spent + pace.seconds(setup.steps, members)
+    each, shorter = f" for each of {members} members" * (members > 1), ""
+    if not settings.minutes and total > 60 * LONG_MINUTES:
+        minutes = round(total / 60 / 3)
+        if share := round(100 * pace.steps_in(60 * minutes - spent, members) / setup.steps):
+            shorter = f" In another folder, --minutes {minutes} would do about {share}% of that."
+    log.info(
+        f"With {setup.steps:,} steps{each}, the run will take about {in_words(total)} in all."
+        f"{shorter}"
+    )
 
 
 def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:

@@ -30,23 +30,23 @@ def add_flags(
     chosen: Collection[str] = (),
 ) -> None:
     for field in dataclasses.fields(options):
-        if field.name in leave_out:
-            continue
-        kind, text = value_type(field), describe(field, field.name in chosen)
-        parsing: dict[type, dict[str, Any]] = {
-            bool: {"action": argparse.BooleanOptionalAction},
-            tuple: {"nargs": "+", "metavar": "FILE"},
-            int: {"type": int, "metavar": "N"},
-            float: {"type": float, "metavar": "X"},
-            str: {"metavar": "NAME"},
-            object: {"type": _literal, "metavar": "VALUE"},
-        }
-        if field.metadata["listed"]:
-            parsing[str].update(nargs="+", action=Joined)
-        flag = as_flag(field.metadata["flag"] or field.name)
-        parser.add_argument(
-            flag, dest=field.name, default=argparse.SUPPRESS, help=text, **parsing[kind]
-        )
+        if field.name not in leave_out:
+            add_flag(parser, field, describe(field, field.name in chosen))
+
+
+def add_flag(parser: argparse._ActionsContainer, field: dataclasses.Field[Any], text: str) -> None:
+    parsing: dict[type, dict[str, Any]] = {
+        bool: {"action": argparse.BooleanOptionalAction},
+        tuple: {"nargs": "+", "metavar": "FILE"},
+        int: {"type": int, "metavar": "N"},
+        float: {"type": float, "metavar": "X"},
+        str: {"metavar": "NAME"},
+        object: {"type": _literal, "metavar": "VALUE"},
+    }
+    if field.metadata["listed"]:
+        parsing[str].update(nargs="+", action=Joined)
+    flag, own = as_flag(field.metadata["flag"] or field.name), parsing[value_type(field)]
+    parser.add_argument(flag, dest=field.name, default=argparse.SUPPRESS, help=text, **own)
 
 
 def given(arguments: argparse.Namespace, options: Any) -> dict[str, Any]:

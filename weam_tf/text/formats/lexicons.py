@@ -10,7 +10,8 @@ import regex
 from weam_tf.text.formats.kinds import share
 
 MAX_PHONES, MAX_PHONE_LETTERS = 400, 2.5
-DECIMAL = r"(?:\d*\.\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+)"
+# A spreadsheet may write a probability with a comma.
+DECIMAL = r"(?:\d*\.\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+|0,\d+|1,0\b)"
 # The pronunciation's probability, and then perhaps three figures for the silence around it. Some
 # phone sets have digits, so whole numbers are taken only where all three figures stand.
 FIGURES = rf"(?:{DECIMAL}|1)(?:(?:\s+(?:{DECIMAL}|\d+)){{3}}|(?:\s+{DECIMAL})*)"
@@ -51,7 +52,7 @@ class Lexicon:
                 cells = re.sub(r"\s#\s.*", "", cells[0]).split(maxsplit=1) or cells
         if self.weighted and (parts := self.weighted.fullmatch("\t".join(cells).rstrip())):
             cells = list(parts.groups())
-            self.weights[self.made] = float(parts.string[parts.end(1) :].split()[0])
+            self.weights[self.made] = _number(parts.string[parts.end(1) :].split()[0])
             self.counts["probabilities left out"] += 1
         if cells[0].endswith(")") and (numbered := NUMBERED.fullmatch(cells[0])):
             cells = [numbered[1], *cells[1:]]
@@ -102,13 +103,17 @@ def find_lexicon(
     return None
 
 
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
 def _weighted(entries: Sequence[list[str]], declared: bool) -> re.Pattern[str] | None:
     lines = ["\t".join(entry).rstrip() for entry in entries]
     is_usual = share(WEIGHTED.fullmatch, lines) > 0.5
     # First figures above 1 are no probabilities, so they belong to the text.
     figure = re.compile(rf"\s({DECIMAL}|\d+)\s" if is_usual else rf"\t({DECIMAL})\s")
     figures = [found[1] for found in map(figure.search, lines) if found]
-    if not declared and share(lambda text: float(text) > 1, figures) > 0.05:
+    if not declared and share(lambda text: _number(text) > 1, figures) > 0.05:
         return None
     return WEIGHTED if is_usual else SURELY_WEIGHTED
 
