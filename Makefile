@@ -29,7 +29,7 @@ lint: .venv/installed
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal -m 'not slow'
 
-# The TensorFlow of the oldest TF Serving that docs/serving.md names.
+# The TensorFlow of the oldest TF Serving that docs/shipping.md names.
 .peers/oldest/installed:
 	$(PYTHON) -m venv .peers/oldest
 	.peers/oldest/bin/pip install --quiet 'tensorflow==2.20.*' 'tensorflow-text==2.20.*'

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md. Run it on a quiet machine."""
+"""Prints the tables of docs/results.md. Run it on a quiet machine."""
 
 import argparse
 

@@ -16,15 +16,20 @@ SHRINK = {"train": TINY, "compare": f"{TINY} --seeds 1 --jobs 2"}
 
 
 def pages_of(root):
-    return [root / "README.md", *sorted((root / "docs").glob("*.md"))]
+    """In the README's order, in which a page may use the runs of those before it."""
+    listed = re.findall(r"^\| \[.*?\]\((docs/\w+\.md)\)", (root / "README.md").read_text(), re.M)
+    assert sorted(listed) == sorted(f"docs/{page.name}" for page in root.glob("docs/*.md"))
+    return [root / name for name in ("README.md", *listed)]
 
 
-PAGES, TUTORIAL = pages_of(ROOT), ROOT / "docs/tutorial.md"
+PAGES = pages_of(ROOT)
+TUTORIAL = re.search(r"## A first model.*?\n## ", (ROOT / "docs/sentences.md").read_text(), re.S)[0]
 WITH_WEAM = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    text = page.read_text("utf-8").replace(TUTORIAL, "")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
 def run_session(page):
@@ -58,7 +63,9 @@ def files_of_the_manual(folder):
 def run_commands(page, folder):
     env = {**WITH_WEAM, "D": "."}
     script = "".join(blocks(page, "sh")).replace("\\\n", "")
-    for line, name in re.findall(r"^(weam (\w+).*)", script, re.M):
+    script = re.sub(r" +# .*", "", script).replace("python recipes/", f"python {ROOT}/recipes/")
+    commands = r"^((?:.*\| )?weam (?!serve)(\w+).*|python .*english_words.*)"
+    for line, name in re.findall(commands, script, re.M):
         command = f"{line} {SHRINK.get(name, '')}"
         run(["bash", "-o", "pipefail", "-c", command], cwd=folder, env=env)
 
@@ -74,13 +81,13 @@ def run_pages(pages, folder):
 
 @pytest.mark.slow
 def test_every_weam_command_and_python_block_runs(tmp_path):
-    run_pages([page for page in PAGES if page != TUTORIAL], files_of_the_manual(tmp_path))
+    run_pages(PAGES, files_of_the_manual(tmp_path))
 
 
 @pytest.mark.slow
 def test_the_tutorial_gives_what_it_shows(tmp_path):
     runners = {"python": [sys.executable, "-c"], "sh": ["bash", "-e", "-o", "pipefail", "-c"]}
-    steps = re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL.read_text("utf-8"), re.M | re.S)
+    steps = re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL, re.M | re.S)
     assert [language for language, _ in steps].count("text") == 2
     printed = None
     for language, code in steps:

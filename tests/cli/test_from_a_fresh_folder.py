@@ -75,7 +75,8 @@ def test_the_report_reads_a_test_file_as_the_run_did(folder):
 
 @pytest.mark.slow
 def test_the_manuals_network_works_from_the_command_line(tmp_path):
-    code = blocks(ROOT / "docs/networks.md", "python")[0].partition("\n\n\npairs =")[0]
+    (code,) = (x for x in blocks(ROOT / "docs/extending.md", "python") if "class SmallGRU" in x)
+    code = code.partition("\n\n\npairs =")[0]
     marked = code.replace("width", "hidden") + "\nopen('imported', 'w').close()\n"
     (tmp_path / "my_project.py").write_text(marked)
     write(tmp_path / "pairs.tsv", number_pairs(100))

@@ -9,7 +9,8 @@ from tests.inference.test_export import assert_stock_serving_can_run
 from tests.networks.own_parts import model_of
 from weam_tf import InputError
 from weam_tf.answering.kaldi import lexicon_lines
-from weam_tf.data import CharTokenizer, Pairs
+from weam_tf.answering.lexicon import Lexicon
+from weam_tf.data import CharTokenizer, Pairs, WordTokenizer
 from weam_tf.inference import Hypothesis
 
 
@@ -40,6 +41,14 @@ def test_one_that_is_the_wrong_way_round_or_empty_is_refused():
         weam_tf.load(EXPORT, lexicon=Pairs(["k ɑ b"], ["cab"]))
     with pytest.raises(InputError, match="no entries"):
         weam_tf.load(EXPORT, lexicon=Pairs([], []))
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "answer"), [(WordTokenizer, "k a b", "bak"), (CharTokenizer, "한국", "pan")]
+)
+def test_one_whose_sources_are_split_by_the_model_is_not_refused(kind, source, answer):
+    lexicon = Lexicon.of(Pairs([source], [answer]), kind.from_texts([source, "p a n"]))
+    assert lexicon.look_up(source)[0].text == answer
 
 
 def test_a_saved_model_looks_up_case_and_tags_as_python_does(tmp_path):

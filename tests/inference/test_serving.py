@@ -13,7 +13,7 @@ from tests.helpers import ROOT, number_pairs, run, tiny_model
 from tests.inference.test_export import TEXTS, as_a_stranger
 from weam_tf.data.tokenizers import tokenizer_kinds
 
-BATCHING = (ROOT / "docs/serving.md").read_text().partition("`batching.txt`:")[2].split("```")[1]
+BATCHING = (ROOT / "docs/shipping.md").read_text().partition("`batching.txt`:")[2].split("```")[1]
 OLDEST = ROOT / ".peers/oldest/bin/python"
 
 

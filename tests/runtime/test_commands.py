@@ -9,9 +9,11 @@ import pytest
 from tests.helpers import EXPORT, ROOT, run
 from weam_tf.data import read_pairs
 
-ABSENT = "tensorflow keras h5py matplotlib huggingface_hub safetensors onnx tf2onnx resource"
+# Windows lacks the last two.
+ABSENT = "tensorflow keras h5py matplotlib huggingface_hub safetensors onnx tf2onnx resource fcntl"
 SMALL = f"""if True:
     import sys, weam_tf
+    import portalocker  # sacrebleu's, which has another way on Windows
     sys.modules.update(dict.fromkeys({ABSENT!r}.split()))
     from weam_tf.cli.main import main
     sys.exit(main())

@@ -23,9 +23,9 @@ def copy(tmp_path):
 
 
 def change_manifest(folder, **changes):
-    manifest = json.loads((folder / "export.json").read_text())
+    manifest = json.loads((folder / "weam_onnx.json").read_text())
     manifest["files"] = {name: fingerprint(folder / name) for name in manifest["files"]}
-    (folder / "export.json").write_text(json.dumps(manifest | changes))
+    (folder / "weam_onnx.json").write_text(json.dumps(manifest | changes))
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in EXPORT.glob("*")))
@@ -39,7 +39,7 @@ def test_any_file_that_is_cut_short_or_missing_is_named(name, copy):
 
 
 def test_a_newer_format_is_refused_as_that(copy):
-    (copy / "export.json").write_text('{"format_version": 2}')
+    (copy / "weam_onnx.json").write_text('{"format_version": 2}')
     with pytest.raises(InputError, match="newer format"):
         weam_tf.load(copy)
 
@@ -59,7 +59,7 @@ def test_nothing_outside_the_folder_is_read(copy, tmp_path):
         change_manifest(copy, files={name: fingerprint(outside)})
         with pytest.raises(InputError, match="outside its folder"):
             weam_tf.load(copy)
-        shutil.copy(EXPORT / "export.json", copy)
+        shutil.copy(EXPORT / "weam_onnx.json", copy)
 
 
 def test_only_an_export_that_agrees_with_its_model_replaces_an_earlier_one(copy, monkeypatch):

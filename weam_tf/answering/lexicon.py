@@ -2,12 +2,14 @@
 
 import collections
 import math
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, Self
 
 from weam_tf.answering.results import Hypothesis
 from weam_tf.answering.windows import Batched
 from weam_tf.base.errors import InputError
+from weam_tf.base.ids import FIRST_WORD, PRETRAINED
 from weam_tf.text.cleaning import clean, folded
 from weam_tf.text.lines import is_blank
 from weam_tf.text.pairs import Pairs
@@ -79,16 +81,20 @@ def _ranked(weights: dict[str, float]) -> Answers:
 
 def _check_sides(pairs: Pairs, source: Any) -> None:
     """A lexicon that was read the wrong way round would never answer, and nobody would be told."""
-    alphabet, spaced = (
-        set("".join(source.vocabulary).lower()),
-        slice(None, None, len(pairs) // SAMPLE + 1),
-    )
+    if source.kind == PRETRAINED:  # its tokens need not be written in the text's letters
+        return
+    alphabet = _letters(" ".join(source.vocabulary[FIRST_WORD:]))
+    spaced = slice(None, None, len(pairs) // SAMPLE + 1)
     sources, targets = (
-        sum(alphabet.issuperset(text_of(text).lower()) for text in side[spaced])
+        [_letters(text_of(text)) <= alphabet for text in side[spaced]]
         for side in (pairs.sources, pairs.targets)
     )
-    if 10 * sources < targets:
+    if sum(targets) > max(10 * sum(sources), len(targets) / 2):
         raise InputError(
             f"The lexicon's answers are in the model's input alphabet, and its sources, such as "
             f"{pairs.sources[0][:40]!r}, are not. Say which is which with --columns."
         )
+
+
+def _letters(text: str) -> set[str]:
+    return set(unicodedata.normalize("NFD", text.lower())) - {" "}

@@ -1,5 +1,4 @@
 import contextlib
-import fcntl
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +8,8 @@ from weam_tf.base.errors import InputError
 @contextlib.contextmanager
 def sole_writer(lock_file: Path) -> Iterator[None]:
     """Keep other processes out. The system frees the lock however this one ends."""
+    import fcntl  # Windows lacks it, and must still be able to print the help
+
     lock_file.parent.mkdir(parents=True, exist_ok=True)
     with lock_file.open("a") as file:
         try:

@@ -1,4 +1,4 @@
-"""Writing an ONNX export, which `runtime` loads. docs/onnx.md describes its files."""
+"""Writing an ONNX export, which `runtime` loads. docs/shipping.md describes its files."""
 
 import contextlib
 import hashlib
@@ -60,9 +60,14 @@ def write(
         _write_json(partial / MANIFEST, manifest)
         check(ExportedModel(Folder(partial)), graphs, quantized)
         _check_replaceable(place)
-        if place.exists():
-            place.rename(Path(scratch, "old"))
-        partial.rename(place)
+        old = Path(scratch, "old")
+        try:
+            if place.exists():
+                place.rename(old)
+            partial.rename(place)
+        finally:
+            if old.exists() and not place.exists():
+                old.rename(place)
     return directory
 
 

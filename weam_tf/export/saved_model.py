@@ -1,4 +1,4 @@
-"""A SavedModel for stock TF Serving. docs/serving.md lists its signatures."""
+"""A SavedModel for stock TF Serving. docs/shipping.md lists its signatures."""
 
 import dataclasses
 import tempfile

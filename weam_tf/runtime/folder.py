@@ -1,4 +1,4 @@
-"""The files of an ONNX export. docs/onnx.md describes them."""
+"""The files of an ONNX export. docs/shipping.md describes them."""
 
 import json
 import zlib
@@ -9,7 +9,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.versions import ONNX_FORMAT_VERSION, check_not_newer
 from weam_tf.text.layout import Layout
 
-MANIFEST, WEIGHTS, LEXICON = "export.json", "weights.bin", "lexicon.json"
+MANIFEST, WEIGHTS, LEXICON = "weam_onnx.json", "weights.bin", "lexicon.json"
 SIDES = ("source", "target")
 CHUNK_BYTES = 2**20
 

@@ -33,7 +33,7 @@ class GuardedFeed(BuiltInFeed):
         self.mix = SoftEmbeddingFeed(self.options.feed_rate, dtype=self.dtype_policy, name="mix")
 
     def call(self, prediction: Prediction) -> Bundle:
-        # A gradient through the weights cost BLEU; see docs/results.md.
+        # A gradient through the weights cost BLEU.
         logits, targets = tf.stop_gradient(prediction.logits), prediction.targets
         words, top = short_list(logits, MAX_WORDS)
         floor = tf.maximum(top[:, 0] - self.options.margin, top[:, -1])
