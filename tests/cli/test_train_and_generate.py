@@ -21,6 +21,7 @@ def training(tmp_path_factory):
         *("--valid", *write_pairs(folder, TEST, "valid"), "--config", folder / "small.toml"),
         *("--steps", 490, "--learning-rate", 0.01, "--dropout", 0, "--buckets", 1),
         *("--method", "m-weam", "--metric", "exact_match", "--start", "bridge", "--tensorboard"),
+        "--no-weigh-repeats",
     ]
     return folder / "run", list(map(str, arguments)), weam(*arguments)
 

@@ -49,7 +49,7 @@ def test_no_settings_give_a_model_that_has_learned():
 
 @pytest.mark.slow
 def test_a_run_keeps_its_choices_and_can_be_extended_once_finished(tmp_path, caplog):
-    train(tmp_path, steps=7)
+    train(tmp_path, steps=7, weigh_repeats=False)
     assert "Chosen from the data: --tokenizer word" in caplog.text and "take about" in caplog.text
     assert recorded(tmp_path)["tracking"] and updates(tmp_path) == 7
     with pytest.raises(InputError, match="steps was 7 and is now 6. A run can only be made longer"):
@@ -83,10 +83,10 @@ def test_members_are_the_runs_of_their_seeds_and_an_ensemble_resumes(tmp_path):
 def test_minutes_set_the_steps_and_the_compiled_schedule(tmp_path, monkeypatch):
     monkeypatch.setattr("weam_tf.runs.pace._time_steps", lambda *_: (0.0, 20.0))
     monkeypatch.setattr("weam_tf.runs.run.time.monotonic", lambda: 0.0)
-    fitted = train(tmp_path / "fitted", minutes=10, validations=1)
+    fitted = train(tmp_path / "fitted", minutes=10, validations=1, weigh_repeats=False)
     steps = recorded(tmp_path / "fitted")["steps"]
     assert steps == updates(tmp_path / "fitted") == 28
-    fixed = train(tmp_path / "fixed", steps=steps, validations=1)
+    fixed = train(tmp_path / "fixed", steps=steps, validations=1, weigh_repeats=False)
     for a, b in zip(fitted.model.get_weights(), fixed.model.get_weights(), strict=True):
         np.testing.assert_allclose(a, b, atol=1e-3)
 
