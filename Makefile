@@ -35,8 +35,13 @@ test: lint
 	.peers/oldest/bin/pip install --quiet 'tensorflow==2.20.*' 'tensorflow-text==2.20.*'
 	touch $@
 
-test-all: lint .venv/installed-bench .peers/oldest/installed
-	$(BIN)/pytest -n 2 --dist worksteal
+# In three parts, since a process keeps about 100 MB for each model that it has compiled.
+SLOW := $(BIN)/pytest -n 2 --dist worksteal -m slow
+MODELS := tests/layers tests/models tests/objectives tests/pretrained
+test-all: test .venv/installed-bench .peers/oldest/installed
+	$(SLOW) tests/networks
+	$(SLOW) $(MODELS)
+	$(SLOW) $(addprefix --ignore=,tests/networks $(MODELS))
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(PARTS)

@@ -17,7 +17,7 @@ from benchmarks.turns import contender, race
 
 WEAM = [sys.executable, "-m", "weam_tf"]
 PHONETISAURUS = PEERS / "words/bin/phonetisaurus"
-ROUNDS, BULK_ROUNDS, BULK = 7, 3, 40_000
+ROUNDS, BULK_ROUNDS, BULK = 5, 3, 40_000
 
 
 def weam(*arguments: object) -> None:
@@ -93,9 +93,9 @@ def answering() -> Rows:
             yield ["First answer", name, f"{seconds:.2f} s", ratio, f"{size:.0f}"]
 
         bulk = {"Phonetisaurus": theirs, "One member, greedy": [*member, "--beam", "1"]}
-        bulk["The default model"] = default
         found = _in_turns(list(bulk.values()), folder / "many", BULK_ROUNDS)
-        for name, (seconds, size) in zip(bulk, found, strict=True):
+        found += _in_turns([default], folder / "many", 1)
+        for name, (seconds, size) in zip([*bulk, "The default model"], found, strict=True):
             ratio = f"{found[0][0] / seconds:.2f}"
             yield ["Words a second", name, f"{BULK / seconds:,.0f}", ratio, f"{size:.0f}"]
 

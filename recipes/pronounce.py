@@ -38,9 +38,9 @@ length = {"epochs": args.epochs} if args.epochs else {"minutes": args.minutes}
 speaker = weam_tf.train(train, valid, out=args.out, method=args.method, **length)
 
 predictions = speaker.generate(test_words)
-print(f"\n{'held-out word':18}{'predicted':34}dictionary")
+print(f"\n{'held-out word':21}{'predicted':34}dictionary")
 for word, prediction in zip(test_words[:12], predictions, strict=False):
-    print(f"{word:18}{prediction:34}{sounds[word][0]}")
+    print(f"{word:17} -> {prediction:34}{sounds[word][0]}")
 
 # Any of a word's pronunciations counts as right.
 most = max(len(sounds[word]) for word in test_words)
