@@ -12,6 +12,7 @@ from tf2onnx import optimizer, tf_loader, tfonnx
 
 from weam_tf.base.errors import InputError
 from weam_tf.export.onnx_editing import hoist_from_loops, inside_out, store
+from weam_tf.export.onnx_lstm import lstm
 from weam_tf.export.onnx_operations import PlainProducts, erfc, new_axes, where
 from weam_tf.ops.products import handled_by
 
@@ -75,7 +76,11 @@ def _model(traced: Any, input_names: list[str], output_names: list[str]) -> onnx
             output_names=outputs,
             tensors_to_rename=dict(zip(inputs + outputs, input_names + output_names, strict=True)),
             use_default=[x.name for x in frozen.node if x.op == "PlaceholderWithDefault"],
-            custom_op_handlers={"SelectV2": (where, []), "Erfc": (erfc, [])},
+            custom_op_handlers={
+                "SelectV2": (where, []),
+                "Erfc": (erfc, []),
+                "BlockLSTMV2": (lstm, []),
+            },
             custom_rewriter=[new_axes],
         )
         return optimizer.optimize_graph(found, False, OPTIMIZERS).make_model("weam_tf")

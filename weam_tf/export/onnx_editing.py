@@ -1,5 +1,6 @@
 """Changes to a finished ONNX graph."""
 
+import copy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -53,8 +54,23 @@ def _hoist(loop: onnx.NodeProto, body: onnx.GraphProto, used: set[str]) -> None:
             body.node.insert(0, alias)
             del loop.input[given], body.input[given]
         del loop.output[place], body.output[place + 1]
-    needed = {output.name for output in body.output}
-    needed |= {name for x in inside_out(body) for node in x.node for name in node.input}
-    for place in reversed(range(len(body.node))):
-        if needed.isdisjoint(body.node[place].output):
-            del body.node[place]
+    _prune(body)
+
+
+def without_last_output(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A copy, since ONNX Runtime works every output out, whichever it is asked for."""
+    shorter = copy.deepcopy(model)
+    del shorter.graph.output[-1]
+    _prune(shorter.graph)
+    return shorter
+
+
+def _prune(graph: onnx.GraphProto) -> None:
+    """A graph lists each operation after its inputs."""
+    needed = {output.name for output in graph.output}
+    for place, node in reversed(list(enumerate(graph.node))):
+        if needed.isdisjoint(node.output):
+            del graph.node[place]
+            continue
+        inner = [x for each in node.attribute if each.HasField("g") for x in inside_out(each.g)]
+        needed.update(node.input, *(each.input for x in inner for each in x.node))

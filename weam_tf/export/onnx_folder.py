@@ -15,8 +15,9 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.versions import ONNX_FORMAT_VERSION
 from weam_tf.data.tokenizers.tokenizer_kinds import for_runtime
 from weam_tf.export.onnx_check import check
-from weam_tf.export.onnx_editing import store
+from weam_tf.export.onnx_editing import store, without_last_output
 from weam_tf.export.onnx_graphs import graphs_of
+from weam_tf.export.onnx_lstm import whole_lstms
 from weam_tf.export.quantizing import quantize
 from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.graphs.voices import directions
@@ -104,7 +105,11 @@ def _search(graphs: Graphs, options: SearchOptions) -> dict[str, Any]:
 
 def _write_graphs(folder: Path, graphs: Graphs, quantized: bool) -> list[dict[str, Any]]:
     listed, offsets = [], dict[bytes, int]()
-    with (folder / WEIGHTS).open("wb") as weights:
+    # Only plain products can be quantised.
+    with (
+        (folder / WEIGHTS).open("wb") as weights,
+        (contextlib.nullcontext if quantized else whole_lstms)(),
+    ):
         for network in directions(graphs.model.network):
             name = "backward" if is_backward(network) else "forward"
             for part, model in graphs_of(network, graphs.temperature):
@@ -112,6 +117,9 @@ def _write_graphs(folder: Path, graphs: Graphs, quantized: bool) -> list[dict[st
                     quantize(model.graph)
                 for tensor in model.graph.initializer:
                     _move(tensor, weights, offsets)
+                if part == "step" and network.attends:
+                    (folder / f"{name}-attend.onnx").write_bytes(model.SerializeToString())
+                    model = without_last_output(model)
                 (folder / f"{name}-{part}.onnx").write_bytes(model.SerializeToString())
             contexts = sum(x.name.startswith("context") for x in model.graph.input)
             listed.append({"name": name, "broadcasts": network.broadcasts, "contexts": contexts})

@@ -1,5 +1,6 @@
 """One direction of an exported network, in ONNX Runtime."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -46,9 +47,16 @@ class Direction:
     def __init__(self, folder: Folder, name: str, broadcasts: bool, contexts: int) -> None:
         self.backwards = True if name == "backward" else None
         self.broadcasts, self.contexts = broadcasts, contexts
-        self.encode, self.select, self.step = (
-            Graph(folder, f"{name}-{part}.onnx") for part in ("encode", "select", "step")
-        )
+        self._folder, self._name = folder, name
+        self.encode, self.select, self.step = map(self._graph, ("encode", "select", "step"))
+
+    @functools.cached_property
+    def attend(self) -> Graph:
+        """A step that also gives the attention."""
+        return self._graph("attend")
+
+    def _graph(self, part: str) -> Graph:
+        return Graph(self._folder, f"{self._name}-{part}.onnx")
 
 
 class Voice:
@@ -101,6 +109,7 @@ class Voice:
         direction, length = self._direction, np.array(self._longest + 1, np.int32)
         self._encoded = self._encoded or direction.encode(self._turned(self._source), length)
         whole, first = self._encoded[: direction.contexts], self._encoded[direction.contexts :]
+        graph = direction.attend if self._attention else direction.step
         copies = 1 if direction.broadcasts else slots
         context, rows = whole, len(self._source) if copies == 1 else 0
 
@@ -112,7 +121,7 @@ class Voice:
             inputs: Sequence[np.ndarray] = (ids, *state)
             if not direction.broadcasts:
                 inputs = [x.reshape(ids.size, *x.shape[2:]) for x in inputs]
-            results: Sequence[np.ndarray] = direction.step(*inputs, *context)
+            results: Sequence[np.ndarray] = graph(*inputs, *context)
             if not direction.broadcasts:
                 results = [x.reshape(*ids.shape, *x.shape[1:]) for x in results]
             following, attention = results[1 : len(inputs)], results[len(inputs) :]

@@ -1,3 +1,5 @@
+import contextvars
+import itertools
 from typing import Any
 
 import keras
@@ -17,6 +19,9 @@ DIRECTIONS = {"forward": (False,), "reversed": (True,), "bidirectional": (False,
 GATE_BIASES = (0.0, 1.0, 0.0, 2.0)
 
 State = tuple[tf.Tensor, tf.Tensor]
+
+# An export may set it to a function that runs one LSTM over all positions, in place of the loop.
+WHOLE_LSTM = contextvars.ContextVar[Any]("whole_lstm", default=None)
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -98,17 +103,21 @@ class LSTMBlock(Block):
             pairs = zip(sequences, DIRECTIONS[self.direction], strict=True)
             return [tf.reverse(each, [0]) if backward else each for each, backward in pairs]
 
-        # The inputs of all positions are projected at once, and both directions share a loop.
-        cells = tensors["cells"]
-        inputs = {"projected": in_reading_order([_project(x, cell) for cell in cells])}
-        if mask is not None:
-            inputs["real"] = in_reading_order([mask[..., None] for _ in cells])
-        states = [self.initial_state(hidden) for _ in cells]
-        kernels = [cell["recurrent_kernel"] for cell in cells]
-        states, outputs = replayed_scan(_advance_each, states, inputs, kernels)
+        cells, first = tensors["cells"], self.initial_state(hidden)
+        masks = [] if mask is None else in_reading_order([mask[..., None]] * len(cells))
+        if whole := WHOLE_LSTM.get():
+            each = itertools.zip_longest(cells, in_reading_order([x] * len(cells)), masks)
+            outputs = [whole(*parts, first) for parts in each]
+            lasts = [output[-1] for output in outputs]
+        else:
+            # The inputs of all positions are projected at once, and both directions share a loop.
+            inputs = {"projected": in_reading_order([_project(x, cell) for cell in cells])}
+            inputs |= {"real": masks} if masks else {}
+            kernels = [cell["recurrent_kernel"] for cell in cells]
+            states, outputs = replayed_scan(_advance_each, [first] * len(cells), inputs, kernels)
+            lasts = [hidden for hidden, _ in states]
 
-        y = tf.concat(in_reading_order(outputs), axis=-1)
-        last = tf.concat([hidden for hidden, _ in states], axis=-1)
+        y, last = (tf.concat(each, axis=-1) for each in (in_reading_order(outputs), lasts))
         return self.wrap(tensors, x, y, self.draw_keep(x, training)), last
 
     def call(self, inputs: tf.Tensor, mask: tf.Tensor = None, training: bool = False) -> tf.Tensor:
