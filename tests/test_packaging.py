@@ -10,12 +10,17 @@ from tests.helpers import EXPORT, ROOT, number_pairs, run, write_pairs
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_an_install_outside_the_checkout_trains_generates_and_exports(kind, tmp_path):
+@pytest.fixture
+def programs(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    pip, weam = tmp_path / "env/bin/pip", tmp_path / "env/bin/weam"
+    return tmp_path / "env/bin/pip", tmp_path / "env/bin/weam"
+
+
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_an_install_outside_the_checkout_trains_generates_and_exports(kind, programs, tmp_path):
+    pip, weam = programs
     package = f"git+{ROOT.as_uri()}"
     if kind == "wheel":
         run([pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, package])
@@ -36,11 +41,8 @@ def test_an_install_outside_the_checkout_trains_generates_and_exports(kind, tmp_
 
 
 @pytest.mark.parametrize("kind", ["clone", "git"])
-def test_the_small_install_answers_and_serves_its_page(kind, tmp_path):
-    if not (ROOT / ".git").exists():
-        pytest.skip("this is not a git checkout")
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    pip, weam = tmp_path / "env/bin/pip", tmp_path / "env/bin/weam"
+def test_the_small_install_answers_and_cannot_train(kind, programs, tmp_path):
+    pip, weam = programs
     elsewhere = {"cwd": tmp_path, "env": {"PYTHONPATH": ""}}
     run(["git", "clone", ROOT, tmp_path / "clone"])
     package = "./clone/lite" if kind == "clone" else f"git+{ROOT.as_uri()}#subdirectory=lite"

@@ -21,7 +21,7 @@ from weam_tf.models.precision import suited_precision
 
 def test_a_wide_beam_gets_smaller_batches(monkeypatch):
     sizes = []
-    monkeypatch.setattr(answerer, "map_rows", lambda _f, _r, size, _w: sizes.append(size) or [])
+    monkeypatch.setattr(answerer, "map_rows", lambda _f, _r, size, *_: sizes.append(size) or [])
     monkeypatch.setattr(weam_tf.TextModel, "_traced", lambda *_: object())
     translator = tiny_translator()
     for beam in (5, 1000):

@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 
 import weam_tf
-from tests.helpers import number_pairs, run, tiny_translator
+from tests.helpers import EXPORT, number_pairs, run, tiny_translator
 from weam_tf import InputError
 from weam_tf.data import Pairs
 from weam_tf.graphs.calibration import LOG_TEMPERATURES, losses_by_temperature
@@ -43,6 +43,16 @@ def test_a_stream_reads_only_a_window_ahead(trained):
     texts = iter(["eins"] * 100)
     next(trained.stream(texts, window=10))
     assert len(list(texts)) == 90
+
+
+def test_a_repeated_text_is_searched_once_unless_it_is_sampled(monkeypatch):
+    export, texts = weam_tf.load(EXPORT), ["box", "cab", "box", "box"]
+    sizes, search = [], export.search_ids
+    monkeypatch.setattr(export, "search_ids", lambda *x: sizes.append(len(x[0])) or search(*x))
+    found = export.search(texts)
+    assert sizes == [2] and found[0] == found[3] != found[1] and found[0] is not found[3]
+    drawn = export.generate(["cabe"] * 20, sample=True, temperature=9.0)
+    assert sizes == [2, 20] and len(set(drawn)) > 1
 
 
 def test_the_limit_comes_from_the_sentence_and_not_its_batch():

@@ -26,6 +26,11 @@ def test_the_teacher_writes_each_target_once(saved, tmp_path):
     assert list(valid) == list(VALID)
 
 
+def test_what_the_teacher_cuts_is_counted(saved, caplog):
+    read(Pairs(["eins", "zwei " * 150], ["a", "b"]), VALID, teacher=str(saved), made_up=0)
+    assert "The teacher cut 1 of those" in caplog.text
+
+
 def test_real_targets_can_be_kept_and_validation_always_has_them(saved):
     sources = list(dict.fromkeys(number_pairs(60).sources))
     pairs = Pairs(sources, ["real"] * len(sources))

@@ -68,7 +68,8 @@ class Answerer(abc.ABC):
         if self.lexicon:
             search = self.lexicon.before(search, chosen.n_best)
         most = min(batch_size, self._sizes().searches_within_budget(chosen.slots))
-        results = self._each_row(search, columns, most, window)
+        draws = chosen.sample or chosen.sample_latent or input_noise is not None
+        results = self._each_row(search, columns, most, window, draws)
         return self._notices(columns).of_searches(results) if warn else results
 
     def score(
@@ -114,9 +115,10 @@ class Answerer(abc.ABC):
         columns: Sequence[Iterable[str]],
         batch_size: int,
         window: int | None = None,
+        draws: bool = False,
     ) -> Iterator[Any]:
         if any(isinstance(column, str) for column in columns):
             raise InputError("Expected a list of texts, not one string.")
         if self.source.tagged:
             columns = [with_tags_checked(columns[0], "Line"), *columns[1:]]
-        return map_rows(function, aligned(columns), batch_size, window)
+        return map_rows(function, aligned(columns), batch_size, window, draws)

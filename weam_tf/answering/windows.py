@@ -1,5 +1,6 @@
 """Running a batched function over a stream of any length, in order and in bounded memory."""
 
+import copy
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -32,24 +33,29 @@ def aligned(columns: Sequence[Iterable[str]]) -> Iterator[Row]:
 
 
 def map_rows(
-    function: Batched, rows: Iterable[Row], batch_size: int, window: int | None = None
+    function: Batched, rows: Iterable[Row], batch_size: int, window: int | None, draws: bool
 ) -> Iterator[Any]:
-    """Each row's result. A window of rows is sorted by length, so that batches pad little."""
+    """Each row's result. A window of rows is sorted by length, so that batches pad little.
+
+    Its repeats are worked out once, unless the function `draws` at random.
+    """
     if batch_size < 1:
         raise InputError(f"batch_size must be at least 1, not {batch_size}.")
     for numbered in _windows(rows, window or batch_size * WINDOW_BATCHES):
-        yield from _results(function, numbered, batch_size)
+        first: dict[Row, int] = {}
+        places = [n if draws else first.setdefault(row, n) for n, row in numbered.items()]
+        results = _results(function, {place: numbered[place] for place in places}, batch_size)
+        yield from (copy.copy(results[place]) for place in places)
 
 
-def _results(function: Batched, window: dict[int, Row], batch_size: int) -> list[Any]:
+def _results(function: Batched, window: dict[int, Row], batch_size: int) -> dict[int, Any]:
     def run(batch: list[int]) -> list[Any]:
         return function(batch, *zip(*map(window.get, batch), strict=True))
 
     batches = list(_batches(window, batch_size))
     with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
         done = itertools.chain.from_iterable((pool.map if batches[1:] else map)(run, batches))
-        results = dict(zip(itertools.chain(*batches), done, strict=True))
-    return [results[number] for number in window]
+        return dict(zip(itertools.chain(*batches), done, strict=True))
 
 
 def _windows(rows: Iterable[Row], size: int) -> Iterator[dict[int, Row]]:
