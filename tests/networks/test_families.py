@@ -47,7 +47,9 @@ def assert_learns(setup):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name", [x for x in NAMES if x != "two-way-lstm"]
+)  # its step is the LSTM's
 def test_each_method_trains_it_under_xla(name, method):
     setup = weam_tf.prepare(PAIRS, VALID, **small(name, method=method, epochs=6, xla=True))
     assert setup.model.jit_compile

@@ -145,7 +145,10 @@ def test_the_paper_preset_is_what_the_first_release_did_with_no_flags():
 
 @pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
 def test_the_help_names_all_that_the_data_decides(family):
-    fixed, only_some = {"tags": False, "network": family.name}, ("ensemble", "made_up_stems")
+    fixed, only_some = (
+        {"tags": False, "network": family.name},
+        ("ensemble", "lstm_members", "made_up_stems"),
+    )
     decided = suited_settings(Sample.of(made_up("headlines")), 800, fixed)
     assert {*decided, "tags", *only_some} - {"target_tokenizer"} == {*CHOSEN, *family.chosen}
 

@@ -11,14 +11,15 @@ from weam_tf.base.memory import hand_back_freed_memory
 from weam_tf.models import weight_names
 from weam_tf.ops.private import handle_of, on_other_variables
 
+# One at a time: the compiler takes half a gigabyte.
+COMPILING = threading.Lock()
+
 
 class SharedSteps:
     """`model` is compiled, for one device."""
 
     def __init__(self, model: keras.Model) -> None:
         self._model = model
-        # One at a time: the compiler takes half a gigabyte.
-        self._compiling = threading.Lock()
         self._compiled: set[Any] = set()
         compiled = functools.partial(tf.function, jit_compile=model.jit_compile, autograph=False)
         # Apart, so that the update is compiled once, and not again for each shape of batch.
@@ -35,12 +36,12 @@ class SharedSteps:
 
         def call(step: Any, values: Any, spec: Any = None) -> Any:
             if step not in own:
-                with self._compiling:
+                with COMPILING:
                     traced = step.get_concrete_function(spec or values)
                 own[step] = on_other_variables(traced, handles)
             key = step, *(tuple(x.shape) for x in tf.nest.flatten(values))
             if key not in self._compiled:
-                with self._compiling:
+                with COMPILING:
                     if key not in self._compiled:
                         result = own[step](values)
                         self._compiled.add(key)

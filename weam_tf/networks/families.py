@@ -10,7 +10,7 @@ from typing import Any
 
 from weam_tf.base.errors import HOW_TO_IMPORT, InputError
 from weam_tf.networks.family import Family, Values
-from weam_tf.networks.lstm.family import LSTM
+from weam_tf.networks.lstm.family import LSTM, TWO_WAY_LSTM
 from weam_tf.networks.pretrained.family import PRETRAINED_FAMILY
 from weam_tf.networks.task import Task
 from weam_tf.networks.transducer.family import TRANSDUCER
@@ -21,6 +21,7 @@ FAMILIES: dict[str, Family] = {
     for family in [
         LSTM,
         TRANSDUCER,
+        TWO_WAY_LSTM,
         PRETRAINED_FAMILY,
     ]
 }

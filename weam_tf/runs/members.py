@@ -13,6 +13,7 @@ from weam_tf.callbacks.logs import CSVLog
 from weam_tf.callbacks.members_progress import MembersProgress
 from weam_tf.callbacks.progress import Progress
 from weam_tf.models.devices import is_chief
+from weam_tf.runs.lstm_members import is_lstm
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.run_setup import Setup
 
@@ -35,17 +36,19 @@ def fit_members(setup: Setup, members: Sequence[RunFolder], verbose: int) -> Non
 
 
 def _side_by_side(setup: Setup, members: Sequence[RunFolder], progress: MembersProgress) -> None:
-    free: queue.SimpleQueue[Setup] = queue.SimpleQueue()
-    for lane in setup.lanes:
-        free.put(lane)
+    kinds = [is_lstm(setup.settings, number) for number in range(len(members))]
+    setups = [setup, setup.of_lstms()] if any(kinds) else [setup]
+    free = [queue.SimpleQueue[Setup]() for _ in setups]
+    for lanes, each in zip(free, setups, strict=True):
+        list(map(lanes.put, each.lanes))
     interruption, endings = Interruption(), []
 
     def fit(number: int) -> None:
-        lane = free.get()
+        lane = free[kinds[number]].get()
         with lane.validation.twin_in_use:  # a model's seeds come from Python's one generator
             lane.start_member(number)
         _fit(lane, members[number], [progress.of_member(number)], interruption)
-        free.put(lane)
+        free[kinds[number]].put(lane)
 
     def fit_or_stop_all(number: int) -> None:
         try:
@@ -60,9 +63,18 @@ def _side_by_side(setup: Setup, members: Sequence[RunFolder], progress: MembersP
             fit(number)
         return
     with interruption.caught(), ThreadPoolExecutor(len(setup.lanes)) as threads:
-        list(threads.map(fit_or_stop_all, range(len(members))))
+        list(threads.map(fit_or_stop_all, _in_turns(kinds)))
     if interruption:
         raise endings[0] if endings else interruption.as_exception()
+
+
+def _in_turns(kinds: list[bool]) -> list[int]:
+    """The members' numbers. One kind trains while the other is being compiled.
+
+    >>> _in_turns([False, False, True, True, False])
+    [2, 0, 3, 1, 4]
+    """
+    return sorted(range(len(kinds)), key=lambda n: (kinds[:n].count(kinds[n]), not kinds[n]))
 
 
 def _fit(

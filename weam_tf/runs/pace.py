@@ -16,6 +16,7 @@ import tensorflow as tf
 from weam_tf.data.batching import BatchPlan
 from weam_tf.data.buckets import COSTS
 from weam_tf.models import weight_names
+from weam_tf.runs.settings import Settings
 
 MOST_TIMED_STEPS, MOST_TIMED_SECONDS = 15, 2.0
 # What `fit` adds to the compiled step: callbacks, a new iterator, a checkpoint, a saved model.
@@ -38,10 +39,11 @@ class Pace:
     steps_an_epoch: int
     validations: int | None
     lanes: int  # how many members train at once
+    lstm_start: float = 0.0  # in seconds, if the members after the second may be LSTMs
 
     @classmethod
     def of(
-        cls, models: Sequence[keras.Model], plan: BatchPlan, pairs: int, validations: int | None
+        cls, models: Sequence[keras.Model], plan: BatchPlan, pairs: int, settings: Settings
     ) -> Self:
         """Compiles the step for the commonest shape, as `fit` would. The models stay as they were.
 
@@ -62,14 +64,16 @@ class Pace:
             usual += waiting * (timed(0.0)[1] - usual)
         epoch = usual * float(counts @ work / work[commonest])
         more_shapes = (len(shapes) - 1) * 0.75 * first if model.jit_compile else 0.0
+        still_to_start = more_shapes + VALIDATION_START * first
         return cls(
-            more_shapes + VALIDATION_START * first,
+            still_to_start,
             epoch / len(plan) + STEP_SECONDS + EPOCH_SECONDS / len(plan),
             VALIDATION_COST * epoch * pairs / len(plan.corpus) + VALIDATION_SECONDS,
             JOINING * first,
             len(plan),
-            validations,
+            settings.validations,
             len(models),
+            (first + still_to_start) * settings.lstm_members,
         )
 
     def seconds(self, steps: int, members: int) -> float:
@@ -77,7 +81,8 @@ class Pace:
         validating = min(epochs, self.validations or epochs) * self.validation
         joining = members * (self.joining + self.validation) if members > 1 else 0
         turns = math.ceil(members / self.lanes)
-        return self.still_to_start + turns * steps * self.step + members * validating + joining
+        starting = self.still_to_start + self.lstm_start * (members > 2)
+        return starting + turns * steps * self.step + members * validating + joining
 
     def steps_in(self, seconds: float, members: int) -> int:
         """The most that fit, which may be none."""

@@ -15,11 +15,16 @@ from weam_tf.models.method import settings_for
 from weam_tf.networks.ensemble import Ensemble, Pool
 from weam_tf.networks.families import size_arguments
 from weam_tf.networks.family import network_config
+from weam_tf.networks.lstm.two_way import TwoWayLSTM
 from weam_tf.networks.network import Network
+from weam_tf.networks.transducer.network import Transducer
 from weam_tf.objectives.named_methods import MethodFlags, settings_of
 from weam_tf.runs.run_folder import TRAINING_DATA, RunFolder
 from weam_tf.runs.settings import family_of
 from weam_tf.settings.flags import as_flag
+
+# The networks of a run with `lstm_members`.
+MIXED = [Transducer, TwoWayLSTM]
 
 
 class Parent:
@@ -46,9 +51,10 @@ class Parent:
             "shared_vocab": source.kind == target.kind and source.vocabulary == target.vocabulary,
             **self.family.settings_in(self._members[0].network.get_config()),
             **({"tags": True} if source.tagged else {}),
+            **({"lstm_members": True} if _kinds(self._members) == MIXED else {}),
         }
         changeable = {name: fixed.pop(name) for name in self.family.changeable if name in fixed}
-        for name in (*fixed, "tokenizer_files", "subwords", "embeddings"):
+        for name in (*fixed, "tokenizer_files", "subwords", "embeddings", "lstm_members"):
             if given.get(name) not in (None, (), [], fixed.get(name)):
                 has = f", which has {fixed[name]}" if name in fixed else ""
                 raise InputError(f"{as_flag(name)} cannot be set: it comes from {self.path}{has}.")
@@ -78,10 +84,13 @@ class Parent:
         return theirs if changed <= set(settings_of(theirs["method"])) else {}
 
     def model(
-        self, member: int, sizes: tuple[int, int], method: Method, **changes: Any
+        self, member: int, kind: type, sizes: tuple[int, int], method: Method, **changes: Any
     ) -> NetworkModel:
         """A copy, with fresh weights for the words by which the vocabularies have grown."""
         old = self._members[member % len(self._members)]
+        if type(old.network) is not kind:
+            alike = [each for each in self._members if type(each.network) is kind]
+            old = alike[member % len(alike)]
         sides = self.translator.source, self.translator.target
         if sizes == tuple(side.vocabulary_size for side in sides):
             return old.copy(method=method, **changes)
@@ -107,9 +116,16 @@ def _members_of(model: NetworkModel, path: str) -> list[NetworkModel]:
     def shape(network: Network) -> tuple[type, dict[str, Any]]:
         return type(network), {**network.get_config(), "name": None}
 
-    if any(shape(x) != shape(networks[0]) or isinstance(x, Ensemble) for x in networks):
+    members = [NetworkModel(network, model.method) for network in networks]
+    is_mixed = _kinds(members) == MIXED
+    first = {type(x): x if is_mixed else networks[0] for x in reversed(networks)}
+    if any(shape(x) != shape(first[type(x)]) or isinstance(x, Ensemble) for x in networks):
         raise InputError(f"{path} joins models that differ. Give --init-from one of them.")
-    return [NetworkModel(network, model.method) for network in networks]
+    return members
+
+
+def _kinds(members: list[NetworkModel]) -> list[type]:
+    return list(dict.fromkeys(type(member.network) for member in members))
 
 
 def _placed(old: np.ndarray, new: np.ndarray, spare: int) -> np.ndarray:

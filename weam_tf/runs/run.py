@@ -152,7 +152,7 @@ def _resumed_setup(
 def _time(setup: Setup, started: float, members_are_free: bool) -> None:
     """Say how long the run will take, after fitting it to its minutes if it has any."""
     settings, models = setup.settings, [lane.model for lane in setup.lanes]
-    pace = Pace.of(models, setup.plan, len(setup.data.valid), settings.validations)
+    pace = Pace.of(models, setup.plan, len(setup.data.valid), settings)
     members, spent = settings.ensemble, time.monotonic() - started
     if settings.minutes:
         seconds = 60 * settings.minutes - spent

@@ -30,6 +30,7 @@ from weam_tf.models.learning_rate import WarmHoldDecay, adam_on, muon_on
 from weam_tf.models.shared_steps import SharedSteps
 from weam_tf.models.strategies import check_strategy_allows
 from weam_tf.objectives.named_methods import METHODS
+from weam_tf.runs.lstm_members import lstm_settings
 from weam_tf.runs.parent import Parent
 from weam_tf.runs.run_data import RunData
 from weam_tf.runs.settings import Settings
@@ -76,18 +77,9 @@ class Setup:
 
         keras.utils.set_random_seed(settings.seed)
         with strategy.scope():
-            self._schedule = WarmHoldDecay(settings.learning_rate, self._updates)
-            if settings.minutes:
-                self._schedule.leave_open()
             self.held_out = BatchPlan(valid, settings.batch_tokens, 1, None).dataset()
-        self._build(xla)
+        self._assemble(xla)
         self.model.compiles_update = in_part
-        optimizer = weight_names.optimizer_variables(self.model.optimizer)
-        self._new_optimizer = weight_names.values_of(optimizer) if settings.ensemble > 1 else {}
-        self.validation = Validation(
-            self.translator, data.valid, settings.metric, patience=settings.patience,
-            with_loss=settings.select == "score-and-loss",
-        )  # fmt: skip
 
     @property
     def steps(self) -> int:
@@ -117,6 +109,15 @@ class Setup:
             steps.lend_to(other.model)
         return [self, *others]
 
+    def of_lstms(self) -> Self:
+        """The setup of the members that `is_lstm` names."""
+        other = copy.copy(self)
+        vars(other).pop("lanes", None)
+        other.settings = lstm_settings(self.settings)
+        other._assemble(self.model.jit_compile)
+        other.validation.twin_in_use = self.validation.twin_in_use
+        return other
+
     def set_length(self, steps: int, members: int) -> None:
         """For a run that is fitted to its minutes, once its step has been timed."""
         settings = dataclasses.replace(self.settings, epochs=None, steps=steps, ensemble=members)
@@ -138,6 +139,20 @@ class Setup:
         # A parent's weights fit only the direction that they were trained in.
         if self.model.network.backwards is not None and not self._parent:
             self.model.network.backwards.assign([number % 2])
+
+    def _assemble(self, xla: bool) -> None:
+        settings = self.settings
+        with self._strategy.scope():
+            self._schedule = WarmHoldDecay(settings.learning_rate, self._updates)
+            if settings.minutes:
+                self._schedule.leave_open()
+        self._build(xla)
+        optimizer = weight_names.optimizer_variables(self.model.optimizer)
+        self._new_optimizer = weight_names.values_of(optimizer) if settings.ensemble > 1 else {}
+        self.validation = Validation(
+            self.translator, self.data.valid, settings.metric, patience=settings.patience,
+            with_loss=settings.select == "score-and-loss",
+        )  # fmt: skip
 
     def _build(self, xla: bool) -> None:
         with self._strategy.scope():
@@ -175,7 +190,9 @@ class Setup:
         tags = family.tag_arguments(np.flatnonzero(self.data.source.tag_mask).tolist())
         if self._parent:
             changes = {name: getattr(settings, name) for name in family.changeable} | tags
-            model = self._parent.model(member, sizes, method, dtype=settings.precision, **changes)
+            model = self._parent.model(
+                member, family.network_class(), sizes, method, dtype=settings.precision, **changes
+            )
         else:
             model = self._fresh_model(method, family.arguments(vars(settings)) | tags)
         family.adapt(model.network, vars(settings), self.data.train)

@@ -12,6 +12,7 @@ from weam_tf.base.ids import CASES, DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULA
 from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.networks import families
 from weam_tf.networks.family import Family
+from weam_tf.networks.transducer.family import TRANSDUCER
 from weam_tf.objectives.named_methods import (
     DEFAULT_METHOD,
     METHODS,
@@ -34,7 +35,7 @@ LENGTHS = ("epochs", "steps", "minutes")
 CHOSEN = (
     *("tokenizer", "case", "tags", "shared_vocab", "subwords", "max_length", "method", "epochs"),
     *("batch_tokens", "buckets", "learning_rate", "metric", "select", "validations", "valid_pairs"),
-    *("network", "ensemble", "weigh_repeats", "made_up_stems"),
+    *("network", "ensemble", "lstm_members", "weigh_repeats", "made_up_stems"),
 )
 
 
@@ -130,6 +131,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     ensemble: int = option(
         1, "models to train, each with its seed, and join", at_least=1, at_most=32
     )
+    lstm_members: bool = option(False, "every second pair of an ensemble's transducers are LSTMs")
     batch_tokens: int = option(1024, "target positions a batch, with padding", at_least=1)
     buckets: int | None = option(
         None, "most batch shapes; fitted in the paper preset", at_least=1, at_most=64
@@ -167,6 +169,8 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
             "--unlabelled, --made-up and --keep-targets need --teacher.": not self.teacher
             and (self.unlabelled or self.made_up or self.keep_targets),
             "--made-up-stems needs --shared-vocab.": self.made_up_stems and not self.shared_vocab,
+            "--lstm-members needs --network transducer.": self.lstm_members
+            and self.network != TRANSDUCER.name,
             "Give --embeddings one file or two.": len(self.embeddings) > 2,
             "A shared vocabulary needs one tokenizer for both sides.": self.shared_vocab
             and (len(set(self.tokenizer_names)) > 1 or len(self.tokenizer_files) > 1),

@@ -1,5 +1,6 @@
 """The LSTM as `--network lstm`. This module loads without TensorFlow."""
 
+import dataclasses
 import math
 from typing import Any, NamedTuple
 
@@ -71,4 +72,7 @@ LSTM = LSTMFamily(
     "weam_tf.networks.lstm.network:LSTMNetwork",
     NetworkFlags,
     chosen=(*Shape._fields[1:], "start", "feed_forward", "tracking", "copy"),
+)
+TWO_WAY_LSTM = dataclasses.replace(
+    LSTM, name="two-way-lstm", network="weam_tf.networks.lstm.two_way:TwoWayLSTM", side_by_side=True
 )

@@ -61,6 +61,7 @@ class TransducerFamily(CopyingFamily):
             "weight_decay": round(row.forgetting / row.learning_rate / max(steps, FEW_STEPS), 3),
             **self.copying(copy),
             "made_up_stems": row.made_up_stems * (copy and task.spelling),
+            "lstm_members": row is ROWS[1] and not copy,
             # Smoothing would ask for a chance of ending before the head has reached the end.
             "label_smoothing": 0.0,
         }

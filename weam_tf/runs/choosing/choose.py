@@ -125,6 +125,7 @@ def _for_fine_tuning(chosen: Mapping[str, Any], parent: Parent, method: Any) -> 
         "epochs": epochs,
         "learning_rate": rate,
         "subwords": None,
+        **({"lstm_members": False} if "lstm_members" in chosen else {}),
         "max_length": max(chosen["max_length"], translator.max_source_length),
         # Case may go only if neither the parent's data nor the new has a use for it.
         "case": chosen["case"] if chosen["case"] == translator.source.case else "keep",
