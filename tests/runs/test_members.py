@@ -9,12 +9,19 @@ import pytest
 from numpy.testing import assert_allclose
 
 import weam_tf
+from tests.helpers import tiny_translator
 from tests.runs.test_choosing import sounds, spelled
 from weam_tf.callbacks.logs import CSVLog
 from weam_tf.networks.direction import is_backward
+from weam_tf.networks.lstm.network import LSTMNetwork
+from weam_tf.networks.lstm.two_way import TwoWayLSTM
+from weam_tf.networks.transducer.network import Transducer
+from weam_tf.runs.parent import Parent
+from weam_tf.runs.run_folder import TRAINING_DATA
 
 PAIRS, VALID = spelled(sounds, 70).split(10)
 TINY = {"width": 6, "batch_tokens": 100, "buckets": 1, "xla": False, "epochs": 2, "ensemble": 3}
+TINY["lstm_members"] = False
 
 
 def train(out, cores=2, **settings):
@@ -43,6 +50,39 @@ def test_words_in_order_get_members_of_both_directions_and_one_log(run):
     assert (len(pool.model.network.members), len(pool.model.network.backward.members)) == (2, 1)
     losses = [last_row(folder / f"member-{number}", "val_loss") for number in (1, 2, 3)]
     assert len(set(losses)) == 3 and last_row(folder, "val_loss") == pytest.approx(sum(losses) / 3)
+
+
+@pytest.mark.slow
+def test_lstms_join_in_both_directions_and_resume_export_and_fine_tune(tmp_path):
+    with pytest.raises(KeyboardInterrupt), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(CSVLog, "on_train_batch_end", lambda *_: os.kill(os.getpid(), signal.SIGINT))
+        train(tmp_path / "stopped", ensemble=4, lstm_members=True)
+    pool = train(tmp_path / "run", cores=1, ensemble=4, lstm_members=True)
+    for way in (pool.model.network, pool.model.network.backward):
+        assert list(map(type, way.members)) == [Transducer, TwoWayLSTM]
+    assert is_backward(pool.model.network.backward.members[1])
+    assert_alike(train(tmp_path / "stopped", ensemble=None, lstm_members=None).model, pool.model)
+
+    export = weam_tf.load(pool.export(tmp_path / "export", format="onnx"))
+    assert export.generate(VALID.sources) == pool.generate(VALID.sources)
+    tuning = {"init_from": tmp_path / "run", "learning_rate": 1e-9, "steps": 1}
+    tuned = train(tmp_path / "tuned", **tuning, ensemble=None, epochs=None, lstm_members=None)
+    assert_alike(tuned.model, pool.model)
+
+
+def test_an_ensemble_of_lstms_hands_on_its_members_and_its_method(tmp_path):
+    files = [tmp_path / f"member-{number}/model.keras" for number in (1, 2)]
+    for file in files:
+        file.parent.mkdir()
+        tiny_translator(method="m-weam-tuned", seed=files.index(file)).save(file)
+    weam_tf.load(*files).save(tmp_path / "model.keras")
+    parent = Parent(str(tmp_path), {TRAINING_DATA: []})
+    assert parent.settings({}, automatic=True)["method"] == "m-weam-tuned"
+    second = weam_tf.load(files[1])
+    sizes = second.source.vocabulary_size, second.target.vocabulary_size
+    model = parent.model(1, LSTMNetwork, sizes, second.model.method, dtype="float32")
+    assert_alike(model, second.model)
+    assert type(model) is weam_tf.Seq2Seq
 
 
 def test_an_unfinished_run_answers_with_the_members_that_it_has(run, tmp_path):
@@ -81,6 +121,6 @@ def test_a_signal_or_one_failure_stops_all_and_they_carry_on(run, tmp_path, monk
 def test_fine_tuning_starts_each_member_from_its_own(run, tmp_path):
     folder, parent = run
     settings = {"init_from": folder, "learning_rate": 1e-9, "ensemble": None, "steps": 1}
-    tuned = train(tmp_path, **settings, epochs=None)
+    tuned = train(tmp_path, **settings, epochs=None, lstm_members=None)
     assert is_backward(tuned.model.network.backward)
     assert_alike(tuned.model, parent.model)

@@ -10,11 +10,12 @@ import numpy as np
 
 from weam_tf.base.errors import InputError
 from weam_tf.inference import load
-from weam_tf.models import Method, NetworkModel, weight_names
+from weam_tf.models import Method, NetworkModel, Seq2Seq, weight_names
 from weam_tf.models.method import settings_for
 from weam_tf.networks.ensemble import Ensemble, Pool
 from weam_tf.networks.families import size_arguments
 from weam_tf.networks.family import network_config
+from weam_tf.networks.lstm.network import LSTMNetwork
 from weam_tf.networks.lstm.two_way import TwoWayLSTM
 from weam_tf.networks.network import Network
 from weam_tf.networks.transducer.network import Transducer
@@ -116,12 +117,24 @@ def _members_of(model: NetworkModel, path: str) -> list[NetworkModel]:
     def shape(network: Network) -> tuple[type, dict[str, Any]]:
         return type(network), {**network.get_config(), "name": None}
 
-    members = [NetworkModel(network, model.method) for network in networks]
+    # The joined model does not know how its members were trained.
+    first_member = RunFolder(path).members(2)[0].model
+    method = (load(first_member).model if first_member.is_file() else model).method
+    members = [_model_of(network, method) for network in networks]
     is_mixed = _kinds(members) == MIXED
     first = {type(x): x if is_mixed else networks[0] for x in reversed(networks)}
     if any(shape(x) != shape(first[type(x)]) or isinstance(x, Ensemble) for x in networks):
         raise InputError(f"{path} joins models that differ. Give --init-from one of them.")
     return members
+
+
+def _model_of(network: Network, method: Method) -> NetworkModel:
+    plain = NetworkModel(network, method)
+    if type(network) is not LSTMNetwork:
+        return plain
+    model = Seq2Seq(**network.arguments(), method=method)
+    model.take_weights(plain)
+    return model
 
 
 def _kinds(members: list[NetworkModel]) -> list[type]:

@@ -1,6 +1,7 @@
 import keras
 
 from weam_tf.networks.lstm.network import LSTMNetwork
+from weam_tf.networks.network import Network
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -13,3 +14,4 @@ class TwoWayLSTM(LSTMNetwork):
             self.backwards = self.add_weight(
                 (1,), "zeros", name="backwards", trainable=False, autocast=False
             )
+            Network.make_weights(self)  # the LSTM leaves that to `Seq2Seq`
