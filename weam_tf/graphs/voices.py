@@ -43,9 +43,9 @@ class Voice:
     def judge(self, ids: tf.Tensor) -> tf.Tensor:
         """A source is encoded only once."""
         network, (batch, outputs, time) = self.network, tf.unstack(tf.shape(ids))
-        sentences = tf.range(batch * outputs) // outputs
-        context = network.select(network.encode(turned(network, self.source)), sentences)
-        targets = swap_batch_and_time(turned(network, tf.reshape(ids, (-1, time))))
+        context = network.tiled(network.encode(turned(network, self.source)), outputs)
+        rows = tf.reshape(tf.transpose(ids, [1, 0, 2]), (-1, time))
+        targets = swap_batch_and_time(turned(network, rows))
         logits = tf.cast(network.forced_logits(targets, context), tf.float32)
         losses = tf.reduce_sum(cross_entropy(logits / self.temperature, targets), axis=0)
-        return -tf.reshape(losses, (batch, outputs))
+        return -tf.transpose(tf.reshape(losses, (outputs, batch)))

@@ -54,6 +54,9 @@ class Ensemble(Network):
     def select(self, context: list[Nest], sentences: tf.Tensor) -> list[Nest]:
         return [m.select(own, sentences) for m, own in zip(self.members, context, strict=True)]
 
+    def tiled(self, context: list[Nest], times: int) -> list[Nest]:
+        return [m.tiled(own, times) for m, own in zip(self.members, context, strict=True)]
+
     def initial_state(self, context: list[Nest], length: tf.Tensor) -> list[Nest]:
         return [m.initial_state(own, length) for m, own in zip(self.members, context, strict=True)]
 

@@ -40,7 +40,7 @@ class StepNetwork(Network):
 
     def tiled(self, context: Tensors, times: int) -> Tensors:
         def tile(x: tf.Tensor) -> tf.Tensor:
-            return tf.concat([x] * times, axis=0)
+            return tf.tile(x, [times] + [1] * (len(x.shape) - 1))
 
         return {**self.decoder.by_sentence(context, tile), "start": tile(context["start"])}
 
