@@ -131,7 +131,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     ensemble: int = option(
         1, "models to train, each with its seed, and join", at_least=1, at_most=32
     )
-    lstm_members: bool = option(False, "every second pair of an ensemble's transducers are LSTMs")
+    lstm_members: bool = option(False, "train LSTMs in place of half an ensemble's transducers")
     batch_tokens: int = option(1024, "target positions a batch, with padding", at_least=1)
     buckets: int | None = option(
         None, "most batch shapes; fitted in the paper preset", at_least=1, at_most=64
