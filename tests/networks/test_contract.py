@@ -78,6 +78,15 @@ def test_stepping_equals_running(network):
     assert_allclose(*(m(tiny_batch(), training=True)["loss"] for m in (forced, fed)), atol=1e-5)
 
 
+@pytest.mark.parametrize("network", NETWORKS[:3])
+def test_as_many_rows_as_the_batch_has_may_repeat_one_sentence(network):
+    """A beam in a mixed ensemble asks for that, once some sentences have ended."""
+    network, source = model_of(network, "teacher-forcing").network, tf.constant([[3, 4], [5, 0]])
+    rows, targets = tf.constant([1, 1]), tf.constant([[3, 3], [1, 1]])
+    contexts = network.select(network.encode(source), rows), network.encode(tf.gather(source, rows))
+    assert_allclose(*(network.forced_logits(targets, each) for each in contexts), atol=1e-5)
+
+
 def test_dropout_in_the_loop_is_new_at_each_position_and_step():
     model = model_of("stepping", "teacher-forcing")
     network, state = model.network, model.network.dropout.seed_generator.state

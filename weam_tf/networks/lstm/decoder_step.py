@@ -22,7 +22,7 @@ from weam_tf.settings.options import taking
 # The product, over the layers, of the LSTM blocks' gains before training.
 FIRST_RESIDUAL_GAIN = 0.3
 # The tensors of a context that lead with the batch axis. The others are weights.
-BY_SENTENCE = ("keys", "values", "real", "words", "same")
+BY_SENTENCE = ("start", "keys", "values", "real", "words", "same")
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -159,9 +159,10 @@ class DecoderStep(keras.Layer):
         return context
 
     def select(self, context: Tensors, sentences: tf.Tensor) -> Tensors:
-        """The context of some of the batch's sentences, given in order."""
-
-        everyone = tf.equal(tf.size(sentences), tf.shape(context["real"])[0])
+        """The context of the given sentences of the batch. The whole batch is not copied."""
+        count = tf.size(sentences)
+        in_order = tf.reduce_all(tf.equal(sentences, tf.range(count, dtype=sentences.dtype)))
+        everyone = in_order & tf.equal(count, tf.shape(context["real"])[0])
 
         def gather(x: tf.Tensor) -> tf.Tensor:
             return tf.cond(everyone, lambda: x, lambda: tf.gather(x, sentences))

@@ -42,7 +42,7 @@ class StepNetwork(Network):
         def tile(x: tf.Tensor) -> tf.Tensor:
             return tf.tile(x, [times] + [1] * (len(x.shape) - 1))
 
-        return {**self.decoder.by_sentence(context, tile), "start": tile(context["start"])}
+        return self.decoder.by_sentence(context, tile)
 
     def initial_state(self, context: Tensors, length: tf.Tensor) -> Nest:
         return self.decoder.initial_state(context["start"], context)
