@@ -17,7 +17,7 @@ from weam_tf.evaluation.references import ReferenceSets, grouped_by_source
 from weam_tf.graphs.calibration import best_temperature
 from weam_tf.inference import TextModel
 from weam_tf.models.devices import is_chief
-from weam_tf.models.weight_names import Values, assign, values_of, weights_of
+from weam_tf.models.weight_names import Snapshot, assign, snapshot_of, weights_of
 from weam_tf.storage.model_file import description_of
 
 # The loss worsens while the score still improves, so beyond this many pairs it counts for less, as
@@ -110,7 +110,7 @@ class Validation(keras.callbacks.Callback):
 
     def on_train_begin(self, logs: Any = None) -> None:
         self.best, self._cost, self.wait, self._temperature = None, None, 0, 1.0
-        self._weights: Values = {}
+        self._weights: Snapshot = {}
 
     def score_of(self, translator: TextModel, warn: bool = False) -> float:
         return self._scores_of(translator, warn)[self.metric]
@@ -186,13 +186,13 @@ class Validation(keras.callbacks.Callback):
             self._twin.length_prior = self.translator.length_prior
             self._twin.save(path)
 
-    def _weights_to_score(self) -> Values:
+    def _weights_to_score(self) -> Snapshot:
         if not getattr(self.model.optimizer, "inner_optimizer", self.model.optimizer).use_ema:
-            return values_of(weights_of(self.model))
-        current = self.model.get_weights()
+            return snapshot_of(weights_of(self.model))
+        current = snapshot_of(weights_of(self.model))
         self.model.optimizer.finalize_variable_values(self.model.trainable_weights)
-        averaged = values_of(weights_of(self.model))
-        self.model.set_weights(current)
+        averaged = snapshot_of(weights_of(self.model))
+        assign(weights_of(self.model), current)
         return averaged
 
     def get_state(self) -> dict[str, Any]:

@@ -112,7 +112,7 @@ class NetworkModel(Trainer):
         )
         if missing := ours.keys() - theirs.keys():
             raise InputError(f"The models differ in shape: only one has {min(missing)}.")
-        weight_names.assign(ours, weight_names.values_of(theirs))
+        weight_names.assign(ours, weight_names.snapshot_of(theirs))
         # The other's method may have been part-way through its warm-up.
         if part and self.network.own_loss_weight is not None:
             self.network.own_loss_weight.assign(1.0)

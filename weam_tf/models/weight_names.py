@@ -10,12 +10,14 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.ops.private import made_trainable, set_path, sublayers
 
 Variables = dict[str, keras.Variable]
 Values = dict[str, np.ndarray]
+Snapshot = dict[str, tf.Tensor]
 
 
 def layers_of(model: keras.Model) -> dict[str, keras.Layer]:
@@ -76,13 +78,19 @@ def values_of(variables: Variables) -> Values:
     return {name: variable.numpy() for name, variable in variables.items()}
 
 
+def snapshot_of(variables: Variables) -> Snapshot:
+    """Each value shares its memory with its variable, and with any it is assigned to, until the
+    variable changes."""
+    return {name: tf.convert_to_tensor(variable.value) for name, variable in variables.items()}
+
+
 def assign(variables: Variables, values: Mapping[str, Any]) -> None:
     """Every value must have its variable. A variable that is newer than them stays as it is."""
     for name, value in values.items():
         if name not in variables or tuple(variables[name].shape) != tuple(value.shape):
             raise InputError(f"The model has no variable {name} of shape {tuple(value.shape)}.")
     for name, value in values.items():
-        variables[name].assign(np.asarray(value))
+        variables[name].assign(value if tf.is_tensor(value) else np.asarray(value))
 
 
 def frozen_parts(model: keras.Model) -> list[str]:
