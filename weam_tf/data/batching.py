@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from weam_tf.base.errors import InputError
-from weam_tf.base.ids import DEFAULT_MAX_LENGTH
+from weam_tf.base.ids import DEFAULT_MAX_LENGTH, SPARE_IDS
 from weam_tf.data.buckets import choose_buckets
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.planned import planned
@@ -81,7 +81,8 @@ class BatchPlan:
         self._stems = stems
         self._hiding_rates = None
         if corpus.copying is not None and seed is not None:
-            self._hiding_rates = hiding_rates(corpus.source.ids, corpus.copying, least_hiding)
+            counts = corpus.source.counts(corpus.copying.vocabulary_size + SPARE_IDS)
+            self._hiding_rates = hiding_rates(counts, corpus.copying, least_hiding)
         self._groups_of = functools.lru_cache(1)(self._groups)
         lengths = np.stack([corpus.source.lengths, corpus.target.lengths + 1], axis=1)
         # Each shape must save two batches an epoch, or a small corpus would mostly compile.

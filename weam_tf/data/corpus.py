@@ -3,6 +3,7 @@
 import array
 import dataclasses
 import hashlib
+import itertools
 import logging
 from collections.abc import Iterator, Sequence
 
@@ -11,10 +12,13 @@ import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import END, MAX_LENGTH, PAD, SPARE_IDS
+from weam_tf.base.spool import Spool
 from weam_tf.data.spare_ids import ids_for_copying
 from weam_tf.data.tokenizers.tokenizer import Tokenizer, chunks
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.tags import with_tags_checked
+
+PART = 2**22
 
 log = logging.getLogger(__name__)
 
@@ -22,10 +26,27 @@ log = logging.getLogger(__name__)
 class Side:
     """The ids of many sentences, end to end."""
 
-    def __init__(self, ids: np.ndarray, lengths: np.ndarray) -> None:
-        self.ids = ids
+    def __init__(self, ids: Spool, dtype: np.dtype, lengths: np.ndarray) -> None:
+        self._ids, self._dtype = ids, dtype
         self.lengths = lengths
         self._starts = np.cumsum(lengths, dtype=np.int64) - lengths
+
+    @classmethod
+    def of(cls, ids: np.ndarray, lengths: np.ndarray) -> "Side":
+        return cls(Spool(ids.data.cast("B")), ids.dtype, lengths)
+
+    @property
+    def ids(self) -> np.ndarray:
+        return np.frombuffer(self._ids.view(), self._dtype)
+
+    def parts(self) -> Iterator[np.ndarray]:
+        """The ids, in pieces that are small enough to compute on."""
+        return (self.ids[start : start + PART] for start in range(0, len(self.ids), PART))
+
+    def counts(self, size: int) -> np.ndarray:
+        """How often each id below `size` occurs."""
+        each = (np.bincount(part, minlength=size)[:size] for part in self.parts())
+        return sum(each, np.zeros(size, np.int64))
 
     def padded(self, sentences: np.ndarray, shape: tuple[int, int], end: bool) -> np.ndarray:
         """The sentences as the first rows of a padded matrix, each with an end token if `end`."""
@@ -61,10 +82,10 @@ class Corpus:
         """Tokenize the pairs. Those with an empty or overlong side are skipped, aloud."""
         given = None if weights is None else _checked_weights(weights, len(pairs))
         used = []
-        # Two bytes an id halve the memory of a large corpus.
+        # Two bytes an id halve the size of a large corpus.
         limit = 2**16 - SPARE_IDS * copy
-        ids = [array.array("H" if t.vocabulary_size <= limit else "i") for t in (source, target)]
-        lengths = [array.array("i"), array.array("i")]
+        dtypes = [np.dtype("H" if t.vocabulary_size <= limit else "i") for t in (source, target)]
+        ids, lengths = [Spool(), Spool()], [array.array("i"), array.array("i")]
         empty = overlong = 0
         for chunk in chunks_of(pairs, source):
             encoded = encode_sides(chunk, source, target, copy)
@@ -76,7 +97,7 @@ class Corpus:
             overlong += int((filled & ~usable).sum())
             for side in (0, 1):
                 kept = encoded[side].flat_values.numpy()[np.repeat(usable, sizes[side])]
-                ids[side].frombytes(kept.astype(ids[side].typecode).tobytes())
+                ids[side].extend(kept.astype(dtypes[side]).tobytes())
                 lengths[side].frombytes(sizes[side, usable].astype("i").tobytes())
 
         reasons = {"empty on one side": empty, f"over {max_length} tokens long": overlong}
@@ -88,14 +109,14 @@ class Corpus:
             )
         if skipped:
             log.warning(f"Skipped {empty + overlong:,} of {len(pairs):,} pairs: {skipped}.")
-        sides = [Side(np.asarray(ids[side]), np.asarray(lengths[side])) for side in (0, 1)]
+        sides = [Side(ids[side], dtypes[side], np.asarray(lengths[side])) for side in (0, 1)]
         kept_weights = None if given is None else given[np.concatenate(used)]
         return cls(sides[0], sides[1], kept_weights, target if copy else None)
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[np.ndarray], copying: Tokenizer | None) -> "Corpus":
         weights = arrays[4] if len(arrays) > 4 else None
-        return cls(Side(*arrays[:2]), Side(*arrays[2:4]), weights, copying)
+        return cls(Side.of(*arrays[:2]), Side.of(*arrays[2:4]), weights, copying)
 
     def arrays(self) -> list[np.ndarray]:
         sides = [self.source.ids, self.source.lengths, self.target.ids, self.target.lengths]
@@ -103,8 +124,11 @@ class Corpus:
 
     def digest(self) -> str:
         digest = hashlib.sha256()
-        for values in self.arrays():
-            digest.update(values.data)
+        for side in (self.source, self.target):
+            for values in itertools.chain(side.parts(), [side.lengths]):
+                digest.update(values.data)
+        if self.weights is not None:
+            digest.update(self.weights.data)
         return digest.hexdigest()[:16]
 
 

@@ -38,4 +38,4 @@ def _matrix(encoded: Sequence[tf.RaggedTensor], end: bool) -> np.ndarray:
     # One more id, so that there is something to take even if every text is empty.
     ids = np.concatenate([*(ids.flat_values for ids in encoded), [0]])
     shape = (len(lengths), max(int(lengths.max()) + end, 1))
-    return Side(ids, lengths).padded(np.arange(len(lengths)), shape, end)
+    return Side.of(ids, lengths).padded(np.arange(len(lengths)), shape, end)

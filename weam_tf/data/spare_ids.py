@@ -47,13 +47,14 @@ def spelt(
 
 
 def hiding_rates(
-    source_ids: np.ndarray, tokenizer: Tokenizer, least: float | None = None
+    counts: np.ndarray, tokenizer: Tokenizer, least: float | None = None
 ) -> np.ndarray:
-    """How often training treats each word as unknown. Rare words are most like the unknown ones."""
-    vocabulary_size = tokenizer.vocabulary_size
-    counts = np.bincount(source_ids, minlength=vocabulary_size + SPARE_IDS)
+    """How often training treats each word as unknown. Rare words are most like the unknown ones.
+
+    `counts` are the sources', for each id and each spare id.
+    """
     rates = np.maximum(1 / (1 + counts), least or LEAST_HIDING_RATE)
-    rates[:FIRST_WORD], rates[vocabulary_size:] = 0, 1
+    rates[:FIRST_WORD], rates[tokenizer.vocabulary_size :] = 0, 1
     rates[np.flatnonzero(tokenizer.tag_mask)] = 0
     return rates
 

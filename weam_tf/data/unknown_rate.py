@@ -2,8 +2,6 @@
 
 import logging
 
-import numpy as np
-
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import UNKNOWN
 from weam_tf.data.corpus import Corpus
@@ -15,7 +13,8 @@ log = logging.getLogger(__name__)
 
 def report_unknown(corpus: Corpus, kind: str, trains: bool, always: bool = False) -> None:
     """Warn of a high rate, and refuse to train on an absurd one. A word to copy is not unknown."""
-    rates = [float(np.mean(side.ids == UNKNOWN)) for side in (corpus.source, corpus.target)]
+    sides = corpus.source, corpus.target
+    rates = [side.counts(UNKNOWN + 1)[UNKNOWN] / len(side.ids) for side in sides]
     text = (
         f"Unknown tokens in the {kind}: {rates[0]:.1%} of the source, {rates[1]:.1%} of the target."
     )

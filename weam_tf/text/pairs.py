@@ -10,14 +10,18 @@ from typing import overload
 import numpy as np
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.spool import Spool
 from weam_tf.text.lines import squeezed
+
+# So many texts are read through one view of their bytes.
+AT_ONCE = 1000
 
 
 class Texts(Sequence[str]):
-    """A list of strings packed as UTF-8, so that millions take no more memory than their file."""
+    """A list of strings packed as UTF-8. Millions of them take little memory."""
 
     def __init__(self, texts: Iterable[str] = ()) -> None:
-        self._bytes = bytearray()
+        self._bytes = Spool()
         self._ends = array.array("q", [0])
         for text in texts:
             self.append(text)
@@ -25,11 +29,12 @@ class Texts(Sequence[str]):
     def append(self, text: str) -> None:
         if not isinstance(text, str):
             raise InputError(f"Text {len(self) + 1} is {type(text).__name__}, not a string.")
-        self._bytes += text.encode()
-        self._ends.append(len(self._bytes))
+        self._bytes.extend(text.encode())
+        self._ends.append(self._bytes.size)
 
     def truncate(self, length: int) -> None:
-        del self._ends[length + 1 :], self._bytes[self._ends[-1] :]
+        del self._ends[length + 1 :]
+        self._bytes.truncate(self._ends[-1])
 
     def __len__(self) -> int:
         return len(self._ends) - 1
@@ -40,19 +45,23 @@ class Texts(Sequence[str]):
     def __getitem__(self, index: slice) -> list[str]: ...
     def __getitem__(self, index: int | slice) -> str | list[str]:
         places = range(len(self))[index]
-        return self._at(places) if isinstance(places, int) else list(map(self._at, places))
+        return next(self.at([places])) if isinstance(places, int) else list(self.at(places))
 
     def __iter__(self) -> Iterator[str]:
-        return map(self._at, range(len(self)))
+        return self.at(range(len(self)))
+
+    def at(self, places: Sequence[int] | np.ndarray) -> Iterator[str]:
+        return (text.decode() for text in self._encoded(places))
 
     def checksums(self) -> np.ndarray:
         """A 32-bit number for each text, at a few million a second."""
-        with memoryview(self._bytes) as view:
-            texts = map(view.__getitem__, map(slice, self._ends, self._ends[1:]))
-            return np.fromiter(map(zlib.crc32, texts), np.uint64, len(self))
+        return np.fromiter(map(zlib.crc32, self._encoded(range(len(self)))), np.uint64, len(self))
 
-    def _at(self, place: int) -> str:
-        return self._bytes[self._ends[place] : self._ends[place + 1]].decode()
+    def _encoded(self, places: Sequence[int] | np.ndarray) -> Iterator[bytes | bytearray]:
+        for start in range(0, len(places), AT_ONCE):
+            view, ends = self._bytes.view(), self._ends
+            for place in map(int, places[start : start + AT_ONCE]):
+                yield view[ends[place] : ends[place + 1]]
 
 
 class Pairs:
@@ -99,8 +108,7 @@ class Pairs:
         return self.at(np.flatnonzero(~held)), self.at(np.flatnonzero(held))
 
     def at(self, rows: np.ndarray) -> "Pairs":
-        sides = (map(side._at, map(int, rows)) for side in (self.sources, self.targets))
-        chosen = Pairs(*sides)
+        chosen = Pairs(self.sources.at(rows), self.targets.at(rows))
         chosen.columns = self.columns
         return chosen
 

@@ -118,7 +118,7 @@ class PretrainedFamily(Family):
     def adapt(self, network: Any, settings: Values, corpus: Any) -> None:
         from weam_tf.networks.pretrained.loading import adapt, check_shortlist
 
-        check_shortlist(settings["softmax_words"], corpus, settings["batch_tokens"])
+        check_shortlist(network, corpus, settings["batch_tokens"])
         if (share := adapt(network, corpus, settings["freeze"])) > FOREIGN:
             log.warning(
                 f"{share:.0%} of the tokens are characters that {network.origin['model']} has "

@@ -36,9 +36,7 @@ def fill(network: Pretrained, checkpoint: Checkpoint, original_ids: list[int]) -
 def adapt(network: Pretrained, corpus: Corpus, freeze: str | None) -> float:
     """Draw the rows of new words, and freeze. It returns those words' share of the tokens."""
     size = network.embeddings.shape[0]
-    in_sources, in_targets = (
-        np.bincount(x.ids, minlength=size) for x in (corpus.source, corpus.target)
-    )
+    in_sources, in_targets = corpus.source.counts(size), corpus.target.counts(size)
     tables = [network.embeddings, *([] if network.shape.tied else [network.output_table])]
     is_new = ~network.embeddings.numpy().any(axis=1) & (np.arange(size) >= FIRST_WORD)
     # Search may write a new word, so training must learn when not to.
@@ -54,11 +52,11 @@ def adapt(network: Pretrained, corpus: Corpus, freeze: str | None) -> float:
     return share
 
 
-def check_shortlist(count: int, corpus: Corpus, batch_tokens: int) -> None:
+def check_shortlist(network: Pretrained, corpus: Corpus, batch_tokens: int) -> None:
     """It must have room for the words of any one batch's targets."""
     positions = max(batch_tokens, corpus.target.lengths.max())
-    needed = FIRST_WORD + min(positions, np.count_nonzero(np.bincount(corpus.target.ids)))
-    if count < needed:
+    words = np.count_nonzero(corpus.target.counts(network.embeddings.shape[0]))
+    if network.options.softmax_words < (needed := FIRST_WORD + min(positions, words)):
         raise InputError(f"--softmax-words must be at least {needed} for these batches.")
 
 
