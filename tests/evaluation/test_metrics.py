@@ -13,6 +13,7 @@ from weam_tf import InputError, evaluate
 from weam_tf.data import Pairs
 from weam_tf.evaluation import paired_bootstrap
 from weam_tf.evaluation.metrics import rows_to_score
+from weam_tf.evaluation.names import suited_tokenizer
 from weam_tf.evaluation.overlap import edit_distance, repeated_share
 from weam_tf.evaluation.trivial import COMMONEST, LOOKING_UP, best_trivial, remembered
 
@@ -169,6 +170,20 @@ def test_edit_distance_against_its_definition():
 def test_unsuitable_bleu_settings_get_advice(text, tokenize, advice, caplog):
     evaluate([text], [text], "bleu", tokenize=tokenize)
     assert advice in caplog.text if advice else not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "tokenize"),
+    [
+        ("我们明天一起去北京吧", "char"),
+        ("พรุ่งนี้เราจะไปโรงเรียนด้วยกัน แล้วกลับบ้านตอนเย็น", "char"),
+        ("我们 明天 一起 去 北京 吧", "none"),
+        ("a dog runs in 東京 today", "13a"),
+    ],
+)
+def test_the_default_tokenizer_suits_the_script(text, tokenize, caplog):
+    assert suited_tokenizer("sentencepiece", [text, None]) == tokenize
+    assert evaluate([text], [text], "bleu", tokenize=tokenize) == {"bleu": 100} and not caplog.text
 
 
 @pytest.mark.parametrize("figure", ["bleu", "chrf", "rougeL", "exact_match", "token_error_rate"])

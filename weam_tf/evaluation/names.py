@@ -3,6 +3,10 @@
 import re
 from collections.abc import Sequence
 
+import regex
+
+from weam_tf.evaluation.overlap import UNSPACED
+
 FIGURES = {
     "bleu": ("bleu",),
     "chrf": ("chrf",),
@@ -16,6 +20,8 @@ METRIC_OF = {figure: metric for metric, figures in FIGURES.items() for figure in
 # A lexicon's metrics, for which a source is right once, by any of its answers.
 BY_ANSWER = ("exact_match", "token_error_rate")
 SAMPLE = 1000
+# With a space in every so many characters, a script that has none was split into words.
+LONGEST_WORDS = 8
 LOWER_IS_BETTER = ("token_error_rate",)
 DEFAULT_METRICS = ("bleu", "chrf", "rouge", "distinct")
 # Those of sacrebleu's tokenizers that need no download and no other package.
@@ -25,13 +31,20 @@ TOKENIZERS = ("13a", "none", "intl", "char", "zh")
 def suited_tokenizer(kind: str | None, references: Sequence[str | None] = ()) -> str:
     """The BLEU tokenizer for the outputs of one of our tokenizers, or of an unknown one."""
     by_kind = {"word": "none", "char": "char", "letter": "char"}
-    return by_kind.get(kind or "", "none" if _is_tokenised(references[:SAMPLE]) else "13a")
+    texts = list(filter(None, references[:SAMPLE]))
+    return by_kind.get(kind or "") or _suited_to(texts)
 
 
-def _is_tokenised(texts: Sequence[str | None]) -> bool:
+def _suited_to(texts: Sequence[str]) -> str:
+    text = "".join(texts)
+    if len(regex.findall(f"[{UNSPACED}]", text)) > len(text) / 4:
+        return "none" if text.count(" ") > len(text) / LONGEST_WORDS else "char"
+    return "none" if _is_tokenised(" ".join(texts)) else "13a"
+
+
+def _is_tokenised(text: str) -> bool:
     """Whether the punctuation stands apart, and there are words that `13a` would cut up further,
     such as the `&apos;s` of Moses."""
-    text = " ".join(filter(None, texts))
     apart, attached = (len(re.findall(rf"{before}[.,?!](?: |$)", text)) for before in (" ", r"\w"))
     if apart <= 2 * attached:
         return False
