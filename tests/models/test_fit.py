@@ -126,8 +126,24 @@ def test_schedules_reach_the_compiled_step_without_a_retrace_and_leave_validatio
     assert len(set(logs["val_loss"])) == 1
 
 
-def test_a_self_fed_method_without_its_warm_up_says_so_and_still_feeds_itself():
-    model = tiny_model("weam")
-    model.compile(jit_compile=False)
-    with pytest.warns(UserWarning, match="WarmUp.*feed_rate at 1"):
-        model.fit(tiny_batch(), epochs=0, verbose=0)
+def test_the_first_fit_warms_a_method_up_unless_it_is_told_not_to_or_cannot():
+    model, rates = tiny_model("weam", start="bridge"), []
+    (rate, _), batch = model.schedules()["feed_rate"], tiny_batch()
+    watch = keras.callbacks.LambdaCallback(
+        on_train_batch_end=lambda batch, logs: rates.append(rate.numpy())
+    )
+    model.compile(keras.optimizers.SGD(0.0), jit_compile=False)
+
+    def rates_of(data, *callbacks, first=True):
+        rates.clear()
+        model.optimizer.iterations.assign(int(not first))
+        model.fit(data, epochs=2, callbacks=[watch, *callbacks], verbose=0)
+        return rates
+
+    twice = tf.data.Dataset.from_tensors(batch).repeat(2)
+    assert rates_of(twice) == [0, 0.25, 0.5, 0.75]
+    assert rates_of(twice, first=False) == [1] * 4
+    assert rates_of(twice, WarmUp(2)) == [0, 0.5, 1, 1]
+    assert rates_of(twice, WarmUp(0)) == [1] * 4
+    with pytest.warns(UserWarning, match="length is unknown"):
+        assert set(rates_of(twice.filter(lambda _: True))) == {1}

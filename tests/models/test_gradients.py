@@ -17,6 +17,7 @@ from tests.helpers import (
     tiny_model,
 )
 from weam_tf import Method
+from weam_tf.callbacks import WarmUp
 from weam_tf.layers import Bundle, Feed
 from weam_tf.networks.lstm import lstm_block
 from weam_tf.objectives import self_fed
@@ -110,7 +111,7 @@ def test_a_users_feed_trains_under_xla_and_reloads(tmp_path):
     model = tiny_model(GatedFeed())
     before = model.method.feed.gate.kernel.numpy()
     model.compile("adam", jit_compile=True)
-    model.fit(tiny_batch(), verbose=0)
+    model.fit(tiny_batch(), callbacks=[WarmUp(0)], verbose=0)
     model.save(tmp_path / "model.keras")
     after = keras.saving.load_model(tmp_path / "model.keras").method.feed.gate.kernel.numpy()
     assert_allclose(after, model.method.feed.gate.kernel.numpy())

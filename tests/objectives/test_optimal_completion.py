@@ -89,8 +89,7 @@ def test_it_learns_from_samples_alone_under_xla(dtype):
         pairs, translator.source, translator.target, batch_tokens=200, buckets=1
     )
     translator.model.compile(weam_tf.adam(30 * len(batches), 1e-2))
-    with pytest.warns(UserWarning, match="holds feed_rate at 1"):
-        translator.model.fit(batches, epochs=30, verbose=0)
+    translator.model.fit(batches, epochs=30, callbacks=[WarmUp(0)], verbose=0)
     outputs = translator.generate(test.sources, beam_size=1)
     assert weam_tf.evaluate(outputs, test.targets, "exact_match")["exact_match"] >= 95
 

@@ -14,6 +14,7 @@ tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfigur
 from tests.helpers import tiny_batch, tiny_model  # noqa: E402
 from tests.runs.test_checkpoint import At, Crash, Recipe, assert_same, crash  # noqa: E402
 from weam_tf import InputError, Method  # noqa: E402
+from weam_tf.callbacks import WarmUp  # noqa: E402
 
 two = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 three_sentences = {side: ids[:3] for side, ids in tiny_batch().items()}
@@ -27,7 +28,7 @@ def trained(strategy, method, dtype):
         model.compile(optimizer, jit_compile=False)
     # The last batch is one sentence, so one replica gets none.
     batches = tf.data.Dataset.from_tensor_slices(three_sentences).batch(2)
-    logs = model.fit(batches, validation_data=batches, verbose=0).history
+    logs = model.fit(batches, validation_data=batches, callbacks=[WarmUp(0)], verbose=0).history
     return model, logs
 
 

@@ -15,6 +15,7 @@ from weam_tf.models.hooks import DrivesSchedules, Ordered, WrapsFit
 from weam_tf.models.learning_rate import RateWatch
 from weam_tf.models.strategies import check_strategy_allows, for_reduction, on_first_replica
 from weam_tf.models.throughput import Throughput
+from weam_tf.models.warm_up import FirstWarmUp
 from weam_tf.models.weight_names import stamp_paths
 from weam_tf.ops.private import BuiltModel
 
@@ -91,11 +92,12 @@ class Trainer(BuiltModel):
         if isinstance(callbacks, keras.callbacks.CallbackList):
             callbacks = callbacks.callbacks
         callbacks = [Throughput(), RateWatch(), *keras.tree.flatten(callbacks)]
+        is_driven = any(isinstance(c, DrivesSchedules) and c.drives_schedules for c in callbacks)
+        if self.schedules() and not is_driven and not self.optimizer.iterations.numpy():
+            callbacks.insert(0, FirstWarmUp())
         arguments["callbacks"] = sorted(
             callbacks, key=lambda c: c.order if isinstance(c, Ordered) else 0
         )
-        if not any(isinstance(c, DrivesSchedules) and c.drives_schedules for c in callbacks):
-            self._warn_of_held_schedules()
         with contextlib.ExitStack() as stack:
             for callback in callbacks:
                 if isinstance(callback, WrapsFit):
@@ -106,14 +108,6 @@ class Trainer(BuiltModel):
         arguments = inspect.signature(super().evaluate).bind(x, *args, **kwargs).arguments
         more = arguments.pop("kwargs", {})
         return super().evaluate(**_with_data_for_keras(arguments), **more)
-
-    def _warn_of_held_schedules(self) -> None:
-        if held := [f"{name} at {v.numpy():g}" for name, (v, _) in self.schedules().items()]:
-            warnings.warn(
-                f"This method needs its warm-up: add weam_tf.callbacks.WarmUp() to the callbacks. "
-                f"Without it, training holds {', '.join(held)}.",
-                stacklevel=3,
-            )
 
     def make_train_function(self, force: bool = False) -> None:
         # A step that makes the optimizer's variables would be traced twice.

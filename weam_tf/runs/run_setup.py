@@ -16,7 +16,6 @@ from weam_tf.base.limits import cores
 from weam_tf.base.memory import check_fits
 from weam_tf.callbacks.stop_at import StopAt
 from weam_tf.callbacks.validation import Validation
-from weam_tf.callbacks.warm_up import WarmUp
 from weam_tf.data.batching import BatchPlan
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.stems import Stems
@@ -29,6 +28,7 @@ from weam_tf.models.building import new_model
 from weam_tf.models.learning_rate import WarmHoldDecay, adam_on, muon_on
 from weam_tf.models.shared_steps import SharedSteps
 from weam_tf.models.strategies import check_strategy_allows
+from weam_tf.models.warm_up import WarmUp
 from weam_tf.objectives.named_methods import METHODS
 from weam_tf.runs.lstm_members import lstm_settings
 from weam_tf.runs.parent import Parent

@@ -15,7 +15,8 @@ class WarmUp(keras.callbacks.Callback):
     The compiled step reads the variables, so nothing is traced again.
 
     Args:
-        steps: The steps that the schedules span. By default, all those of `fit`.
+        steps: The steps that the schedules span. By default, all those of `fit`. With 0, every
+            variable has its final value from the start.
         schedules: `{name: (variable, function of progress)}`, in addition to or in place of the
             model's own `schedules()`. This drives the library's layers in any Keras model.
     """
@@ -32,7 +33,9 @@ class WarmUp(keras.callbacks.Callback):
     def on_train_begin(self, logs: Any = None) -> None:
         if self.steps is None and self.params["steps"] is None:
             raise InputError("The dataset's length is unknown, so WarmUp needs steps=.")
-        self._total = self.steps or self.params["steps"] * self.params["epochs"]
+        self._total = (
+            self.params["steps"] * self.params["epochs"] if self.steps is None else self.steps
+        )
         own = self.model.schedules() if isinstance(self.model, Scheduled) else {}
         self._schedules = {**own, **self._extra}
         self._done = 0
@@ -41,8 +44,11 @@ class WarmUp(keras.callbacks.Callback):
         self._first = epoch * self.params["steps"] if self.params["steps"] else self._done
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        self._set(min((self._first + batch) / self._total, 1.0) if self._total else 1.0)
+
+    def _set(self, progress: float) -> None:
         for variable, schedule in self._schedules.values():
-            variable.assign(schedule(min((self._first + batch) / self._total, 1.0)))
+            variable.assign(schedule(progress))
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self._done = self._first + batch + 1
@@ -66,3 +72,21 @@ class WarmUp(keras.callbacks.Callback):
                 f"warm-up short: {', '.join(unfinished)}.",
                 stacklevel=2,
             )
+
+
+class FirstWarmUp(WarmUp):
+    """What an optimizer's first `fit` adds if it has no `WarmUp`. It ends at the final values."""
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        if self.params["steps"] is None:
+            self.steps = 0
+            warnings.warn(
+                "The dataset's length is unknown, so the method's warm-up is skipped. Add "
+                "weam_tf.callbacks.WarmUp(steps) to the callbacks.",
+                stacklevel=2,
+            )
+        super().on_train_begin(logs)
+
+    def on_train_end(self, logs: Any = None) -> None:
+        super().on_train_end(logs)
+        self._set(1.0)
