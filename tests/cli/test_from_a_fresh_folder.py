@@ -33,9 +33,8 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fresh")
     for name, rows in {"train.tsv": paradigms(150, seed=0), "test.tsv": TEST}.items():
         write(folder / name, [(form, lemma, tags) for lemma, form, tags in rows])
-    flags = (
-        "--columns 2+3,1 --width 32 --epochs 30 --learning-rate 0.01 --validations 2 --buckets 1"
-    )
+    flags = "--columns 2+3,1 --width 32 --ensemble 2 --epochs 30 --learning-rate 0.01"
+    flags += " --validations 2 --buckets 1"
     done = weam("train", "--train", "train.tsv", "--out", "run", *flags.split(), cwd=folder)
     (folder / "log").write_text(done.stderr, "utf-8")
     return folder

@@ -52,6 +52,12 @@ def test_words_in_order_get_members_of_both_directions_and_one_log(run):
     assert len(set(losses)) == 3 and last_row(folder, "val_loss") == pytest.approx(sum(losses) / 3)
 
 
+def test_an_unfinished_run_answers_with_the_members_that_it_has(run, tmp_path):
+    shutil.copytree(run[0], tmp_path / "run", ignore=shutil.ignore_patterns("member-2"))
+    (tmp_path / "run/model.keras").unlink()
+    assert len(weam_tf.load(tmp_path / "run").model.network.members) == 2
+
+
 @pytest.mark.slow
 def test_lstms_join_in_both_directions_and_resume_export_and_fine_tune(tmp_path):
     with pytest.raises(KeyboardInterrupt), pytest.MonkeyPatch.context() as patch:
@@ -83,12 +89,6 @@ def test_an_ensemble_of_lstms_hands_on_its_members_and_its_method(tmp_path):
     model = parent.model(1, LSTMNetwork, sizes, second.model.method, dtype="float32")
     assert_alike(model, second.model)
     assert type(model) is weam_tf.Seq2Seq
-
-
-def test_an_unfinished_run_answers_with_the_members_that_it_has(run, tmp_path):
-    shutil.copytree(run[0], tmp_path / "run", ignore=shutil.ignore_patterns("member-2"))
-    (tmp_path / "run/model.keras").unlink()
-    assert len(weam_tf.load(tmp_path / "run").model.network.members) == 2
 
 
 @pytest.mark.slow

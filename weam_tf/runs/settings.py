@@ -231,10 +231,9 @@ def settings_from(values: Mapping[str, Any]) -> Settings:
     family = family_of(values.get("network", Settings.network))
     names = settings_class(family).names()
     for name in (name for name in values if name not in names):
-        if owners := [other.name for other in all_families() if name in other.options.names()]:
+        if owner := next((x.name for x in all_families() if name in x.options.names()), None):
             raise InputError(
-                f"{as_flag(name)} belongs to the network {' and to '.join(owners)}, and not to "
-                f"{family.name}."
+                f"{as_flag(name)} belongs to the network {owner}, and not to {family.name}."
             )
         check_choice("setting", name, names)
     settings = settings_class(family)(**{**values, "network": family.name})
