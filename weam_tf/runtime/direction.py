@@ -29,8 +29,9 @@ class Graph:
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # it would keep a plan for each shape that it has seen
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        is_small = folder.file(WEIGHTS).stat().st_size < WORTH_THREADS
-        options.intra_op_num_threads = 1 if is_small else cores()
+        directions = len(folder.manifest["directions"])  # each searches in a thread of its own
+        is_small = folder.file(WEIGHTS).stat().st_size < directions * WORTH_THREADS
+        options.intra_op_num_threads = 1 if is_small else max(cores() // directions, 1)
         try:
             self._session = onnxruntime.InferenceSession(
                 str(folder.file(name)), options, ["CPUExecutionProvider"]
