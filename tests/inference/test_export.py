@@ -20,7 +20,7 @@ from weam_tf.data.tokenizers import tokenizer_kinds
 TEXTS = ["eins zwei", "", " vier\u00a0fu\u0308nf\r", "drei " * 5000, "<s> </s>"]
 
 
-def as_a_stranger(path, requests, python=sys.executable):
+def as_a_stranger(path, requests, python=sys.executable, atol=1e-4):
     script = [python, "-P", Path(__file__).with_name("stranger.py"), path]
     answers = json.loads(run(script, json.dumps(requests).encode(), cwd=path).stdout)
     assert answers["session"].keys() == requests.keys()
@@ -31,7 +31,7 @@ def as_a_stranger(path, requests, python=sys.executable):
             assert (
                 values == answers["object"][name][key]
                 if exact
-                else np.allclose(values, answers["object"][name][key], atol=1e-4)
+                else np.allclose(values, answers["object"][name][key], atol=atol)
             ), (name, key)
     return answers["session"]
 

@@ -47,5 +47,7 @@ def test_the_commands_take_the_flag(saved, trained, tmp_path):
     assert_stock_serving_can_run(tmp_path / "1")
     products = [node for node in nodes(tmp_path / "1")[0] if node.op == "MatMul"]
     assert {node.attr["T"].type for node in products} == {tf.bfloat16.as_datatype_enum}
-    answers = as_a_stranger(tmp_path / "1", {"serving_default": {"text": SOURCES}})
+    # Where bfloat16 is emulated, TensorFlow's two loaders do not round it alike.
+    atol = 1e-4 if text_model.has_bfloat16() else 2**-7
+    answers = as_a_stranger(tmp_path / "1", {"serving_default": {"text": SOURCES}}, atol=atol)
     assert answers["serving_default"]["text"] == expected

@@ -59,9 +59,14 @@ def test_an_unfinished_run_answers_with_the_members_that_it_has(run, tmp_path):
 
 
 @pytest.mark.slow
-def test_lstms_join_in_both_directions_and_resume_export_and_fine_tune(tmp_path):
-    with pytest.raises(KeyboardInterrupt), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(CSVLog, "on_train_batch_end", lambda *_: os.kill(os.getpid(), signal.SIGINT))
+def test_lstms_join_in_both_directions_and_resume_export_and_fine_tune(tmp_path, monkeypatch):
+    def interrupt(self, batch, logs):
+        if batch == 1 and self.path.parent.name == "member-3":
+            monkeypatch.undo()
+            os.kill(os.getpid(), signal.SIGINT)
+
+    monkeypatch.setattr(CSVLog, "on_train_batch_end", interrupt)
+    with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "stopped", ensemble=4, lstm_members=True)
     pool = train(tmp_path / "run", cores=1, ensemble=4, lstm_members=True)
     for way in (pool.model.network, pool.model.network.backward):
