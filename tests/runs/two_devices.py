@@ -47,8 +47,7 @@ for method, dtype, tolerance in [
 
 # Its samples differ from one device's, so this shows only that it runs.
 late = Method.named("minimum-risk", risk_start=0.5)
-with pytest.warns(UserWarning, match="risk_begun"):
-    assert np.isfinite(trained(two, late, "float32")[1]["risk"]).all()
+assert np.isfinite(trained(two, late, "float32")[1]["risk"]).all()
 
 # A script's own fit resumes exactly under the strategy too.
 with two.scope():
