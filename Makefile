@@ -35,11 +35,12 @@ test: lint
 	.peers/oldest/bin/pip install --quiet 'tensorflow==2.20.*' 'tensorflow-text==2.20.*'
 	touch $@
 
-# In three parts, since a process keeps about 100 MB for each model that it has compiled.
+# In parts, since a process keeps about 140 MB for each model that it has compiled.
 SLOW := $(BIN)/pytest -n 2 --dist worksteal -m slow
 MODELS := tests/layers tests/models tests/objectives tests/pretrained
 test-all: test .venv/installed-bench .peers/oldest/installed
-	$(SLOW) tests/networks
+	$(SLOW) tests/networks/test_families.py
+	$(SLOW) tests/networks --ignore=tests/networks/test_families.py
 	$(SLOW) $(MODELS)
 	$(SLOW) $(addprefix --ignore=,tests/networks $(MODELS))
 
