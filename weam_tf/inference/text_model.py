@@ -31,6 +31,8 @@ from weam_tf.storage import archive
 
 TEXTS, IDS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None, None], tf.int32)
 MAX_CALIBRATION_PAIRS = 500
+# Calibration holds several tables with a row of logits for each position of a batch.
+CALIBRATION_BATCH, CALIBRATION_LOGITS = 16, 150_000
 # Each set of options has its own graph. The latest so many are kept.
 MOST_GRAPHS = 16
 FAST = "mixed_bfloat16"
@@ -96,7 +98,8 @@ class TextModel(Answerer):
         spaced = slice(None, None, -(-len(pairs) // MAX_CALIBRATION_PAIRS))
         run = self._function("calibrate", graph, [TEXTS] * 2)
         columns = [pairs.sources[spaced], pairs.targets[spaced]]
-        rows = self._each_row(lambda *batch: list(run(*batch).numpy()), columns, 16)
+        size = min(CALIBRATION_BATCH, max(CALIBRATION_LOGITS // self.target.vocabulary_size, 1))
+        rows = self._each_row(lambda *batch: list(run(*batch).numpy()), columns, size)
         return np.sum(list(rows), axis=0, dtype=float)
 
     def count_lengths(self, pairs: Pairs) -> None:
