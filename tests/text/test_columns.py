@@ -192,6 +192,38 @@ def test_a_header_in_any_language_shows_above_tags_or_numbers(tmp_path):
     assert read_pairs(saved(tmp_path / "a", rows)).columns == "ord,bakvänt"
 
 
+CYRILLIC = [(stem, stem.translate(str.maketrans("bdkmaiulone", "бдкмаиулоне"))) for stem in STEMS]
+PHONES = [(stem, " ".join(stem)) for stem in STEMS]
+
+
+@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        (("latin", "cyrillic"), CYRILLIC),
+        (("латиница", "кириллица"), CYRILLIC),
+        (("orth", "pron"), PHONES),
+    ],
+)
+def test_a_header_of_unknown_names_shows_by_its_letters(tmp_path, caplog, name, header, rows):
+    assert list(read_pairs(saved(tmp_path / name, [header, *rows]))) == rows
+    assert "Line 1 is the header" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("zhuzh", "жуж"), *CYRILLIC],
+        [("dvd", "DVD"), *CYRILLIC],
+        [("fourteenth", "XIV"), ("tenth", "X"), *CYRILLIC],
+        [("eye", "ai"), *PHONES],
+        [("Danke", "Thanks"), *((f"das {x}", f"the {y}") for x, y in WORDS)],
+    ],
+)
+def test_an_odd_first_pair_stays_a_pair(tmp_path, rows):
+    assert list(read_pairs(saved(tmp_path / "a", rows))) == rows
+
+
 @pytest.mark.parametrize("first", [("de", "da"), ("form", "form"), ("Is it", "No es")])
 def test_a_pair_is_not_a_header(tmp_path, first):
     rows = [first, ("se", "si"), *WORDS, ("input", "output")]

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from weam_tf.text.formats import kinds
@@ -24,6 +25,8 @@ HEADING_WORDS = NOTE_WORDS.union(
     """.split()  # noqa: SIM905
 )
 MISSING_NUMBERS = ("na", "n/a", "nan", "null", "none")
+# With fewer rows, a column has no look to depart from.
+ENOUGH_ROWS, HARDLY_ANY = 20, 0.01
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
@@ -58,7 +61,8 @@ def unasked_header(top: Sequence[Row], sample: Sequence[list[str]]) -> Header | 
         is_first = number == wide[0][0]
         if is_first or number - 1 not in numbers:  # A blank line sets a table off from its title.
             others = [row for row in sample if row != cells]
-            if _reads_as_names(cells, others) or (is_first and _breaks_a_column(cells, others)):
+            stands_out = _breaks_a_column(cells, others) or _is_unlike_a_side(cells, others)
+            if _reads_as_names(cells, others) or (is_first and stands_out):
                 return Header(number, cells)
     return None
 
@@ -104,3 +108,37 @@ def _breaks_a_column(cells: list[str], others: Sequence[list[str]]) -> bool:
             if cell != cell.upper() and kinds.are_tags(column) and cell not in ";".join(column):
                 return True
     return False
+
+
+def _is_unlike_a_side(cells: list[str], others: Sequence[list[str]]) -> bool:
+    """Whether a row of names has one that its column could not hold, as `latin,cyrillic` has."""
+    names = [heading(cell) for cell in cells if cell]
+    are_plain = all(re.fullmatch(r"[^\W\d]{3,}([ -]\w+)?", name) for name in names)
+    if not are_plain or len(set(names)) < len(names) or len(set(map(_scripts, names))) > 1:
+        return False
+    return any(
+        len(column) >= ENOUGH_ROWS and (_is_foreign(cell, column) or _is_unspaced(cell, column))
+        for cell, column in zip(cells, kinds.filled_columns(others), strict=False)
+        if cell
+    )
+
+
+def _is_foreign(cell: str, column: Sequence[str]) -> bool:
+    """Whether the column is text in another script."""
+    own, scripts = _scripts(cell), list(map(_scripts, column))
+    is_text = sum(map(bool, scripts)) >= kinds.NEARLY_ALL * len(column)
+    return is_text and sum(bool(own & each) for each in scripts) < HARDLY_ANY * len(column)
+
+
+def _is_unspaced(cell: str, column: Sequence[str]) -> bool:
+    """Whether it is a word above short symbols with spaces between, such as phones."""
+    symbols = [symbol for each in column for symbol in each.split()]
+    longer = kinds.share(lambda symbol: len(symbol) >= max(len(cell), 4), symbols)
+    is_spaced = kinds.share(lambda each: " " in each, column) >= kinds.NEARLY_ALL
+    are_short = sum(map(len, symbols)) < 2.5 * len(symbols)
+    return cell.isalpha() and len(cell) > 3 and is_spaced and are_short and longer < HARDLY_ANY
+
+
+def _scripts(text: str) -> frozenset[str]:
+    """A letter's name begins with its script, as in `CYRILLIC SMALL LETTER A`."""
+    return frozenset(unicodedata.name(x, "").partition(" ")[0] for x in set(text) if x.isalpha())
