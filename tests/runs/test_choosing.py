@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import itertools
 import json
 import random
 
@@ -217,3 +218,13 @@ def test_repeated_words_are_weighed_unless_the_epochs_are_given():
     weighed, plain = (choose({}, pairs, None, 1) for pairs in (running, once))
     assert weighed.weigh_repeats and weighed.epochs == plain.epochs
     assert not choose({"epochs": 3}, running, None, 1).weigh_repeats
+
+
+def test_running_text_is_regularised_less_than_a_list_of_its_words():
+    words = ["".join(letters) for letters in itertools.product("bdkmst", "aiueo", repeat=3)][::5]
+    once = Pairs(words, [word.replace("k", "ch") for word in words])
+    running = once.at([*range(len(once)), *list(range(100)) * 100])
+    listed, text = (choose({}, pairs, None, 1) for pairs in (once, running))
+    assert listed.network == text.network == "transducer"
+    assert text.word_dropout == 0 < listed.word_dropout
+    assert text.weight_decay < listed.weight_decay

@@ -20,6 +20,7 @@ class Task:
     can_copy: bool
     keeps_words: bool  # whether what it repeats is whole words
     in_order: bool  # whether they are words whose targets follow the order of their sources
+    running_text: bool = False  # whether most lines repeat another, as most inputs then will
 
     def nearest(self, spelling: Sequence[Row], sentences: Sequence[Row]) -> Row:
         """Of rows that begin with a number of pairs, the nearest by ratio."""

@@ -35,6 +35,10 @@ ROWS = (
     Row(8_000,  10, 2.0,   24, 4,  96, 2,  0.15, 0.1,  "muon", 0.008, 1024, 3,  2, 0.0),
     Row(50_000, 10, 1.5,   10, 2, 128, 2,  0.1,  0.1,  "muon", 0.007, 1024, 3,  2, 0.0),
 )
+# In place of the third. Most inputs will be words of training, so those must be learned by heart.
+RUNNING_TEXT = (
+    Row(8_000,  10, 0.8,   32, 2, 128, 2,  0.1,  0.0,  "muon", 0.008, 1024, 3,  2, 0.0)
+)
 # fmt: on
 CHOSEN, MOST_EPOCHS = Row._fields[3:], 200
 # Padding makes a batch's tokens so many more. A tiny corpus must not get a huge decay.
@@ -49,6 +53,7 @@ class TransducerFamily(CopyingFamily):
 
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
         row, copy = task.nearest(ROWS, ROWS), given.get("copy", task.can_copy)
+        row = RUNNING_TEXT if task.running_text and row is ROWS[2] else row
         epochs = row.epochs * math.sqrt(row.pairs / task.pairs) * min(row.length / task.length, 1)
         epochs = min(epochs, MOST_EPOCHS)
         steps = epochs * task.pairs * task.length * PADDED / row.batch_tokens
@@ -80,7 +85,7 @@ class TransducerFamily(CopyingFamily):
 def _cut_to(row: Row, epochs: float) -> Row:
     """For a run that has time for only so many, the smaller network of the row before."""
     if epochs < row.epochs / 2:
-        smaller = ROWS[max(ROWS.index(row) - 1, 0)]
+        smaller = max((x for x in ROWS if x.pairs < row.pairs), default=row)
         names = ("width", "layers")
         row = row._replace(**{name: getattr(smaller, name) for name in names})
     return row._replace(dropout=0.0, word_dropout=0.0) if epochs < TOO_FEW_TO_OVERFIT else row

@@ -93,7 +93,7 @@ def suited_settings(sample: Sample, listed: int, fixed: Mapping[str, Any]) -> di
     # Whoever gives the epochs has counted them over the pairs as they are listed.
     weighs = fixed.get("weigh_repeats", measured.is_spelling() and not fixed.get("epochs"))
     repeats = 1 if weighs else max(listed / max(sample.distinct, FEW_BATCHES), 1)
-    task = measured.task(kinds, can_share, repeats)
+    task = measured.task(kinds, can_share, repeats, weighs and listed > 2 * sample.distinct)
     family = family_of(fixed["network"]) if "network" in fixed else default_family(task, fixed)
     values = {
         "network": family.name,

@@ -49,15 +49,16 @@ class Measured:
             source = target = given.get("target_tokenizer") or self._kind_for_both()
         return source, target
 
-    def task(self, kinds: Kinds, can_share: bool, repeats: float) -> Task:
+    def task(self, kinds: Kinds, can_share: bool, repeats: float, running_text: bool) -> Task:
         keeps_words = kinds[1] not in SPELLED and self._overlap(WORDS) >= OVERLAP_FOR_COPYING
         copies = self._shares_letters if kinds[1] in SPELLED else keeps_words
         copies |= kinds[1] in SUBWORDS and self._overlap(PIECES) >= OVERLAP_FOR_COPYING
         spelling = self.is_spelling()
         in_order = spelling and not self._has_labels and self._is_in_order(kinds)
         length = 1 + (self.target.characters if kinds[1] in SPELLED else self.target.words)
+        copies &= can_share
         return Task(
-            self.distinct, length, repeats, spelling, can_share and copies, keeps_words, in_order
+            self.distinct, length, repeats, spelling, copies, keeps_words, in_order, running_text
         )
 
     def length_limit(self, kinds: Kinds, tags: int) -> int:
