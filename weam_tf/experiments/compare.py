@@ -236,11 +236,10 @@ def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> 
     model = load(settings.out)
     texts = model.generate(pairs.sources, beam_size=beam_size)
     write_text(Path(settings.out).with_suffix(".out"), "".join(f"{text}\n" for text in texts))
-    noise = input_size(model, pairs)
-    noisy = model.generate(pairs.sources, beam_size=1, input_noise=noise, warn=False)
-    tokenize = suited_tokenizer(model.target.kind, pairs.targets)
     rows, references = rows_to_score(pairs, settings.metric)
-    texts, noisy = ([each[row] for row in rows] for each in (texts, noisy))
+    sources, texts = ([each[row] for row in rows] for each in (pairs.sources, texts))
+    noisy = model.generate(sources, beam_size=1, input_noise=input_size(model, pairs), warn=False)
+    tokenize = suited_tokenizer(model.target.kind, pairs.targets)
     return _Outputs(texts, noisy, references, tokenize, settings.metric)
 
 
