@@ -1,91 +1,101 @@
-"""The time from a training command to a good model."""
+"""How good a model is after so many minutes from the training command."""
 
-import contextlib
-import dataclasses
+import itertools
+import math
+import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+from benchmarks.answering import WEAM
 from benchmarks.parts import PEERS, Rows, Unavailable, corpus, python_of, word_lists
-from benchmarks.turns import contender, running
+from benchmarks.turns import contender
+from weam_tf.base.limits import cores
 from weam_tf.evaluation import evaluate
 
-GOAL, MOST_TURNS = 35, 8
-# This only makes the run write its model after each of its epochs.
-OUR_FLAGS = "--validations 100"
-OUR_SETUPS = ("", "--layers 1 --dropout 0.1 --embedding-dropout 0 --buckets 4 --epochs 3")
-# A checkpoint comes about once an epoch.
-PEER_FLAGS = """
-    --encoder_type brnn --layers 1 --hidden_size 256 --word_vec_size 256 --input_feed 0
-    --share_decoder_embeddings --dropout 0.2 --label_smoothing 0.1 --optim adam
-    --learning_rate 0.002 --max_grad_norm 1 --batch_type tokens --batch_size 1024
-    --bucket_size 29000 --num_workers 0 --seed 1 --save_checkpoint_steps 420
-"""
+GOAL, MINUTES = 35, "2 5 15"
 # Two layers, and input feeding, each learn more slowly.
-PEER_SETUPS = ("", "--hidden_size 128 --word_vec_size 128 --dropout 0.1 --learning_rate 0.005")
+PEER_FLAGS = """
+    --encoder_type brnn --layers 1 --input_feed 0 --share_decoder_embeddings --label_smoothing 0.1
+    --optim adam --max_grad_norm 1 --batch_type tokens --batch_size 1024 --bucket_size 29000
+    --num_workers 0 --seed 1
+"""
+# Each is for runs of up to so many minutes of one core.
+PEER_SIZES = {
+    6: "--hidden_size 128 --word_vec_size 128 --dropout 0.0 --learning_rate 0.008",
+    math.inf: "--hidden_size 256 --word_vec_size 256 --dropout 0.2 --learning_rate 0.003",
+}
 
 
-@dataclasses.dataclass
-class Runner:
-    name: str
-    turns: Iterator[dict[str, Any]]
-    seconds: float = 0
-    finished: bool = False
-    scores: list[float] = dataclasses.field(default_factory=list)
-
-    @property
-    def arrived(self) -> bool:
-        return max(self.scores, default=0) >= GOAL
-
-    def take_turn(self, folder: Path) -> None:
-        """Only training is timed. All are scored alike: greedy, on the corpus's own tokens."""
-        started = time.perf_counter()
-        turn = next(self.turns)
-        if "finished" in turn:
-            self.finished = True
-            return
-        self.seconds += time.perf_counter() - started
-        command = turn["translate"]
-        sources, references = ((folder / f"valid.{x}").read_text("utf-8") for x in ("de", "en"))
-        found = subprocess.run(command, input=sources, capture_output=True, encoding="utf-8")
-        if found.returncode:
-            raise RuntimeError(f"{' '.join(command)} failed:\n{found.stderr[-3000:]}")
-        outputs = Path(turn["output"]).read_text("utf-8") if "output" in turn else found.stdout
-        texts = outputs.splitlines(), references.splitlines()
-        self.scores.append(evaluate(*texts, ["bleu"], tokenize="none", warn=False)["bleu"])
-        print(f"{self.name}: {self.scores[-1]:.1f} after {self.seconds:.0f} s", file=sys.stderr)
+class Result(NamedTuple):
+    bleu: float
+    seconds: float
 
 
 def learning() -> Rows:
-    """From the command to 35 validation BLEU on Multi30k: our defaults, and OpenNMT-py."""
+    """Greedy validation BLEU on Multi30k after each of MINUTES, beside OpenNMT-py."""
     folder = corpus("multi30k/tok")
     if not (PEERS / "installed").exists():
         raise Unavailable("install the peers with make bench-peers")
-    with word_lists(folder) as words, contextlib.ExitStack() as stack:
-        runners = [
-            Runner(name, stack.enter_context(running(command)))
-            for name, command in _commands(folder, words)
-        ]
-        for _ in range(MOST_TURNS):
-            for runner in runners:
-                if not (runner.arrived or runner.finished):
-                    runner.take_turn(folder)
-    yield ["Set-up", "Epochs", "Best BLEU", "Seconds", "Times ours"]
-    for runner in runners:
-        ratio = f"{'' if runner.arrived else 'over '}{runner.seconds / runners[0].seconds:.2f}"
-        figures = len(runner.scores), f"{max(runner.scores):.1f}", f"{runner.seconds:.0f}"
-        yield [runner.name, *figures, ratio if runners[0].arrived else ""]
+    yield ["Minutes", "Ours", "Seconds", "OpenNMT-py", "Seconds"]
+    rounds = []
+    with word_lists(folder) as words:
+        for minutes in os.environ.get("MINUTES", MINUTES).split():
+            rounds.append([each(folder, words, minutes) for each in (ours, opennmt_py)])
+            yield [minutes, *(f"{x:.1f}" for result in rounds[-1] for x in result)]
+    times = [seconds_to_goal(results) for results in zip(*rounds, strict=True)]
+    yield ["Between two rows", *(x for seconds in times for x in (GOAL, f"{seconds:.0f}"))]
 
 
-def _commands(folder: Path, words: Path) -> Iterator[tuple[str, list[str]]]:
-    for number, setup in enumerate(OUR_SETUPS):
-        arguments = folder, words / f"ours-{number}", *f"{OUR_FLAGS} {setup}".split()
-        yield f"`{f'weam train {setup}'.strip()}`", contender("our_epochs", *arguments)
-    vocabularies = "--src_vocab", words / "words.de", "--tgt_vocab", words / "words.en"
-    for number, setup in enumerate(PEER_SETUPS):
-        arguments = folder, words / str(number), *vocabularies, *f"{PEER_FLAGS} {setup}".split()
-        name = f"OpenNMT-py `{setup}`" if setup else "OpenNMT-py"
-        yield name, contender("opennmt_py_epochs", *arguments, python=python_of("opennmt-py"))
+def seconds_to_goal(results: Sequence[Result]) -> float:
+    """As if BLEU grew with the logarithm of the time. NaN unless two runs lie on either side."""
+    for short, long in itertools.pairwise(results):
+        if short.bleu < GOAL <= long.bleu:
+            share = (GOAL - short.bleu) / (long.bleu - short.bleu)
+            return short.seconds * (long.seconds / short.seconds) ** share
+    return math.nan
+
+
+def ours(folder: Path, words: Path, minutes: str) -> Result:
+    """With no compiled program left over from an earlier run."""
+    out = words / f"ours-{minutes}"
+    train, valid = ([folder / f"{split}.{x}" for x in ("de", "en")] for split in ("train", "valid"))
+    command = ["env", f"WEAM_CACHE={out}-cache", *WEAM, "train", "--minutes", minutes]
+    seconds = _timed([*command, "--train", *train, "--valid", *valid, "--out", out])
+    outputs = _run([*WEAM, "generate", out, "--beam", 1], valid[0].read_text("utf-8"))
+    return Result(_bleu(outputs, folder), seconds)
+
+
+def opennmt_py(folder: Path, words: Path, minutes: str, flags: str = "") -> Result:
+    out, python = words / f"theirs-{minutes}", python_of("opennmt-py")
+    size = next(x for most, x in PEER_SIZES.items() if float(minutes) * cores() <= most)
+    own = ["--src_vocab", words / "words.de", "--tgt_vocab", words / "words.en"]
+    own += f"{PEER_FLAGS} {size} {flags}".split()
+    seconds = _timed(contender("opennmt_py_minutes", folder, out, minutes, *own, python=python))
+    command = ["env", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1", python, "-m", "onmt.bin.translate"]
+    files = ["--model", *out.glob("*.pt"), "--src", folder / "valid.de", "--output", out / "en"]
+    _run([*command, *files, "--beam_size", 1, "--max_length_ratio", 0, "--max_length", 100])
+    return Result(_bleu((out / "en").read_text("utf-8"), folder), seconds)
+
+
+def _timed(command: Sequence[object]) -> float:
+    started = time.perf_counter()
+    _run(command)
+    return time.perf_counter() - started
+
+
+def _run(command: Sequence[object], text: str = "") -> str:
+    done = subprocess.run(
+        list(map(str, command)), input=text, capture_output=True, encoding="utf-8"
+    )
+    if done.returncode:
+        sys.exit(f"{done.args} failed:\n{done.stderr[-3000:]}")
+    return done.stdout
+
+
+def _bleu(outputs: str, folder: Path) -> float:
+    texts = outputs.splitlines(), (folder / "valid.en").read_text("utf-8").splitlines()
+    return evaluate(*texts, ["bleu"], tokenize="none", warn=False)["bleu"]
