@@ -25,7 +25,7 @@ PEER_FLAGS = """
 """
 # Each is for runs of up to so many minutes of one core.
 PEER_SIZES = {
-    6: "--hidden_size 128 --word_vec_size 128 --dropout 0.0 --learning_rate 0.008",
+    6: "--hidden_size 192 --word_vec_size 192 --dropout 0.0 --learning_rate 0.004",
     math.inf: "--hidden_size 256 --word_vec_size 256 --dropout 0.2 --learning_rate 0.003",
 }
 

@@ -228,3 +228,18 @@ def test_running_text_is_regularised_less_than_a_list_of_its_words():
     assert listed.network == text.network == "transducer"
     assert text.word_dropout == 0 < listed.word_dropout
     assert text.weight_decay < listed.weight_decay
+
+
+def test_fewer_minutes_give_sentences_a_smaller_network_with_less_dropout(monkeypatch):
+    monkeypatch.setattr("weam_tf.runs.choosing.choose.cores", lambda: 2)
+    sample = Sample(Sample.of(made_up("translation")).pairs, distinct=30_000)
+
+    def suited(**given):
+        return suited_settings(sample, sample.distinct, {"tags": False, **given})
+
+    usual, runs = suited(), [suited(minutes=minutes) for minutes in (2, 5, 15, 600)]
+    sizes = [(each["layers"], each["width"]) for each in runs]
+    dropouts = [each["dropout"] for each in runs]
+    assert sizes == sorted(sizes) and len(set(sizes)) == 3
+    assert dropouts == sorted(set(dropouts))
+    assert runs[-1] == usual == suited(minutes=2, init_from="run")

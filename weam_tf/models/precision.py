@@ -9,7 +9,7 @@ import keras
 import tensorflow as tf
 
 # Narrow models spend their time outside the products, which are all that bfloat16 speeds up.
-LEAST_WIDTH_FOR_BFLOAT16 = 256
+LEAST_WIDTH_FOR_BFLOAT16 = 192
 # The compute capability from which a card has bfloat16. The T4 and the V100 are below it.
 AMPERE = (8, 0)
 

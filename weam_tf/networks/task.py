@@ -21,6 +21,7 @@ class Task:
     keeps_words: bool  # whether what it repeats is whole words
     in_order: bool  # whether they are words whose targets follow the order of their sources
     running_text: bool = False  # whether most lines repeat another, as most inputs then will
+    core_minutes: float = math.inf  # the time that a new model on a CPU may take, times its cores
 
     def nearest(self, spelling: Sequence[Row], sentences: Sequence[Row]) -> Row:
         """Of rows that begin with a number of pairs, the nearest by ratio."""

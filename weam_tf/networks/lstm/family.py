@@ -17,6 +17,18 @@ class Shape(NamedTuple):
     embedding_dropout: float
 
 
+class Hurried(NamedTuple):
+    """The most that a network for sentences may be, in a run of up to so many minutes of a core."""
+
+    core_minutes: float
+    width: int
+    layers: int
+    subwords: int
+    buckets: int
+    learning_rate: float
+    words_a_minute: int  # that it trains on
+
+
 # fmt: off
 SPELLING = (
     #     pairs   width layers dropouts
@@ -30,7 +42,15 @@ SENTENCES = (
     Shape(30_000,  256,   2,  0.3, 0.1),
     Shape(300_000, 256,   3,  0.2, 0.0),
 )
+HURRIED = (
+    #   minutes width layers subwords buckets rate  words
+    Hurried(6,    192,   1,   4000,    2,    5e-3, 250_000),
+    Hurried(20,   256,   1,   4000,    3,    4e-3, 200_000),
+    Hurried(60,   256,   2,   8000,    4,    3e-3, 130_000),
+)
 # fmt: on
+# In fewer passes than these, nothing is learned by heart.
+TOO_FEW_TO_OVERFIT = 2
 
 
 class LSTMFamily(CopyingFamily):
@@ -44,12 +64,13 @@ class LSTMFamily(CopyingFamily):
         # A model that mostly copies its words has less to learn. One that copies the letters of
         # a few words is slow to learn where to stop.
         effort = 0.5 if copy and task.keeps_words else 2 if copy and shape is SPELLING[0] else 1
-        return {
+        values = {
             **usual_training(task, math.inf, effort),
             **{name: getattr(shape, name) for name in Shape._fields[1:]},
             **{"start": "bridge", "feed_forward": True, "tracking": attends},
             **self.copying(copy),
         }
+        return values if task.spelling else values | _in_a_hurry(task, values)
 
     def arguments(self, settings: Values) -> dict[str, Any]:
         return {**super().arguments(settings), "share_embeddings": settings["shared_vocab"]}
@@ -65,6 +86,23 @@ class LSTMFamily(CopyingFamily):
 
     def word_tables(self, network: Any) -> list[Any]:
         return [network.embedding.table, network.embeddings]
+
+
+def _in_a_hurry(task: Task, usual: Values) -> dict[str, Any]:
+    """What changes if there is time for under half of the usual passes."""
+    row = next((x for x in HURRIED if task.core_minutes <= x.core_minutes), HURRIED[-1])
+    passes = task.core_minutes * row.words_a_minute / (task.pairs * task.length)
+    wanted = usual["epochs"] * task.repeats
+    if passes >= wanted / 2:
+        return {}
+    kept = math.sqrt(max(passes - TOO_FEW_TO_OVERFIT, 0) / wanted)
+    changes = {name: round(kept * usual[name], 2) for name in ("dropout", "embedding_dropout")}
+    if task.core_minutes > row.core_minutes:
+        return changes
+    limited = ("width", "layers", "subwords", "buckets")
+    changes |= {name: min(usual[name] or math.inf, getattr(row, name)) for name in limited}
+    # The last weights are the best ones, so no time goes to choosing among them.
+    return {**changes, "optimizer": "muon", "learning_rate": row.learning_rate, "validations": 1}
 
 
 LSTM = LSTMFamily(

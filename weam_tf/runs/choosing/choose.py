@@ -1,11 +1,15 @@
 """A new run's settings: from its flags, else from its parent, else from its data."""
 
+import dataclasses
 import logging
 import math
 from collections.abc import Mapping
 from typing import Any
 
+import tensorflow as tf
+
 from weam_tf.base.ids import PRETRAINED
+from weam_tf.base.limits import cores
 from weam_tf.data import Pairs
 from weam_tf.models.precision import suited_precision
 from weam_tf.networks.families import default_family
@@ -94,6 +98,9 @@ def suited_settings(sample: Sample, listed: int, fixed: Mapping[str, Any]) -> di
     weighs = fixed.get("weigh_repeats", measured.is_spelling() and not fixed.get("epochs"))
     repeats = 1 if weighs else max(listed / max(sample.distinct, FEW_BATCHES), 1)
     task = measured.task(kinds, can_share, repeats, weighs and listed > 2 * sample.distinct)
+    is_new = not fixed.get("init_from")
+    if fixed.get("minutes") and is_new and not tf.config.get_visible_devices("GPU"):
+        task = dataclasses.replace(task, core_minutes=fixed["minutes"] * cores())
     family = family_of(fixed["network"]) if "network" in fixed else default_family(task, fixed)
     values = {
         "network": family.name,
