@@ -17,17 +17,14 @@ from weam_tf.base.limits import cores
 from weam_tf.evaluation import evaluate
 
 GOAL, MINUTES = 35, "2 5 15"
-# Two layers, and input feeding, each learn more slowly.
+# Two layers, input feeding, and widths of 128 and 192 each learn more slowly.
 PEER_FLAGS = """
     --encoder_type brnn --layers 1 --input_feed 0 --share_decoder_embeddings --label_smoothing 0.1
     --optim adam --max_grad_norm 1 --batch_type tokens --batch_size 1024 --bucket_size 29000
-    --num_workers 0 --seed 1
+    --num_workers 0 --seed 1 --hidden_size 256 --word_vec_size 256 --learning_rate 0.003
 """
-# Each is for runs of up to so many minutes of one core.
-PEER_SIZES = {
-    6: "--hidden_size 192 --word_vec_size 192 --dropout 0.0 --learning_rate 0.004",
-    math.inf: "--hidden_size 256 --word_vec_size 256 --dropout 0.2 --learning_rate 0.003",
-}
+# For runs of up to so many minutes of one core.
+PEER_DROPOUT = {6: 0.0, 20: 0.1, math.inf: 0.2}
 
 
 class Result(NamedTuple):
@@ -69,11 +66,11 @@ def ours(folder: Path, words: Path, minutes: str) -> Result:
     return Result(_bleu(outputs, folder), seconds)
 
 
-def opennmt_py(folder: Path, words: Path, minutes: str, flags: str = "") -> Result:
+def opennmt_py(folder: Path, words: Path, minutes: str) -> Result:
     out, python = words / f"theirs-{minutes}", python_of("opennmt-py")
-    size = next(x for most, x in PEER_SIZES.items() if float(minutes) * cores() <= most)
+    dropout = next(x for most, x in PEER_DROPOUT.items() if float(minutes) * cores() <= most)
     own = ["--src_vocab", words / "words.de", "--tgt_vocab", words / "words.en"]
-    own += f"{PEER_FLAGS} {size} {flags}".split()
+    own += f"{PEER_FLAGS} --dropout {dropout}".split()
     seconds = _timed(contender("opennmt_py_minutes", folder, out, minutes, *own, python=python))
     command = ["env", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1", python, "-m", "onmt.bin.translate"]
     files = ["--model", *out.glob("*.pt"), "--src", folder / "valid.de", "--output", out / "en"]
