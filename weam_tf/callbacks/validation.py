@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import keras
 
-from weam_tf.answering.answerer import BATCH_SIZE
 from weam_tf.base.errors import InputError, check_choice
 from weam_tf.base.files import PathLike
 from weam_tf.base.memory import hand_back_freed_memory
@@ -25,8 +24,6 @@ from weam_tf.storage.model_file import description_of
 # the score's noise shrinks.
 NOISY_PAIRS = 100
 SAMPLES = 3
-# A model with more weights searches in smaller batches, whose memory comes on top of training's.
-LARGE, SMALL_BATCH = 30_000_000, 24
 
 log = logging.getLogger(__name__)
 
@@ -120,8 +117,7 @@ class Validation(keras.callbacks.Callback):
 
     def _scores_of(self, translator: TextModel, warn: bool) -> dict[str, float]:
         sources, references = self.questions()
-        size = SMALL_BATCH if translator.model.count_params() > LARGE else BATCH_SIZE
-        outputs = translator.generate(sources, beam_size=1, batch_size=size, warn=False)
+        outputs = translator.generate(sources, beam_size=1, warn=False)
         rows = range(0, len(sources), -(-len(sources) // SAMPLES))
         self.samples = [(sources[row], references[0][row] or "", outputs[row]) for row in rows]
         metrics = BY_ANSWER if self.metric == "exact_match" else [METRIC_OF[self.metric]]
