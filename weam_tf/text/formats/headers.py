@@ -61,8 +61,8 @@ def unasked_header(top: Sequence[Row], sample: Sequence[list[str]]) -> Header | 
         is_first = number == wide[0][0]
         if is_first or number - 1 not in numbers:  # A blank line sets a table off from its title.
             others = [row for row in sample if row != cells]
-            stands_out = _breaks_a_column(cells, others) or _is_unlike_a_side(cells, others)
-            if _reads_as_names(cells, others) or (is_first and stands_out):
+            signs = [_reads_as_names] + [_breaks_a_column, _is_unlike_a_side] * is_first
+            if any(sign(cells, others) for sign in signs):
                 return Header(number, cells)
     return None
 
@@ -132,11 +132,13 @@ def _is_foreign(cell: str, column: Sequence[str]) -> bool:
 
 def _is_unspaced(cell: str, column: Sequence[str]) -> bool:
     """Whether it is a word above short symbols with spaces between, such as phones."""
+    if not cell.isalpha() or len(cell) <= 3:
+        return False
     symbols = [symbol for each in column for symbol in each.split()]
-    longer = kinds.share(lambda symbol: len(symbol) >= max(len(cell), 4), symbols)
+    longer = kinds.share(lambda symbol: len(symbol) >= len(cell), symbols)
     is_spaced = kinds.share(lambda each: " " in each, column) >= kinds.NEARLY_ALL
     are_short = sum(map(len, symbols)) < 2.5 * len(symbols)
-    return cell.isalpha() and len(cell) > 3 and is_spaced and are_short and longer < HARDLY_ANY
+    return is_spaced and are_short and longer < HARDLY_ANY
 
 
 def _scripts(text: str) -> frozenset[str]:
