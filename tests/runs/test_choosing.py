@@ -243,3 +243,12 @@ def test_fewer_minutes_give_sentences_a_smaller_network_with_less_dropout(monkey
     assert sizes == sorted(sizes) and len(set(sizes)) == 3
     assert dropouts == sorted(set(dropouts))
     assert runs[-1] == usual == suited(minutes=2, init_from="run")
+
+
+@pytest.mark.parametrize(("kind", "distinct"), [("headlines", 30_000), ("translation", 8_000)])
+def test_minutes_leave_a_copying_or_a_small_network_as_it_is(kind, distinct):
+    sample = Sample(Sample.of(made_up(kind)).pairs, distinct)
+    usual, short = (
+        suited_settings(sample, distinct, {"tags": False, **x}) for x in ({}, {"minutes": 0.01})
+    )
+    assert short == usual

@@ -70,7 +70,8 @@ class LSTMFamily(CopyingFamily):
             **{"start": "bridge", "feed_forward": True, "tracking": attends},
             **self.copying(copy),
         }
-        return values if task.spelling else values | _in_a_hurry(task, values)
+        # The smaller networks are quick as they are, and one that copies loses by a hurry.
+        return values | _in_a_hurry(task, values) if shape in SENTENCES[2:] and not copy else values
 
     def arguments(self, settings: Values) -> dict[str, Any]:
         return {**super().arguments(settings), "share_embeddings": settings["shared_vocab"]}
