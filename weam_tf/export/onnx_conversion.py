@@ -13,7 +13,8 @@ from tf2onnx import optimizer, tf_loader, tfonnx
 from weam_tf.base.errors import InputError
 from weam_tf.export.onnx_editing import hoist_from_loops, inside_out, store
 from weam_tf.export.onnx_lstm import lstm
-from weam_tf.export.onnx_operations import PlainProducts, erfc, new_axes, where
+from weam_tf.export.onnx_operations import erfc, new_axes, where
+from weam_tf.ops.plain_products import PlainProducts
 from weam_tf.ops.products import handled_by
 
 Named = dict[str, tf.Tensor]

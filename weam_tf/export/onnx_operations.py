@@ -4,31 +4,9 @@ from typing import Any
 
 import numpy as np
 import onnx
-import tensorflow as tf
 from tf2onnx.utils import make_name
 
 from weam_tf.ops.numerics import IMPOSSIBLE
-from weam_tf.ops.products import Products
-
-
-class PlainProducts(Products):
-    """As one product that broadcasts, where an einsum would take some twenty operations."""
-
-    def product(self, equation: str, x: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
-        x_axes, weight_axes, y_axes = equation.replace("->", ",").split(",")
-        shared, own = weight_axes[:-2], len(x_axes) - len(weight_axes) + 1
-        is_plain = x_axes[:-1] == y_axes[:-1] and {*weight_axes[-2:]} == {x_axes[-1], y_axes[-1]}
-        if not is_plain or x_axes[own:-1] != shared or (shared and own > 1):
-            return super().product(equation, x, weight)
-        turned = weight_axes[-1] == x_axes[-1]
-        if own == 0:
-            return tf.squeeze(tf.matmul(tf.expand_dims(x, -2), weight, transpose_b=turned), -2)
-        if not shared:
-            return tf.matmul(x, weight, transpose_b=turned)
-        # The rows that share a sentence's keys make one matrix.
-        order = [*range(1, len(shared) + 1), 0, len(shared) + 1]
-        y = tf.matmul(tf.transpose(x, order), weight, transpose_b=turned)
-        return tf.transpose(y, np.argsort(order))
 
 
 def new_axes(graph: Any, nodes: list[Any]) -> list[Any]:

@@ -10,6 +10,8 @@ from weam_tf.decoding.loop import search
 from weam_tf.decoding.records import Request, Step
 from weam_tf.networks.network import Nest, Network
 from weam_tf.ops import arrays
+from weam_tf.ops.plain_products import ShrinkingProducts
+from weam_tf.ops.products import Products, handled_by
 from weam_tf.search.slots import as_rows, as_slots, in_each_slot
 from weam_tf.settings.search import SearchOptions
 
@@ -44,6 +46,7 @@ def search_step(
     """The step function, and its first state. `shrink` is as in `decoding.loop.search`."""
     first = network.initial_state(context, length)
 
+    @handled_by(ShrinkingProducts() if shrink else Products())
     def step(ids: tf.Tensor, state: Nest, sentences: tf.Tensor, time: tf.Tensor) -> Any:
         inputs = network.embed(ids)
         if noise is not None:

@@ -1,0 +1,45 @@
+"""A step's einsums as matrix products, for search and for the ONNX export."""
+
+import numpy as np
+import tensorflow as tf
+
+from weam_tf.ops.products import Products
+
+
+class PlainProducts(Products):
+    """As one product that broadcasts, where an einsum would take some twenty ONNX operations."""
+
+    def product(self, equation: str, x: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
+        x_axes, weight_axes, y_axes = equation.replace("->", ",").split(",")
+        shared, own = weight_axes[:-2], len(x_axes) - len(weight_axes) + 1
+        is_plain = x_axes[:-1] == y_axes[:-1] and {*weight_axes[-2:]} == {x_axes[-1], y_axes[-1]}
+        if not is_plain or x_axes[own:-1] != shared or (shared and own > 1):
+            return super().product(equation, x, weight)
+        turned = weight_axes[-1] == x_axes[-1]
+        if own == 0:
+            return tf.squeeze(self.multiply(tf.expand_dims(x, -2), weight, turned), -2)
+        if not shared:
+            return self.multiply(x, weight, turned)
+        # The rows that share a sentence's keys make one matrix.
+        order = [*range(1, len(shared) + 1), 0, len(shared) + 1]
+        y = self.multiply(tf.transpose(x, order), weight, turned)
+        return tf.transpose(y, np.argsort(order))
+
+    def multiply(self, x: tf.Tensor, weight: tf.Tensor, turned: bool) -> tf.Tensor:
+        return tf.matmul(x, weight, transpose_b=turned)
+
+
+class ShrinkingProducts(PlainProducts):
+    """For a batch that shrinks, whose attention has a new shape at nearly every step.
+
+    oneDNN would compile a kernel for each, and keep up to a gigabyte of them.
+    """
+
+    def product(self, equation: str, x: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
+        return (super() if len(weight.shape) > 2 else Products()).product(equation, x, weight)
+
+    def multiply(self, x: tf.Tensor, weight: tf.Tensor, turned: bool) -> tf.Tensor:
+        if x.shape[-2] != 1:  # for a beam's rows, its kernels repay that
+            return super().multiply(x, weight, turned)
+        # TensorFlow hands only the earlier versions of this operation to oneDNN.
+        return tf.raw_ops.BatchMatMulV3(x=x, y=weight, Tout=x.dtype, adj_y=turned)
