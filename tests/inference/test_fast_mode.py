@@ -38,7 +38,7 @@ def test_a_machine_without_bfloat16_says_so_and_stays_exact(saved, monkeypatch, 
 
 
 @pytest.mark.slow
-def test_the_commands_take_the_flag(saved, trained, tmp_path):
+def test_the_commands_take_the_flag(saved, trained, tmp_path, monkeypatch):
     expected = trained.generate(SOURCES)
     written = weam("generate", saved, "--fast", stdin="\n".join(SOURCES).encode())
     assert written.stdout.splitlines() == expected
@@ -47,7 +47,9 @@ def test_the_commands_take_the_flag(saved, trained, tmp_path):
     assert_stock_serving_can_run(tmp_path / "1")
     products = [node for node in nodes(tmp_path / "1")[0] if node.op == "MatMul"]
     assert {node.attr["T"].type for node in products} == {tf.bfloat16.as_datatype_enum}
-    # Where bfloat16 is emulated, TensorFlow's two loaders do not round it alike.
-    atol = 1e-4 if text_model.has_bfloat16() else 2**-7
-    answers = as_a_stranger(tmp_path / "1", {"serving_default": {"text": SOURCES}}, atol=atol)
-    assert answers["serving_default"]["text"] == expected
+    # oneDNN fuses other operations under each of TensorFlow's loaders, which moves a bfloat16 by
+    # its last bit. Without it they must agree as closely as in float32.
+    for one_dnn, atol in {"0": 1e-4, "1": 2**-7}.items():
+        monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", one_dnn)
+        answers = as_a_stranger(tmp_path / "1", {"serving_default": {"text": SOURCES}}, atol=atol)
+        assert answers["serving_default"]["text"] == expected
