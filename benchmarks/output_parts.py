@@ -18,7 +18,7 @@ def decoding() -> Rows:
     from weam_tf.models.precision import has_bfloat16
 
     folder = corpus("multi30k/tok") if "WEAM_DATA" in os.environ else None
-    modes = ["exact", "fast"] if has_bfloat16() else ["exact"]
+    modes = ["exact", "onnx", "fast"] if has_bfloat16() else ["exact", "onnx"]
     commit = os.environ.get("AGAINST")
     yield [
         "Beam",
@@ -39,7 +39,7 @@ def decoding() -> Rows:
             for mode, ours in zip(modes, timings, strict=False):
                 beside = [f"{theirs.rate:,.0f}", ours.against(theirs)] if theirs else ["", ""]
                 beside += map(ours.against, before)
-                yield [f"{beam}, fast" if mode == "fast" else beam, f"{ours.rate:,.0f}", *beside]
+                yield [f"{beam}, {mode}", f"{ours.rate:,.0f}", *beside]
 
 
 def serving() -> Rows:

@@ -1,4 +1,4 @@
-"""Sentences a second through `generate`, exact or fast, or requests through a SavedModel."""
+"""Sentences a second through `generate`, in any of its ways, or requests through a SavedModel."""
 
 import sys
 import tempfile
@@ -24,6 +24,8 @@ options: dict[str, Any] = {
 if through == "fast":
     translator.save(folder / "model.keras")
     translator = weam_tf.load(folder / "model.keras", fast=True)
+if through == "onnx":
+    translator = weam_tf.load(translator.export(tempfile.mkdtemp(dir=folder), format="onnx"))
 if not through.startswith("serve"):
     take_turns(
         lambda: len(translator.generate(texts, batch_size=shapes.DECODING_BATCH, **options)),
