@@ -39,7 +39,8 @@ class ShrinkingProducts(PlainProducts):
         return (super() if len(weight.shape) > 2 else Products()).product(equation, x, weight)
 
     def multiply(self, x: tf.Tensor, weight: tf.Tensor, turned: bool) -> tf.Tensor:
-        if x.shape[-2] != 1:  # for a beam's rows, its kernels repay that
+        # For a beam's rows, its kernels repay that. The operation below lacks float16 on a CPU.
+        if x.shape[-2] != 1 or x.dtype == tf.float16:
             return super().multiply(x, weight, turned)
         # TensorFlow hands only the earlier versions of this operation to oneDNN.
         return tf.raw_ops.BatchMatMulV3(x=x, y=weight, Tout=x.dtype, adj_y=turned)
