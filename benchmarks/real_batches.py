@@ -10,7 +10,7 @@ from benchmarks import shapes
 class RealBatches:
     """The training batches of a folder with train.de and train.en."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, buckets: int | None = None) -> None:
         pairs = weam_tf.data.read_pairs(f"{folder}/train.de", f"{folder}/train.en")
         self.source, self.target = (
             weam_tf.data.WordTokenizer.from_texts(texts, shapes.MIN_COUNT)
@@ -18,7 +18,7 @@ class RealBatches:
         )
         self.sizes = (self.source.vocabulary_size, self.target.vocabulary_size)
         self.batches = weam_tf.data.batches(
-            pairs, self.source, self.target, batch_tokens=shapes.BATCH_TOKENS
+            pairs, self.source, self.target, batch_tokens=shapes.BATCH_TOKENS, buckets=buckets
         )
 
     def one_of_each_shape(self) -> tf.data.Dataset:

@@ -7,8 +7,8 @@ METHODS = ("teacher-forcing", "weam", "r-weam", "m-weam", "m-weam-capped")
 MAX_BUNDLE = 4
 # Schedules are held half-way: half the tokens are self-fed, and half the bundles anchor on targets.
 PROGRESS = 0.5
-# On real batches.
-MIN_COUNT, BATCH_TOKENS, STEPS_A_TURN = 3, 1024, 10
+# On real batches. A whole loop has as many shapes as `weam train` chooses.
+MIN_COUNT, BATCH_TOKENS, BUCKETS, STEPS_A_TURN = 3, 1024, 12, 10
 # In decoding, every output is held to this many tokens, so that all contenders do the same work.
 OUTPUT_LENGTH, DECODING_BATCH = 14, 64
 

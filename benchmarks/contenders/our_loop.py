@@ -11,7 +11,7 @@ from benchmarks.real_batches import RealBatches
 from benchmarks.turns import end_turn
 
 folder, method, xla = sys.argv[1:]
-data = RealBatches(folder)
+data = RealBatches(folder, shapes.BUCKETS)
 model = compiled_model(*data.sizes, method, bool(int(xla)))
 (tokens,) = (metric for metric in model.metrics if metric.name == "tokens")
 warm_up = data.one_of_each_shape()

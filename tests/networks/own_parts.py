@@ -108,7 +108,8 @@ class ConfidencePenalty(weam_tf.models.Objective):
 def model_of(network, method, source_size=9, target_size=11, seed=0, dtype="float32", **options):
     keras.utils.set_random_seed(seed)
     if network == "copying":
-        more = dict.fromkeys(["copy", "share_embeddings", "tracking", "feed_forward"], True)
+        parts = ["copy", "share_embeddings", "tracking", "coverage", "feed_forward"]
+        more = {**dict.fromkeys(parts, True), "lstm_gain": 2.0}
         rates = dict.fromkeys(["embedding_dropout", "word_dropout"], options.get("dropout", 0.2))
         model = model_of(
             "lstm", method, *[target_size] * 2, seed, dtype, heads=2, **more, **rates, **options

@@ -3,6 +3,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 from tests.helpers import softmax
+from weam_tf.layers import DecoderStep, LSTMBlock
 from weam_tf.networks.lstm.input_dropout import InputDropout
 from weam_tf.networks.lstm.tracking_block import FLOOR, TrackingBlock
 
@@ -25,6 +26,38 @@ def test_tracking_moves_the_last_weights_as_a_transition_matrix_would():
         prior = last @ np.tensordot(chances, moves, 1) + FLOOR
         last = real * prior * np.exp(memory[0] @ query / 2)
         assert_allclose(weights, last := last / last.sum(), atol=1e-9)
+
+
+def test_coverage_adds_how_much_is_read_again_and_how_much_is_left():
+    rng, real = np.random.default_rng(0), np.arange(6) < 5
+    plain, covering = (
+        DecoderStep(7, 4, layers=1, coverage=coverage, dtype="float64")
+        for coverage in (False, True)
+    )
+    for ours, theirs in [(covering.lstms, plain.lstms), (covering.attentions, plain.attentions)]:
+        ours[0].set_weights(theirs[0].get_weights())
+    covering.coverage.set_weights(vectors := list(rng.normal(size=(2, 4))))
+    memory, inputs = tf.constant(rng.normal(size=(1, 6, 4))), rng.normal(size=(5, 1, 4))
+    start = tf.zeros((1, 4), tf.float64)
+    context = covering.read(memory, tf.constant(real[None]))
+    found = covering.run(tf.constant(inputs), start, context, training=False)
+
+    state, covered = plain.initial_state(start), np.zeros(6)
+    for x, informed in zip(inputs, found, strict=True):
+        x, state, (attention,) = plain.advance(x, state, context, plain.draw_keep(x, False))
+        unread = np.exp(-2 * covered) * real
+        signals = [1 - unread @ attention.numpy(), np.log1p(unread.sum())]
+        assert_allclose(informed, x + 3 * np.dot(signals, vectors), atol=1e-9)
+        covered += attention.numpy()
+
+
+def test_the_gain_multiplies_what_an_lstm_adds_to_its_inputs():
+    x = np.random.default_rng(0).normal(size=(2, 5, 4)).astype("float32")
+    alone, block = LSTMBlock(4, wrapped=False), LSTMBlock(4, lstm_gain=3.0)
+    total, _ = x + 3 * alone(x).numpy(), block(x)
+    block.cells[0].set_weights(alone.cells[0].get_weights())
+    centred = total - total.mean(-1, keepdims=True)
+    assert_allclose(block(x), centred / centred.std(-1, keepdims=True), atol=1e-3)
 
 
 def test_input_dropout_drops_its_shares_of_words_and_of_features():

@@ -16,18 +16,25 @@ RATE_SETTERS = (keras.callbacks.ReduceLROnPlateau, keras.callbacks.LearningRateS
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
-    """Rises linearly to `peak`, holds until half-way, and falls linearly to zero at `steps`.
+    """Rises linearly to `peak`, holds, and falls linearly to zero at `steps`.
+
+    `warm_up` and `decay` are the shares of the steps that rise and that fall.
 
     >>> [round(float(WarmHoldDecay(1.0, steps=100)(step)), 2) for step in (0, 3, 50, 75, 100)]
     [0.25, 1.0, 1.0, 0.5, 0.0]
+    >>> round(float(WarmHoldDecay(1.0, steps=100, decay=1)(75)), 2)
+    0.25
     """
 
-    def __init__(self, peak: float, steps: int, warm_up: float = 0.04) -> None:
+    def __init__(self, peak: float, steps: int, warm_up: float = 0.04, decay: float = 0.5) -> None:
         if steps < 1:
             raise ValueError(f"steps must be at least 1, not {steps}.")
+        if not 0 < decay <= 1:
+            raise ValueError(f"decay must be above 0 and at most 1, not {decay}.")
         self.peak = peak
         self.steps = steps
         self.warm_up = warm_up
+        self.decay = decay
         self._open_steps: keras.Variable | None = None
 
     def leave_open(self) -> None:
@@ -43,11 +50,11 @@ class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
         step = ops.cast(step, "float32")
         steps = self.steps if self._open_steps is None else self._open_steps.value
         rising = (step + 1) / ops.maximum(self.warm_up * steps, 1.0)
-        falling = 2 * (1 - step / steps)
+        falling = (1 - step / steps) / self.decay
         return self.peak * ops.clip(ops.minimum(rising, falling), 0, 1)
 
     def get_config(self) -> dict[str, Any]:
-        return {"peak": self.peak, "steps": self.steps, "warm_up": self.warm_up}
+        return {name: getattr(self, name) for name in ("peak", "steps", "warm_up", "decay")}
 
 
 def adam(steps: int, learning_rate: float = 1e-3, **options: Any) -> keras.optimizers.Adam:

@@ -33,6 +33,8 @@ class Seq2Seq(NetworkModel):
         copy: Mix a pointer over the source into the logits, which can also write words that the
             vocabulary lacks. It needs `share_embeddings`, and batches made with `copy=True`.
         tracking: Attention knows where it last looked, and learns how it moves on.
+        coverage: The decoder is told how much of the source it has read.
+        lstm_gain: Multiplies each LSTM's outputs before they join the residual path.
         feed_forward: A feed-forward block tops the decoder.
         embedding_dropout, word_dropout: Shares of embedded words' features, and of whole words,
             dropped on both sides in training.

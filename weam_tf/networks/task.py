@@ -34,7 +34,7 @@ class Training(NamedTuple):
     epochs: int
     subwords: int
     batch_tokens: int
-    buckets: int | None
+    buckets: int
     learning_rate: float
 
 
@@ -48,8 +48,8 @@ SPELLING = (
 SENTENCES = (
     Training(1_000,   40,   1000,   384,   2,    4e-3),
     Training(8_000,   24,   2000,   512,   4,    3e-3),
-    Training(30_000,  24,   4000,  1024,   None, 2e-3),
-    Training(300_000,  8,   8000,  2048,   None, 2e-3),
+    Training(30_000,  24,   4000,  1024,   12,   2e-3),
+    Training(300_000,  8,   8000,  2048,   12,   2e-3),
 )
 # fmt: on
 

@@ -143,7 +143,9 @@ class Setup:
     def _assemble(self, xla: bool) -> None:
         settings = self.settings
         with self._strategy.scope():
-            self._schedule = WarmHoldDecay(settings.learning_rate, self._updates)
+            self._schedule = WarmHoldDecay(
+                settings.learning_rate, self._updates, decay=settings.decay
+            )
             if settings.minutes:
                 self._schedule.leave_open()
         self._build(xla)

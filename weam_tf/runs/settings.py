@@ -138,6 +138,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     )
     optimizer: str = option("adam", "what makes the updates", choices=("adam", "muon"))
     learning_rate: float = option(1e-3, "at its peak", above=0)
+    decay: float = option(0.5, "share of the run in which that rate falls", above=0, at_most=1)
     accumulate: int = option(1, "batches whose gradients make one update", at_least=1)
     weight_decay: float = option(0.0, "of the matrices, as in AdamW", at_least=0, at_most=10)
     ema: float | None = option(None, "average the weights with this momentum", above=0, below=1)

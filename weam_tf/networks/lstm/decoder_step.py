@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from weam_tf.networks.lstm.attention_block import AttentionBlock, mask_or_all
 from weam_tf.networks.lstm.block import Tensors
+from weam_tf.networks.lstm.coverage import Coverage
 from weam_tf.networks.lstm.feed_forward_block import FeedForwardBlock
 from weam_tf.networks.lstm.input_dropout import input_dropout_for
 from weam_tf.networks.lstm.lstm_block import LSTMBlock
@@ -39,7 +40,8 @@ class DecoderStep(keras.Layer):
         tie_embeddings: Take logits with the embedding table, not with a dense layer and a bias.
         memory_width, start_width: The sizes of the memory and of the first state. One that is not
             `width` is projected to it. By default they are those of the first that are given.
-        tracking, feed_forward, embedding_dropout, word_dropout: As in `Seq2Seq`.
+        tracking, coverage, lstm_gain, feed_forward, embedding_dropout, word_dropout: As in
+            `Seq2Seq`.
         copy: Mix a pointer over the source into the logits. The last 32 ids are then spare ones,
             which only the pointer can write.
 
@@ -85,7 +87,10 @@ class DecoderStep(keras.Layer):
             vocabulary_size, width, dtype=self.dtype_policy, name="embedding"
         )
         shared = {"dropout": dropout, "wrapped": wrapped, "dtype": self.dtype_policy}
-        self.lstms = [LSTMBlock(width, name=f"lstm_{i}", **shared) for i in range(layers)]
+        self.lstms = [
+            LSTMBlock(width, lstm_gain=options.lstm_gain, name=f"lstm_{i}", **shared)
+            for i in range(layers)
+        ]
         kind = TrackingBlock if options.tracking else AttentionBlock
         self.attentions = [
             kind(width, heads, name=f"attention_{i}", **shared) for i in range(layers) if heads
@@ -107,7 +112,9 @@ class DecoderStep(keras.Layer):
             table = (vocabulary_size, width)
             self.output_kernel = self.add_weight(table, "glorot_uniform", name="output_kernel")
             self.output_bias = self.add_weight(table[:1], "zeros", name="output_bias")
-        self.feed_forward = self.pointer = None
+        self.coverage = self.feed_forward = self.pointer = None
+        if options.coverage:
+            self.coverage = Coverage(width, dtype=self.dtype_policy, name="coverage")
         if options.feed_forward:
             self.feed_forward = FeedForwardBlock(width, name="feed_forward", **shared)
             self.feed_forward.build(shape)
@@ -150,6 +157,8 @@ class DecoderStep(keras.Layer):
         if not self.tie_embeddings:
             context["kernel"] = tf.cast(self.output_kernel, self.compute_dtype)
             context["bias"] = tf.cast(self.output_bias, self.compute_dtype)
+        if self.coverage:
+            context["coverage"] = self.coverage.tensors()
         if self.feed_forward:
             context["feed_forward"] = self.feed_forward.tensors()
         if self.pointer:
@@ -186,18 +195,21 @@ class DecoderStep(keras.Layer):
     def initial_state(self, seed: tf.Tensor, context: Tensors | None = None) -> list[Any]:
         """Every layer's hidden state starts as `seed`, `(..., batch, width)`.
 
-        With `tracking` it needs the `context` too, and the state ends with the last attention.
+        With `tracking` or `coverage` it needs the `context` too. The state then goes on with each
+        layer's last attention, and ends with the sum of the top layer's.
         """
         self.expect(start_width=seed.shape[-1])
         seed = _through(self.start_bridge, seed)
         state = [lstm.initial_state(seed) for lstm in self.lstms]
-        if not self.options.tracking:
+        if not self.options.tracking and not self.coverage:
             return state
         if context is None:
-            raise ValueError("A step with tracking needs the context for its first state.")
-        return state + list(
-            map(TrackingBlock.initial_state, self.attentions, context["attentions"])
-        )
+            raise ValueError("With tracking or coverage, the first state needs the context.")
+        if self.options.tracking:
+            state += map(TrackingBlock.initial_state, self.attentions, context["attentions"])
+        if self.coverage:
+            state.append(tf.zeros_like(context["real"], self.variable_dtype))
+        return state
 
     def draw_keep(self, inputs: tf.Tensor, training: bool) -> list[Tensors]:
         """For the LSTMs, the attentions, the feed-forward block and the inputs, in that order."""
@@ -235,6 +247,9 @@ class DecoderStep(keras.Layer):
                 following[j] = attention
             else:
                 x, attention = block.attend(tensors, x, keep[j])
+        if self.coverage:
+            x = self.coverage.inform(context["coverage"], x, attention, state[-1], context["real"])
+            following[-1] = state[-1] + attention
         return self._outputs(x, attention, context, keep[-2]), following, attention
 
     def run(
@@ -253,6 +268,9 @@ class DecoderStep(keras.Layer):
             if self.heads:
                 block, tensors = self.attentions[i], context["attentions"][i]
                 x, attention = block.attend(tensors, x, block.draw_keep(x, training))
+        if self.coverage:
+            covered = tf.cumsum(attention, exclusive=True)
+            x = self.coverage.inform(context["coverage"], x, attention, covered, context["real"])
         keep = self.feed_forward.draw_keep(x, training) if self.feed_forward else {}
         return self._outputs(x, attention, context, keep)
 

@@ -12,7 +12,7 @@ class Encoder(keras.Layer):
     """A stack of `LSTMBlock`s (Eq 1).
 
     Args:
-        width, direction, dropout, wrapped: As in `LSTMBlock`.
+        width, direction, dropout, wrapped, lstm_gain: As in `LSTMBlock`.
         layers: Number of blocks.
 
     Call arguments:
@@ -35,6 +35,7 @@ class Encoder(keras.Layer):
         direction: str = "bidirectional",
         dropout: float = 0.0,
         wrapped: bool = True,
+        lstm_gain: float = 1.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -43,7 +44,8 @@ class Encoder(keras.Layer):
         self.width = width
         shared = {"dropout": dropout, "wrapped": wrapped, "dtype": self.dtype_policy}
         self.blocks = [
-            LSTMBlock(width, direction, name=f"lstm_{i}", **shared) for i in range(layers)
+            LSTMBlock(width, direction, lstm_gain, name=f"lstm_{i}", **shared)
+            for i in range(layers)
         ]
 
     def build(self, input_shape: Any) -> None:
@@ -68,5 +70,6 @@ class Encoder(keras.Layer):
 
     def get_config(self) -> dict[str, Any]:
         block = self.blocks[0].get_config()
-        own = {name: block[name] for name in ("width", "direction", "dropout", "wrapped")}
+        names = ("width", "direction", "dropout", "wrapped", "lstm_gain")
+        own = {name: block[name] for name in names}
         return {**super().get_config(), **own, "layers": len(self.blocks)}

@@ -44,11 +44,13 @@ SENTENCES = (
 )
 HURRIED = (
     #   minutes width layers subwords buckets rate  words
-    Hurried(6,    192,   1,   4000,    2,    5e-3, 250_000),
-    Hurried(20,   256,   1,   4000,    3,    4e-3, 200_000),
-    Hurried(60,   256,   2,   8000,    4,    3e-3, 130_000),
+    Hurried(6,    192,   1,   4000,    4,    5e-3, 250_000),
+    Hurried(20,   256,   1,   4000,    7,    4e-3, 200_000),
+    Hurried(60,   256,   2,   8000,   10,    3e-3, 130_000),
 )
 # fmt: on
+# The last weights are the best ones, so no time goes to choosing among them.
+IN_ANY_HURRY = {"optimizer": "muon", "decay": 1.0, "lstm_gain": 2.0, "validations": 1}
 # In fewer passes than these, nothing is learned by heart.
 TOO_FEW_TO_OVERFIT = 2
 
@@ -68,6 +70,7 @@ class LSTMFamily(CopyingFamily):
             **usual_training(task, math.inf, effort),
             **{name: getattr(shape, name) for name in Shape._fields[1:]},
             **{"start": "bridge", "feed_forward": True, "tracking": attends},
+            "coverage": attends and not copy and not task.spelling,
             **self.copying(copy),
         }
         # The smaller networks are quick as they are, and one that copies loses by a hurry.
@@ -101,16 +104,15 @@ def _in_a_hurry(task: Task, usual: Values) -> dict[str, Any]:
     if task.core_minutes > row.core_minutes:
         return changes
     limited = ("width", "layers", "subwords", "buckets")
-    changes |= {name: min(usual[name] or math.inf, getattr(row, name)) for name in limited}
-    # The last weights are the best ones, so no time goes to choosing among them.
-    return {**changes, "optimizer": "muon", "learning_rate": row.learning_rate, "validations": 1}
+    changes |= {name: min(usual[name], getattr(row, name)) for name in limited}
+    return {**changes, **IN_ANY_HURRY, "learning_rate": row.learning_rate}
 
 
 LSTM = LSTMFamily(
     "lstm",
     "weam_tf.networks.lstm.network:LSTMNetwork",
     NetworkFlags,
-    chosen=(*Shape._fields[1:], "start", "feed_forward", "tracking", "copy"),
+    chosen=(*Shape._fields[1:], "start", "feed_forward", "tracking", "coverage", "copy"),
 )
 TWO_WAY_LSTM = dataclasses.replace(
     LSTM, name="two-way-lstm", network="weam_tf.networks.lstm.two_way:TwoWayLSTM", side_by_side=True

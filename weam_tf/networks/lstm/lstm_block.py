@@ -31,6 +31,7 @@ class LSTMBlock(Block):
     Args:
         width: Size of the outputs. A bidirectional block has half of it each way.
         direction: `"forward"`, `"reversed"` or `"bidirectional"`.
+        lstm_gain: Multiplies the LSTM's outputs, which start much smaller than `x`.
         dropout: Share of the LSTM's outputs dropped in training.
         wrapped: Whether to have the residual connection and the normalisation.
         seed: Seed of the dropout.
@@ -46,12 +47,15 @@ class LSTMBlock(Block):
     TensorShape([2, 5, 8])
     """
 
-    def __init__(self, width: int, direction: str = "forward", **kwargs: Any) -> None:
+    def __init__(
+        self, width: int, direction: str = "forward", lstm_gain: float = 1.0, **kwargs: Any
+    ) -> None:
         super().__init__(width, **kwargs)
         check_choice("direction", direction, DIRECTIONS)
         if width % len(DIRECTIONS[direction]):
             raise ValueError(f"A bidirectional block needs an even width, not {width}.")
         self.direction = direction
+        self.lstm_gain = lstm_gain
         self.units = width // len(DIRECTIONS[direction])
 
     def build(self, input_shape: Any) -> None:
@@ -120,6 +124,9 @@ class LSTMBlock(Block):
         y, last = (tf.concat(each, axis=-1) for each in (in_reading_order(outputs), lasts))
         return self.wrap(tensors, x, y, self.draw_keep(x, training)), last
 
+    def wrap(self, tensors: Tensors, x: tf.Tensor, y: tf.Tensor, keep: Tensors) -> tf.Tensor:
+        return super().wrap(tensors, x, y if self.lstm_gain == 1 else y * self.lstm_gain, keep)
+
     def call(self, inputs: tf.Tensor, mask: tf.Tensor = None, training: bool = False) -> tf.Tensor:
         mask = None if mask is None else swap_batch_and_time(mask)
         return swap_batch_and_time(self.run(swap_batch_and_time(inputs), mask, training)[0])
@@ -128,7 +135,7 @@ class LSTMBlock(Block):
         return (*input_shape[:-1], self.width)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "direction": self.direction}
+        return {**super().get_config(), "direction": self.direction, "lstm_gain": self.lstm_gain}
 
 
 def _project(x: tf.Tensor, cell: Tensors) -> tf.Tensor:

@@ -55,7 +55,7 @@ class LSTMNetwork(StepNetwork):
         options, width, policy = self.options, self.options.width, self.dtype_policy
         self.encoder = Encoder(
             width, options.layers, options.direction, options.dropout, options.wrapped,
-            dtype=policy, name="encoder",
+            options.lstm_gain, dtype=policy, name="encoder",
         )  # fmt: skip
         self.embedding = (
             self.decoder.embedding

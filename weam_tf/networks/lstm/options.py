@@ -14,13 +14,15 @@ class StepOptions(Options):
 
     copy: bool = option(False, "a pointer that copies source words, unknown ones too")
     tracking: bool = option(False, "attention knows where it last looked")
+    coverage: bool = option(False, "the decoder knows how much of the source it has read")
+    lstm_gain: float = option(1.0, "multiplies each LSTM's outputs", above=0, at_most=100)
     feed_forward: bool = option(False, "a feed-forward block tops the decoder")
     embedding_dropout: float = option(0.0, "of embedded words' features", at_least=0, below=1)
     word_dropout: float = option(0.0, "of whole words, on both sides", at_least=0, below=1)
 
     def check_attention(self, heads: int) -> None:
-        if not heads and (self.copy or self.tracking):
-            raise InputError("Copying and tracking need attention, so heads cannot be 0.")
+        if not heads and (self.copy or self.tracking or self.coverage):
+            raise InputError("Copying, tracking and coverage need attention, so heads cannot be 0.")
 
 
 @dataclasses.dataclass(frozen=True)
