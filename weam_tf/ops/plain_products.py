@@ -36,7 +36,9 @@ class ShrinkingProducts(PlainProducts):
     """
 
     def product(self, equation: str, x: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
-        return (super() if len(weight.shape) > 2 else Products()).product(equation, x, weight)
+        if len(weight.shape) > 2:
+            return super().product(equation, x, weight)
+        return Products().product(equation, x, weight)
 
     def multiply(self, x: tf.Tensor, weight: tf.Tensor, turned: bool) -> tf.Tensor:
         # For a beam's rows, its kernels repay that. The operation below lacks float16 on a CPU.
