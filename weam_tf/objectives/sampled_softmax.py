@@ -7,11 +7,12 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.base.ids import FIRST_WORD, PAD
+from weam_tf.base.ids import FIRST_WORD
 from weam_tf.networks.network import Nest, Network, swap_batch_and_time, word_logits
 from weam_tf.objectives.objective import Objective, Record
 from weam_tf.objectives.options import SampledOptions
 from weam_tf.ops.random_bits import next_key, uniform
+from weam_tf.ops.word_sets import among, renumbered
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -52,15 +53,8 @@ def sample(
     first, so a word's weight is the inverse of its id. A target without room becomes padding.
     """
     ids = tf.range(size)
-
-    def among(some: tf.Tensor) -> tf.Tensor:
-        return tf.math.unsorted_segment_sum(tf.ones_like(some), some, size) > 0
-
     weights = 1 / tf.cast(ids + 1, tf.float32)
-    weights = tf.where(among(targets) | (ids < FIRST_WORD), 1e20, weights)
+    weights = tf.where(among(targets, size) | (ids < FIRST_WORD), 1e20, weights)
     best = tf.math.top_k(weights / tf.where(weights > 1, 1.0, uniform(key, [size])), count + 1)
-    chosen = among(best.indices[:count])
-    places = tf.cumsum(tf.cast(chosen, tf.int32)) - 1
-    words = tf.math.unsorted_segment_max(ids, tf.where(chosen, places, -1), count)
-    chances = tf.minimum(tf.gather(weights, words) / best.values[count], 1.0)
-    return words, chances, tf.gather(tf.where(chosen, places, PAD), targets)
+    words, places = renumbered(best.indices[:count], size, targets)
+    return words, tf.minimum(tf.gather(weights, words) / best.values[count], 1.0), places

@@ -4,8 +4,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from weam_tf.base.ids import FIRST_WORD, PAD
+from weam_tf.base.ids import FIRST_WORD
 from weam_tf.networks.network import Nest, Network
+from weam_tf.ops.word_sets import among, renumbered
 
 
 def shortlisted(
@@ -17,16 +18,10 @@ def shortlisted(
     `usage`. A target for which there is no room becomes padding.
     """
     size = usage.shape[0]
-
-    def among(ids: tf.Tensor) -> tf.Tensor:
-        times = tf.math.unsorted_segment_sum(tf.ones_like(ids), ids, size)
-        return tf.cast(times > 0, tf.float32)
-
-    claims = 8 * among(tf.range(FIRST_WORD)) + 4 * among(target) + 2 * among(source)
-    chosen = among(tf.math.top_k(claims + tf.cast(usage, tf.float32), count).indices) > 0
-    places = tf.cumsum(tf.cast(chosen, tf.int32)) - 1
-    words = tf.math.unsorted_segment_max(tf.range(size), tf.where(chosen, places, -1), count)
-    return words, tf.gather(tf.where(chosen, places, PAD), target)
+    ranked = (8, tf.range(FIRST_WORD)), (4, target), (2, source)
+    claims = sum(rank * tf.cast(among(ids, size), tf.float32) for rank, ids in ranked)
+    best = tf.math.top_k(claims + tf.cast(usage, tf.float32), count).indices
+    return renumbered(best, size, target)
 
 
 class Shortlist(Network):
