@@ -21,15 +21,16 @@ import numpy as np
 import weam_tf
 from weam_tf import layers
 from weam_tf.callbacks import Checkpoint, CSVLog, Validation, WarmUp
+from weam_tf.runs.implied import checked
 from weam_tf.runs.run import train
 
 TEXTS = ["eins zwei", "vier fünf"]
 IDS = np.array([[3, 4, 5, 1], [6, 1, 0, 0]], "int32")
 COMMON = {
-    **{"train": "pairs.tsv", "out": "run", "width": 4, "layers": 1, "epochs": 2, "buckets": 1},
+    **{"train": "pairs.tsv", "out": "run", "epochs": 2, "buckets": 1, "xla": False},
     **{"batch_tokens": 40, "learning_rate": 0.05, "metric": "chrf", "checkpoint_steps": 3},
-    **{"xla": False, "tokenizer": "word", "preset": "paper"},
 }
+LSTM = {"width": 4, "layers": 1, "tokenizer": "word", "preset": "paper"}
 SETTINGS = {
     "subwords": {
         **{"tokenizer": "sentencepiece", "target_tokenizer": "wordpiece", "vocab_size": 30},
@@ -42,6 +43,12 @@ SETTINGS = {
         **{"method": "m-weam", "embedding_dropout": 0.1, "select": "score-and-loss"},
     },
     "tagged": {"copy": True, "case": "lower", "method": "m-weam", "metric": "exact_match"},
+    "translating": {
+        **{"tokenizer": "sentencepiece", "byte_pairs": True, "vocab_size": 40, "start": "bridge"},
+        **{"optimizer": "muon", "decay": 1.0, "weight_decay": 0.1, "coverage": True},
+        **{"method": "sampled-softmax", "sampled_words": 30, "lstm_gain": 2.0},
+    },
+    "pretrained": {"pretrained": "t5", "prompt": "say", "learning_rate": 0.005},
 }
 
 
@@ -119,7 +126,11 @@ def stopped(start):
 
 def make(kind):
     def start():
-        script() if kind == "script" else train({**COMMON, **SETTINGS[kind]}, verbose=0)
+        if kind == "script":
+            script()
+        else:
+            network = {} if kind == "pretrained" else LSTM
+            train(checked(COMMON | network | SETTINGS[kind]), verbose=0)
 
     stopped(start)
     found = [each[0] for each in weam_tf.load("run").search(TEXTS, length_rule="prior")]
@@ -147,5 +158,8 @@ if __name__ == "__main__":
         tagged = [f"{line}\tN;NUM({len(line) % 3})\n" for line in lines]
         (folder / "pairs.tsv").write_text("".join(tagged), "utf-8")
         TEXTS = [f"{text.title()}\tNUM(1);N" for text in TEXTS]
+    if sys.argv[2] == "pretrained":
+        checkpoint = Path(__file__).parent / "fixtures/pretrained/t5"
+        shutil.copytree(checkpoint, folder / "t5", ignore=shutil.ignore_patterns("answers.npz"))
     with contextlib.chdir(folder):
         make(sys.argv[2])

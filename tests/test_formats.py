@@ -146,14 +146,21 @@ def assert_same_answers(translator, wanted):
     assert scores == pytest.approx([score for _, score in wanted], abs=1e-3)
 
 
-@pytest.mark.parametrize("name", ["ensembles-2"])
-@pytest.mark.parametrize("file", quick("mixed.keras", of=saved_ensembles.FILES))
+@pytest.mark.parametrize(
+    "name, file",
+    [
+        ("ensembles-2", "mixed.keras"),
+        pytest.param("ensembles-2", "ours.keras", marks=pytest.mark.slow),
+        pytest.param("ensembles-2", "own.keras", marks=pytest.mark.slow),
+        ("ensembles-3", "ours.keras"),
+    ],
+)
 def test_a_saved_ensemble_gives_its_old_output_and_is_saved_again(name, file, expected):
     weam_tf.load(file).save("again.keras")
     assert_same_answers(weam_tf.load("again.keras"), expected[file])
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["ensembles-2"])
+@pytest.mark.parametrize("name", saved_ensembles.SETTINGS)
 def test_a_stopped_ensemble_resumes_to_its_old_end(name, expected):
-    assert_same_answers(saved_ensembles.train(), expected["ours.keras"])
+    assert_same_answers(saved_ensembles.train(name), expected["ours.keras"])
