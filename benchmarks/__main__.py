@@ -12,7 +12,7 @@ from benchmarks import (
     time_to_score,
 )
 
-USUAL = [parts.steps, parts.tuned, parts.loops, parts.overheads, parts.scaling]
+USUAL = [parts.steps, parts.tuned, parts.loops, parts.padding, parts.compiling, parts.scaling]
 USUAL += [output_parts.decoding, output_parts.serving, output_parts.starting]
 LONG = [first_update.first_update, large_corpus.corpus, time_to_score.learning]
 LONG += [

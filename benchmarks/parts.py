@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks import shapes
 from benchmarks.turns import contender, race, with_library
+from weam_tf.base.compiler import QUICKER
 
 Rows = Iterator[list[object]]
 ROUNDS = 9
@@ -92,18 +93,27 @@ def tuned() -> Rows:
         ]
 
 
-def overheads() -> Rows:
-    """Padding in an epoch, and all tracing and compiling in an m-weam run."""
+def padding() -> Rows:
+    """The padding in an epoch."""
     folders = {"Multi30k": corpus("multi30k/tok"), "IWSLT14": corpus("iwslt14-de-en")}
     from benchmarks.real_batches import RealBatches
 
-    yield ["Corpus", "Target padding", "Source and target", "Compiles", "Tracing and compiling, s"]
+    yield ["Corpus", "Target padding", "Source and target"]
     for name, folder in folders.items():
-        data, compiling = RealBatches(str(folder)), ["", ""]
-        if name == "Multi30k":
-            facts = race([contender("our_start", folder, "m-weam")], 0)[0].warm_up
-            compiling = [facts["compiles"], f"{facts['overhead']:.0f}"]
-        yield [name, *(f"{data.padding('target', *s):.1%}" for s in ([], ["source"])), *compiling]
+        data = RealBatches(str(folder))
+        yield [name, *(f"{data.padding('target', *s):.1%}" for s in ([], ["source"]))]
+
+
+def compiling() -> Rows:
+    """All tracing and compiling in an m-weam run on Multi30k, beside the commit in AGAINST."""
+    start, commit = contender("our_start", corpus("multi30k/tok"), "m-weam"), os.getenv("AGAINST")
+    with library_of(commit) as earlier:
+        # As `weam train` runs it the first time, when no compiled program has been kept.
+        commands = [["env", f"XLA_FLAGS={QUICKER}", *start]]
+        timings = race(commands + ([with_library(earlier, start)] if earlier else []), 0)
+    yield ["Library", "Compiles", "Seconds"]
+    for name, timing in zip(("Ours", commit), timings, strict=False):
+        yield [name, timing.warm_up["compiles"], f"{timing.warm_up['overhead']:.0f}"]
 
 
 def scaling() -> Rows:
