@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from weam_tf.base.lazy import on_first_use
 from weam_tf.base.memory import pool_tensors
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from weam_tf import callbacks, data, layers, models, search
