@@ -133,6 +133,14 @@ def test_no_corpus_gets_more_than_teacher_forcing(kind):
     assert (settings.method, settings.method_settings) == ("teacher-forcing", {})
 
 
+@pytest.mark.parametrize("kind", ["headlines", "translation"])
+def test_sentences_get_muon_and_adam_brings_its_own_batches(kind):
+    usual, with_adam = chosen(kind), chosen(kind, optimizer="adam")
+    assert usual.optimizer == "muon" and usual.weight_decay and not with_adam.weight_decay
+    assert with_adam.batch_tokens < usual.batch_tokens
+    assert chosen("lexicon", network="lstm").optimizer == "adam"
+
+
 def test_a_sampled_softmax_gets_subwords_in_the_order_of_frequency():
     assert chosen("translation").byte_pairs
     assert not chosen("translation", method="sampled-softmax").byte_pairs
@@ -153,7 +161,6 @@ def test_the_paper_preset_is_what_the_first_release_did_with_no_flags():
 def test_the_help_names_all_that_the_data_decides(family):
     fixed = {"tags": False, "network": family.name}
     only_some = ["ensemble", "lstm_members", "made_up_stems", "byte_pairs", "quick_start"]
-    only_some += ["optimizer", "decay", "weight_decay"]
     decided = suited_settings(Sample.of(made_up("headlines")), 800, fixed)
     decided |= suited_settings(Sample.of(made_up("translation")), 800, fixed)
     assert {*decided, "tags", *only_some} - {"target_tokenizer"} == {*CHOSEN, *family.chosen}

@@ -49,14 +49,7 @@ HURRIED = (
     Hurried(60,   256,   2,   8000,   10,    3e-3, 130_000),
 )
 # fmt: on
-# For a new network that writes sentences in other words than its source's.
-TRANSLATING = {
-    "shared_vocab": False,
-    "optimizer": "muon",
-    "decay": 1.0,
-    "lstm_gain": 2.0,
-    "embedding_gain": 0.4,
-}
+NEW_FOR_SENTENCES = {"optimizer": "muon", "decay": 1.0, "lstm_gain": 2.0, "embedding_gain": 0.4}
 # By the rows of SENTENCES: batch tokens, learning rate and weight decay.
 WITH_MUON = ((512, 5e-3, 0.2), (1024, 5e-3, 0.2), (2048, 4e-3, 0.2), (4096, 3e-3, 0.1))
 IN_ANY_HURRY = {
@@ -90,12 +83,15 @@ class LSTMFamily(CopyingFamily):
             "coverage": attends and not copy and not task.spelling,
             **self.copying(copy),
         }
-        if copy or task.spelling or given.get("init_from"):
+        if task.spelling or given.get("init_from"):
             return values
-        values |= {**TRANSLATING, "byte_pairs": given.get("method") != "sampled-softmax"}
+        values |= NEW_FOR_SENTENCES
         if given.get("optimizer", "muon") == "muon":
             names = "batch_tokens", "learning_rate", "weight_decay"
             values |= zip(names, WITH_MUON[SENTENCES.index(shape)], strict=True)
+        if copy:
+            return values
+        values |= {"shared_vocab": False, "byte_pairs": given.get("method") != "sampled-softmax"}
         # The smaller networks are quick as they are.
         return values | _in_a_hurry(task, values) if shape in SENTENCES[2:] else values
 
