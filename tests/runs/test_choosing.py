@@ -161,6 +161,7 @@ def test_the_paper_preset_is_what_the_first_release_did_with_no_flags():
 def test_the_help_names_all_that_the_data_decides(family):
     fixed = {"tags": False, "network": family.name}
     only_some = ["ensemble", "lstm_members", "made_up_stems", "byte_pairs", "quick_start"]
+    only_some += ["optimizer", "decay", "weight_decay"]
     decided = suited_settings(Sample.of(made_up("headlines")), 800, fixed)
     decided |= suited_settings(Sample.of(made_up("translation")), 800, fixed)
     assert {*decided, "tags", *only_some} - {"target_tokenizer"} == {*CHOSEN, *family.chosen}
