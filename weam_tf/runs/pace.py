@@ -19,6 +19,8 @@ from weam_tf.models import weight_names
 from weam_tf.runs.settings import Settings
 
 MOST_TIMED_STEPS, MOST_TIMED_SECONDS = 15, 2.0
+# The pace wanders from second to second, so a long run times that much for each few of its minutes.
+MINUTES_A_SAMPLE, MOST_SAMPLES = 3, 10
 # What `fit` adds to the compiled step: callbacks, a new iterator, a checkpoint, a saved model.
 STEP_SECONDS, EPOCH_SECONDS, VALIDATION_SECONDS = 0.003, 0.1, 1.0
 # To search, score and calibrate on a pair, against training on it.
@@ -52,12 +54,13 @@ class Pace:
         counts, shapes = np.array(plan.batch_counts), np.array(plan.shapes)
         work = shapes[:, 0] * (shapes[:, 1:] @ COSTS)
         model, commonest = models[0], int(counts.argmax())
+        samples = min(max((settings.minutes or 0) / MINUTES_A_SAMPLE, 1), MOST_SAMPLES)
 
         def timed(progress: float) -> tuple[float, float]:
-            batches = plan.example(commonest)
+            how = plan.example(commonest), progress, samples
             with ThreadPoolExecutor(len(models)) as threads:
-                others = [threads.submit(_time_steps, x, batches, progress) for x in models[1:]]
-                return max([_time_steps(model, batches, progress), *(x.result() for x in others)])
+                others = [threads.submit(_time_steps, x, *how) for x in models[1:]]
+                return max([_time_steps(model, *how), *(x.result() for x in others)])
 
         first, usual = timed(1.0)
         if waiting := model.objective.begins_at:
@@ -97,7 +100,7 @@ class Pace:
 
 
 def _time_steps(
-    model: keras.Model, dataset: tf.data.Dataset, progress: float
+    model: keras.Model, dataset: tf.data.Dataset, progress: float, samples: float
 ) -> tuple[float, float]:
     """The seconds of the first step, and of a usual one."""
     model.make_train_function()
@@ -107,7 +110,8 @@ def _time_steps(
         variable.assign(schedule(progress))
     seconds: list[float] = []
     while len(seconds) < 3 or (
-        len(seconds) <= MOST_TIMED_STEPS and sum(seconds[1:]) < MOST_TIMED_SECONDS
+        len(seconds) <= samples * MOST_TIMED_STEPS
+        and sum(seconds[1:]) < samples * MOST_TIMED_SECONDS
     ):
         started = time.perf_counter()
         float(model.train_function(batches)["loss"])
