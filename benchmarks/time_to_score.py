@@ -21,10 +21,10 @@ GOAL, MINUTES = 35, "2 5 15"
 PEER_FLAGS = """
     --encoder_type brnn --layers 1 --input_feed 0 --share_decoder_embeddings --label_smoothing 0.1
     --optim adam --max_grad_norm 1 --batch_type tokens --batch_size 1024 --bucket_size 29000
-    --num_workers 0 --seed 1 --hidden_size 256 --word_vec_size 256 --learning_rate 0.003
+    --num_workers 0 --seed 1 --hidden_size 256 --word_vec_size 256
 """
-# For runs of up to so many minutes of one core.
-PEER_DROPOUT = {6: 0.0, 20: 0.1, math.inf: 0.2}
+# The dropout and the learning rate, for runs of up to so many minutes of one core.
+PEER_RATES = {6: (0.0, 0.003), 20: (0.1, 0.003), math.inf: (0.4, 0.0015)}
 
 
 class Result(NamedTuple):
@@ -68,9 +68,9 @@ def ours(folder: Path, words: Path, minutes: str) -> Result:
 
 def opennmt_py(folder: Path, words: Path, minutes: str) -> Result:
     out, python = words / f"theirs-{minutes}", python_of("opennmt-py")
-    dropout = next(x for most, x in PEER_DROPOUT.items() if float(minutes) * cores() <= most)
+    dropout, rate = next(x for most, x in PEER_RATES.items() if float(minutes) * cores() <= most)
     own = ["--src_vocab", words / "words.de", "--tgt_vocab", words / "words.en"]
-    own += f"{PEER_FLAGS} --dropout {dropout}".split()
+    own += f"{PEER_FLAGS} --dropout {dropout} --learning_rate {rate}".split()
     seconds = _timed(contender("opennmt_py_minutes", folder, out, minutes, *own, python=python))
     command = ["env", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1", python, "-m", "onmt.bin.translate"]
     files = ["--model", *out.glob("*.pt"), "--src", folder / "valid.de", "--output", out / "en"]
