@@ -19,7 +19,7 @@ from weam_tf.models import weight_names
 from weam_tf.runs.settings import Settings
 
 MOST_TIMED_STEPS, MOST_TIMED_SECONDS = 15, 2.0
-# The pace wanders from second to second, so a long run times that much for each few of its minutes.
+# Those make one sample. The pace wanders from second to second, so a long run takes several.
 MINUTES_A_SAMPLE, MOST_SAMPLES = 3, 10
 # What `fit` adds to the compiled step: callbacks, a new iterator, a checkpoint, a saved model.
 STEP_SECONDS, EPOCH_SECONDS, VALIDATION_SECONDS = 0.003, 0.1, 1.0
