@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from weam_tf.base.lazy import on_first_use
 from weam_tf.base.memory import pool_tensors
+from weam_tf.base.telemetry import disable_telemetry
 
 __version__ = "0.3.0"
 
@@ -56,6 +57,7 @@ def __dir__() -> list[str]:
     return __all__
 
 
+disable_telemetry()
 pool_tensors()
 
 # Where Keras is loaded anyway, register our classes, so that `keras.saving.load_model` finds them.
