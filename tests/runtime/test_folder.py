@@ -1,6 +1,7 @@
 """An export appears whole and right or not at all, and a damaged one is refused."""
 
 import json
+import re
 import shutil
 
 import keras
@@ -15,6 +16,7 @@ from weam_tf import InputError
 from weam_tf.data import WordTokenizer
 from weam_tf.export import onnx_folder
 from weam_tf.runtime.folder import fingerprint
+from weam_tf.runtime.manifest import with_checksum
 
 
 @pytest.fixture
@@ -44,6 +46,40 @@ def test_a_newer_format_is_refused_as_that(copy):
         weam_tf.load(copy)
 
 
+def test_any_changed_digit_of_a_manifest_is_damage(copy):
+    manifest = copy / "weam_onnx.json"
+    text = json.dumps(with_checksum(json.loads(manifest.read_text())))
+    for digit in re.finditer(r"\d", text):
+        manifest.write_text(text[: digit.start()] + str(int(digit[0]) ^ 1) + text[digit.end() :])
+        with pytest.raises(InputError, match="damaged"):
+            weam_tf.load(copy)
+    manifest.write_text(json.dumps(json.loads(text), indent=2, sort_keys=True))
+    assert weam_tf.load(copy).generate(["cab"]) == ["k ɑ b"]
+
+
+@pytest.mark.parametrize(
+    "entry", ['"contexts": ', '"spare_ids": ', '"format_version": ', '"length_counts": [[']
+)
+def test_an_impossible_value_is_damage_in_a_manifest_without_a_checksum(entry, copy):
+    before, _, after = (copy / "weam_onnx.json").read_text().partition(entry)
+    digit = "7" if after[0] == "0" else "0"
+    (copy / "weam_onnx.json").write_text(before + entry + digit + after[1:])
+    with pytest.raises(InputError, match="damaged: weam_onnx.json"):
+        weam_tf.load(copy)
+
+
+def test_a_folder_that_is_being_copied_over_is_damaged(copy, tmp_path):
+    retrained = tiny_translator().export(tmp_path / "retrained", format="onnx")
+    assert "checksum" in json.loads((retrained / "weam_onnx.json").read_text())
+    *first, last = sorted(retrained.iterdir())
+    for file in first:
+        shutil.copy(file, copy)
+        with pytest.raises(InputError, match="damaged"):
+            weam_tf.load(copy)
+    shutil.copy(last, copy)
+    assert weam_tf.load(copy).source.kind == "word"
+
+
 def test_nothing_outside_the_folder_is_read(copy, tmp_path):
     outside = shutil.copy(copy / "weights.bin", tmp_path / "outside.bin")
     model = onnx.load(step := copy / "forward-step.onnx", load_external_data=False)
@@ -60,6 +96,19 @@ def test_nothing_outside_the_folder_is_read(copy, tmp_path):
         with pytest.raises(InputError, match="outside its folder"):
             weam_tf.load(copy)
         shutil.copy(EXPORT / "weam_onnx.json", copy)
+
+
+def test_a_constant_is_not_read_from_the_working_directory(copy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(copy / "weights.bin", tmp_path)
+    model = onnx.load(step := copy / "forward-step.onnx", load_external_data=False)
+    tensor = next(x for x in model.graph.initializer if x.external_data)
+    model.graph.node.insert(0, onnx.helper.make_node("Constant", [], [tensor.name], value=tensor))
+    model.graph.initializer.remove(tensor)
+    step.write_bytes(model.SerializeToString())
+    change_manifest(copy)
+    with pytest.raises(InputError, match="cannot load"):
+        weam_tf.load(copy)
 
 
 def test_only_an_export_that_agrees_with_its_model_replaces_an_earlier_one(copy, monkeypatch):

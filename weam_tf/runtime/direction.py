@@ -5,43 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
-from weam_tf.base.errors import InputError
 from weam_tf.base.ids import END, PAD
-from weam_tf.base.limits import cores
 from weam_tf.decoding import arrays, loop
 from weam_tf.decoding.direction import left_to_right, turned
 from weam_tf.decoding.records import Hypotheses, Request, Step
-from weam_tf.runtime.folder import WEIGHTS, Folder
+from weam_tf.runtime.folder import MANIFEST, Folder
+from weam_tf.runtime.graph import Graph
 from weam_tf.settings.search import SearchOptions
 
 Arrays = tuple[np.ndarray, ...]
-# With fewer bytes of weights, an operation is over before a second thread has woken.
-WORTH_THREADS = 4_000_000
-
-
-class Graph:
-    """Its inputs and outputs go by position."""
-
-    def __init__(self, folder: Folder, name: str) -> None:
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        options.enable_mem_pattern = False  # it would keep a plan for each shape that it has seen
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        directions = len(folder.manifest["directions"])  # each searches in a thread of its own
-        is_small = folder.file(WEIGHTS).stat().st_size < directions * WORTH_THREADS
-        options.intra_op_num_threads = 1 if is_small else max(cores() // directions, 1)
-        try:
-            self._session = onnxruntime.InferenceSession(
-                str(folder.file(name)), options, ["CPUExecutionProvider"]
-            )
-        except Exception as error:  # its errors share no other class
-            raise InputError(f"ONNX Runtime cannot load {folder.file(name)}: {error}") from error
-        self._inputs = [each.name for each in self._session.get_inputs()]
-
-    def __call__(self, *inputs: np.ndarray) -> Arrays:
-        return tuple(self._session.run(None, dict(zip(self._inputs, inputs, strict=True))))
 
 
 class Direction:
@@ -50,6 +23,8 @@ class Direction:
         self.broadcasts, self.contexts = broadcasts, contexts
         self._folder, self._name = folder, name
         self.encode, self.select, self.step = map(self._graph, ("encode", "select", "step"))
+        if len(self.select.inputs) != 1 + contexts:
+            raise folder.damaged(MANIFEST)
 
     @functools.cached_property
     def attend(self) -> Graph:

@@ -7,11 +7,11 @@ from typing import Any
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.versions import ONNX_FORMAT_VERSION, check_not_newer
+from weam_tf.runtime.manifest import is_intact
 from weam_tf.text.layout import Layout
 
 MANIFEST, WEIGHTS, LEXICON = "weam_onnx.json", "weights.bin", "lexicon.json"
 SIDES = ("source", "target")
-CHUNK_BYTES = 2**20
 
 
 def is_export(path: Path) -> bool:
@@ -19,24 +19,31 @@ def is_export(path: Path) -> bool:
 
 
 def fingerprint(file: Path) -> dict[str, int]:
-    checksum = 0
-    with file.open("rb") as stream:
-        while chunk := stream.read(CHUNK_BYTES):
-            checksum = zlib.crc32(chunk, checksum)
-    return {"bytes": file.stat().st_size, "crc32": checksum}
+    return _fingerprint_of(file.read_bytes())
+
+
+def _fingerprint_of(content: bytes) -> dict[str, int]:
+    return {"bytes": len(content), "crc32": zlib.crc32(content)}
 
 
 class Folder:
-    """An export that is whole, and in a format that we know."""
+    """A verified copy in memory of an export's files.
+
+    Each file is read once, and the bytes that were checked are the bytes that are used. A later
+    change to the folder or to the working directory therefore cannot reach a loaded model.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self.manifest = json.loads(self._inside(MANIFEST).read_bytes())
+            self.manifest = json.loads(self._load(MANIFEST))
             check_not_newer(self.manifest["format_version"], path, ONNX_FORMAT_VERSION)
+            if not is_intact(self.manifest):
+                raise self.damaged(MANIFEST)
             self.layout = Layout(**self.manifest["layout"])
+            self._contents = {name: self._load(name) for name in self.manifest["files"]}
             for name, recorded in self.manifest["files"].items():
-                if not (file := self._inside(name)).is_file() or fingerprint(file) != recorded:
+                if _fingerprint_of(self._contents[name]) != recorded:
                     raise self.damaged(name)
         except InputError:
             raise
@@ -44,20 +51,25 @@ class Folder:
             raise self.damaged(MANIFEST) from None
 
     def has(self, name: str) -> bool:
-        return name in self.manifest["files"]
+        return name in self._contents
 
-    def file(self, name: str) -> Path:
+    def content(self, name: str) -> bytes:
         if not self.has(name):
             raise self.damaged(MANIFEST)
-        return self.path / name
+        return self._contents[name]
 
     def read(self, name: str) -> Any:
-        return json.loads(self.file(name).read_bytes())
+        return json.loads(self.content(name))
 
     def damaged(self, name: str) -> InputError:
         return InputError(f"{self.path} is truncated or damaged: {name} is not as it was exported.")
 
-    def _inside(self, name: str) -> Path:
-        if (self.path / name).resolve().is_relative_to(self.path.resolve()):
-            return self.path / name
-        raise InputError(f"{self.path} points to {name!r} outside its folder, which is not read.")
+    def _load(self, name: str) -> bytes:
+        file = self.path / name
+        if not file.resolve().is_relative_to(self.path.resolve()):
+            raise InputError(
+                f"{self.path} points to {name!r} outside its folder, which is not read."
+            )
+        if not file.is_file():
+            raise self.damaged(name)
+        return file.read_bytes()
