@@ -2,10 +2,13 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
+# The prefix of a file or folder that is still being written.
+PARTIAL = ".partial-"
 
 
 @contextlib.contextmanager
@@ -13,17 +16,24 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which replaces it when the block succeeds."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{path.name}")
+    partial = path.with_name(PARTIAL + path.name)
     try:
         yield partial
         with partial.open("rb") as file:
             os.fsync(file.fileno())
+        keep_mode(path, partial)
         partial.replace(path)
     except OSError as error:
         error.filename = error.filename or str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def keep_mode(old: Path, new: Path) -> None:
+    """Give a file the permissions of the one that it is about to replace, if there is one."""
+    if old.is_file():
+        shutil.copymode(old, new)
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, put off until the work has been saved."""
+"""Handling Ctrl-C and SIGTERM so that work is saved and temporary files are removed."""
 
 import contextlib
 import signal
@@ -40,3 +40,48 @@ class Interruption:
         finally:
             for number in numbers:
                 signal.signal(number, previous[number])
+
+
+@contextlib.contextmanager
+def signals_deferred() -> Iterator[None]:
+    """Deliver a signal that asks the program to stop only after the block has ended."""
+    with _signals_noted(_stop_signals(), unwind=False):
+        yield
+
+
+@contextlib.contextmanager
+def unwinding_on_termination() -> Iterator[None]:
+    """Run the block's `finally` clauses before a signal such as SIGTERM ends the process.
+
+    A signal that the program handles or ignores is left as it is.
+    """
+    fatal = [number for number in _stop_signals() if signal.getsignal(number) == signal.SIG_DFL]
+    with _signals_noted(fatal, unwind=True):
+        yield
+
+
+def _stop_signals() -> list[signal.Signals]:
+    """Return the signals to catch, which only the main thread can do."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    return [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+
+
+@contextlib.contextmanager
+def _signals_noted(numbers: list[signal.Signals], unwind: bool) -> Iterator[None]:
+    """Catch the signals during the block, and then pass the first one to its usual handler."""
+    received: list[int] = []
+
+    def note(number: int, _: Any) -> None:
+        received.append(number)
+        if unwind and len(received) == 1:
+            raise SystemExit(128 + number)
+
+    previous = {number: signal.signal(number, note) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])

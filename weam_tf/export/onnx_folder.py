@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import json
-import tempfile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,6 +11,7 @@ import onnx
 
 from weam_tf.answering.lexicon import Lexicon
 from weam_tf.base.errors import InputError
+from weam_tf.base.files import PARTIAL
 from weam_tf.base.versions import ONNX_FORMAT_VERSION
 from weam_tf.data.tokenizers.tokenizer_kinds import for_runtime
 from weam_tf.export.onnx_check import check
@@ -19,16 +19,20 @@ from weam_tf.export.onnx_editing import store, without_last_output
 from weam_tf.export.onnx_graphs import graphs_of
 from weam_tf.export.onnx_lstm import whole_lstms
 from weam_tf.export.quantizing import quantize
+from weam_tf.export.staging import replace_files, staging_in
 from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.graphs.voices import directions
 from weam_tf.networks.direction import is_backward
 from weam_tf.runtime.exported_model import ExportedModel, check_runs
 from weam_tf.runtime.folder import LEXICON, MANIFEST, SIDES, WEIGHTS, Folder, fingerprint
+from weam_tf.runtime.manifest import with_checksum
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.layout import Layout
 
 # Smaller tensors stay in their graph.
 LEAST_BYTES = 1024
+# A system puts these in a folder that its user takes to be empty, such as a new volume.
+FILE_SYSTEM_ENTRIES = {"lost+found", ".DS_Store"}
 
 
 def write(
@@ -41,13 +45,12 @@ def write(
 ) -> Path:
     check_runs(options)
     graphs.bounds().check(options, attention=False)
-    _check_replaceable(place := directory.resolve())
+    _earlier_export_in(directory)  # refuse the folder before the slow conversion
     documents = {f"{side}.json": for_runtime(getattr(graphs, side)) for side in SIDES}
     documents.update({LEXICON: lexicon.answers} if lexicon else {})
 
-    place.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=place.parent) as scratch:
-        (partial := Path(scratch, "new")).mkdir()
+    with staging_in(directory) as scratch:
+        (partial := scratch / "new").mkdir()
         for name, document in documents.items():
             _write_json(partial / name, document)
         manifest = {
@@ -58,32 +61,27 @@ def write(
             "layout": layout._asdict(),
             **_search(graphs, options),
         }
-        _write_json(partial / MANIFEST, manifest)
+        _write_json(partial / MANIFEST, with_checksum(manifest))
         check(ExportedModel(Folder(partial)), graphs, quantized)
-        _check_replaceable(place)
-        old = Path(scratch, "old")
-        try:
-            if place.exists():
-                place.rename(old)
-            partial.rename(place)
-        finally:
-            if old.exists() and not place.exists():
-                old.rename(place)
+        earlier = [name for name in _earlier_export_in(directory) if name != scratch.name]
+        replace_files(directory, earlier, partial, index=MANIFEST)
     return directory
 
 
-def _check_replaceable(directory: Path) -> None:
-    """An earlier export is replaced, but nothing else is."""
+def _earlier_export_in(directory: Path) -> list[str]:
+    """List what a new export replaces, and refuse a folder that holds anything else."""
     if directory.is_file():
         raise InputError(f"{directory} is a file. Choose another folder.")
-    names, own = {path.name for path in directory.glob("*")}, set()
+    names = {path.name for path in directory.glob("*")} - FILE_SYSTEM_ENTRIES
+    own = {name for name in names if name.startswith(PARTIAL)}  # left by a killed export
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        own = {MANIFEST, *json.loads((directory / MANIFEST).read_bytes())["files"]}
+        own |= {MANIFEST, *json.loads((directory / MANIFEST).read_bytes())["files"]}
     if others := sorted(names - own):
         raise InputError(
             f"{directory} holds {others[0]}, which is no part of an ONNX export. Choose another "
             f"folder."
         )
+    return sorted(names)
 
 
 def _search(graphs: Graphs, options: SearchOptions) -> dict[str, Any]:
