@@ -21,7 +21,7 @@ def sounds_of(word):
 
 
 def answers(model):
-    found = model.search(TEXTS, n_best=2, warn=False)
+    found = model.search(TEXTS, n_best=2, length_rule="mean", warn=False)
     return [[[x.text, round(x.score, 3)] for x in each] for each in found]
 
 

@@ -65,6 +65,8 @@ def test_a_saved_model_looks_up_case_and_tags_as_python_does(tmp_path):
     assert_stock_serving_can_run(path := translator.export(tmp_path / "out", beam_size=2))
     served = tf.saved_model.load(path).signatures["n_best"](text=tf.constant(texts))
     assert served["from_lexicon"].numpy().tolist() == [True] * 3 + [False] * 3
+    assert served["unreadable"].numpy().tolist() == [False] * 4 + [True, False]
+    found[4] = []
     assert served["unknown"].numpy().tolist() == [0, 0, 0, 0, 2, 0]
     for each, text, score in zip(
         found, served["text"].numpy(), served["score"].numpy(), strict=True

@@ -135,6 +135,9 @@ def test_what_it_cannot_do_is_refused_by_name():
 def test_the_first_format_gives_its_old_output():
     expected = json.loads((ROOT / "tests/fixtures/onnx-1/expected.json").read_text("utf-8"))
     found = saved_export.answers(weam_tf.load(EXPORT))
+    # The release that wrote it pronounced the unknown letter of this text.
+    unreadable = saved_export.TEXTS.index("aZa")
+    assert found.pop(unreadable)[0][0] == "" and expected.pop(unreadable)[0][0]
     assert [[text for text, _ in each] for each in found] == [[x for x, _ in y] for y in expected]
     assert [x[0][1] for x in found] == pytest.approx([x[0][1] for x in expected], abs=2e-3)
     assert found[2][0][0] == saved_export.sounds_of("abcxeo")

@@ -1,18 +1,27 @@
+"""What a `TextModel` and an ONNX export share: the way from texts to results."""
+
 import abc
+import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from weam_tf.answering.lexicon import Lexicon
+from weam_tf.answering.normalizer import Normalizer
 from weam_tf.answering.notices import Notices
+from weam_tf.answering.phrases import Phrases, normalized_scoring, normalized_search
 from weam_tf.answering.results import Hypothesis, Score
-from weam_tf.answering.windows import Batched, aligned, map_rows
+from weam_tf.answering.windows import Batched, Row, aligned, map_rows
+from weam_tf.answering.word_models import CHARACTER_KINDS, is_word_model
 from weam_tf.base.errors import InputError
+from weam_tf.base.files import PathLike
 from weam_tf.decoding.budget import Sizes
+from weam_tf.decoding.length_prior import LengthPrior
 from weam_tf.decoding.records import Hypotheses
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.layout import Layout
+from weam_tf.text.pairs import Pairs
 from weam_tf.text.tags import with_tags_checked
 
 BATCH_SIZE = 64
@@ -25,11 +34,26 @@ class Answerer(abc.ABC):
     target: Any
     max_source_length: int
     attends: bool
+    copies: bool
+    length_prior: LengthPrior | None
     lexicon: Lexicon | None = None
     # Of the files that it was trained on.
     layout = Layout()
     # The search's, unless a call gives others.
     options: Mapping[str, Any] = {}
+    # False only to validate a run that began before word models had a normalizer.
+    normalizes = True
+
+    @property
+    def normalizer(self) -> Normalizer | None:
+        """The rules for unknown characters, which a word model has unless it can copy them."""
+        has_one = self.normalizes and not self.copies and self._is_word_model()
+        return self._source_normalizer if has_one else None
+
+    def lexicon_of(self, listed: PathLike | Pairs) -> Lexicon:
+        """Build a lexicon for this model from pairs, or from a file of pairs."""
+        pairs = self.layout.pairs_of(listed, self.source.tagged)
+        return Lexicon.of(pairs, self.source, self.normalizer)
 
     def generate(self, texts: Iterable[str], **options: Any) -> list[str]:
         """The best output for each text. It takes the options of `search`."""
@@ -65,12 +89,24 @@ class Answerer(abc.ABC):
         chosen = self.search_options(options)
         columns = [texts] if prefixes is None else [texts, prefixes]
         search = self._searching(chosen, len(columns), attention, input_noise)
+        if normalizer := self.normalizer:
+            search = normalized_search(search, normalizer, self.max_source_length)
         if self.lexicon:
             search = self.lexicon.before(search, chosen.n_best)
         most = min(batch_size, self._sizes().searches_within_budget(chosen.slots))
         draws = chosen.sample or chosen.sample_latent or input_noise is not None
-        results = self._each_row(search, columns, most, window, draws)
-        return self._notices(columns).of_searches(results) if warn else results
+        notices = Notices(self.source, normalizer, self.max_source_length, len(columns) > 1)
+        rows = notices.of_rows(self._rows(columns)) if warn else self._rows(columns)
+
+        def search_rows(rows: Iterable[Row]) -> Iterator[list[Hypothesis]]:
+            return map_rows(search, rows, most, window, draws)
+
+        if normalizer and not normalizer.knows_spaces:
+            phrases = Phrases(normalizer, self.lexicon, chosen, self.target.kind in CHARACTER_KINDS)
+            results = phrases.answer(rows, search_rows)
+        else:
+            results = search_rows(rows)
+        return notices.of_searches(results) if warn else results
 
     def score(
         self,
@@ -81,11 +117,20 @@ class Answerer(abc.ABC):
         warn: bool = True,
     ) -> list[Score]:
         """The log-probability of each target given its source, end token included."""
-        scores = self._each_row(self._scoring(), columns := [sources, targets], batch_size)
-        return list(self._notices(columns).of_scores(scores) if warn else scores)
+        score, rows = self._scoring(), self._rows([sources, targets])
+        if normalizer := self.normalizer:
+            score = normalized_scoring(score, normalizer, self.max_source_length)
+        if not warn:
+            return list(map_rows(score, rows, batch_size))
+        notices = Notices(self.source, normalizer, self.max_source_length, has_targets=True)
+        return list(notices.of_scores(map_rows(score, notices.of_rows(rows), batch_size)))
 
     def search_options(self, given: Mapping[str, Any]) -> SearchOptions:
+        """Return the given options, with the model's defaults for the others."""
         usual = dict(self.options)
+        if self._is_word_model():
+            # A word's answers are ranked by probability, since that is shown beside them.
+            usual.setdefault("length_rule", "none")
         if isinstance(beam := given.get("beam_size"), int) and "n_best" in usual:
             usual["n_best"] = max(min(usual["n_best"], beam), 1)
         return SearchOptions.from_mapping({**usual, **given})
@@ -106,19 +151,17 @@ class Answerer(abc.ABC):
     @abc.abstractmethod
     def _sizes(self) -> Sizes: ...
 
-    def _notices(self, columns: Sequence[Iterable[str]]) -> Notices:
-        return Notices(self.source, self.max_source_length, has_targets=len(columns) > 1)
+    def _is_word_model(self) -> bool:
+        return is_word_model(self.source, self.target, self.length_prior)
 
-    def _each_row(
-        self,
-        function: Batched,
-        columns: Sequence[Iterable[str]],
-        batch_size: int,
-        window: int | None = None,
-        draws: bool = False,
-    ) -> Iterator[Any]:
+    @functools.cached_property
+    def _source_normalizer(self) -> Normalizer:
+        return Normalizer(self.source)
+
+    def _rows(self, columns: Sequence[Iterable[str]]) -> Iterator[Row]:
+        """Check the columns of texts as they are read, and align them."""
         if any(isinstance(column, str) for column in columns):
             raise InputError("Expected a list of texts, not one string.")
         if self.source.tagged:
             columns = [with_tags_checked(columns[0], "Line"), *columns[1:]]
-        return map_rows(function, aligned(columns), batch_size, window, draws)
+        return aligned(columns)

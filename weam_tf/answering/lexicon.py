@@ -3,9 +3,10 @@
 import collections
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
+from weam_tf.answering.normalizer import Normalizer
 from weam_tf.answering.results import Hypothesis
 from weam_tf.answering.windows import Batched
 from weam_tf.base.errors import InputError
@@ -17,37 +18,60 @@ from weam_tf.text.tags import check_tags, names_in_fixed_order, text_of
 
 # Each answer with its share, commonest first.
 Answers = Sequence[tuple[str, float]]
-SAMPLE, LEAST_WEIGHT = 200, 1e-9
+# The number of entries by which a lexicon's direction and case are judged.
+SAMPLE_SIZE = 200
+MIN_WEIGHT = 1e-9
+# With a smaller share of words in lower case, a lexicon's capitals tell no words apart.
+MIN_LOWER_CASE_SHARE = 0.1
 
 
 class Lexicon:
-    """A source is found as it is spelt, or else in the case that the model's `source` folds to."""
+    """Sources with their listed answers.
 
-    def __init__(self, answers: dict[str, Answers], source: Any) -> None:
-        self.answers, self._source = answers, source
+    A source is found as it is spelt, or else as the model's `normalizer` rewrites it. For a model
+    that folds its input to one case, it may also have more capitals than its entry, as in a spell
+    checker: `The` finds `the`, but `us` does not find `US`.
+
+    Args:
+        answers: By the source's cleaned text, with a tab and its sorted tags if the model has tags.
+        source: The model's tokenizer for sources.
+        normalizer: The model's rules for unknown characters, if it has them.
+
+    Attributes:
+        aliases: The answers under other spellings of the sources, which are tried second.
+    """
+
+    def __init__(
+        self, answers: dict[str, Answers], source: Any, normalizer: Normalizer | None = None
+    ) -> None:
+        self.answers, self._source, self._normalizer = answers, source, normalizer
+        self.aliases: dict[str, Answers] = {}
+        if normalizer:
+            self._add_standard_spellings(normalizer)
+        if source.case:
+            self._add_other_cases()
 
     @classmethod
-    def of(cls, pairs: Pairs, source: Any) -> Self:
+    def of(cls, pairs: Pairs, source: Any, normalizer: Normalizer | None = None) -> Self:
+        """Build a lexicon from pairs, for a model with this tokenizer and normalizer."""
         _check_sides(pairs, source)
         if source.tagged:
             check_tags(pairs.sources, "The lexicon's entry")
         weights: dict[str, dict[str, float]] = collections.defaultdict(dict)
-        folds: dict[str, str] = {}
         for place, (text, answer) in enumerate(pairs):
             if is_blank(text_of(text)) or not (answer := clean(answer)):
                 continue
-            key, *others = _keys(text, source)
-            weight = max(pairs.weights.get(place, 1), LEAST_WEIGHT)
-            weights[key][answer] = weights[key].get(answer, 0) + weight
-            for other in others:
-                folds.setdefault(other, key)
+            word, tags = _text_and_tags(text, source)
+            listed = weights[clean(word) + tags]
+            listed[answer] = listed.get(answer, 0) + max(pairs.weights.get(place, 1), MIN_WEIGHT)
         if not weights:
             raise InputError("The lexicon has no entries.")
-        answers = {key: _ranked(each) for key, each in weights.items()}
-        return cls({fold: answers[key] for fold, key in folds.items()} | answers, source)
+        return cls({key: _ranked(each) for key, each in weights.items()}, source, normalizer)
 
     def look_up(self, text: str, prefix: str = "") -> list[Hypothesis]:
-        listed = next(filter(None, map(self.answers.get, _keys(text, self._source))), ())
+        """Return all the listed answers of a source that start with `prefix`, commonest first."""
+        candidates = (self.answers.get(key) or self.aliases.get(key) for key in self._keys(text))
+        listed = next(filter(None, candidates), ())
         scores = {x: math.log(share) for x, share in listed if x.startswith(clean(prefix))}
         return [
             Hypothesis(answer, answer.split(), score, score, True, [], from_lexicon=True)
@@ -55,7 +79,7 @@ class Lexicon:
         ]
 
     def before(self, search: Batched, most: int) -> Batched:
-        """`search`, for only those texts that are not listed."""
+        """Wrap `search` so that it is given only the texts that are not listed."""
 
         def either(numbers: Sequence[int], *columns: Sequence[str]) -> list[list[Hypothesis]]:
             found = [self.look_up(*row)[:most] for row in zip(*columns, strict=True)]
@@ -67,11 +91,47 @@ class Lexicon:
 
         return either
 
+    def _keys(self, source: str) -> Iterator[str]:
+        """Yield the keys to try for a source, the most exact first."""
+        text, tags = _text_and_tags(source, self._source)
+        for spelling in self._spellings(text):
+            yield spelling + tags
+            if self._source.case:
+                yield self._in_case(spelling, "lower") + tags
 
-def _keys(text: str, source: Any) -> list[str]:
-    cleaned = clean(text_of(text) if source.tagged else text)
-    forms = [cleaned, folded(cleaned, source.case, source.turkic)] if source.case else [cleaned]
-    return [f"{x}\t{names_in_fixed_order(text)}" for x in forms] if source.tagged else forms
+    def _spellings(self, text: str) -> Iterator[str]:
+        yield (cleaned := clean(text))
+        if self._normalizer and not self._normalizer.knows(cleaned):
+            yield self._normalizer.standardized(text)
+            yield self._normalizer.stripped(text)
+
+    def _add_standard_spellings(self, normalizer: Normalizer) -> None:
+        characters = set("".join(self.answers))
+        unusual = {x for x in characters if normalizer.equivalent(x) != x}
+        for key, listed in self.answers.items() if unusual else ():
+            text, tab, tags = key.partition("\t")
+            if not unusual.isdisjoint(text):
+                self.aliases.setdefault(normalizer.standardized(text) + tab + tags, listed)
+
+    def _add_other_cases(self) -> None:
+        sample = list(map(text_of, list(self.answers)[:: len(self.answers) // SAMPLE_SIZE + 1]))
+        cased = [text for text in sample if text.lower() != text.upper()]
+        has_lower_case = sum(map(str.islower, cased)) >= MIN_LOWER_CASE_SHARE * len(cased)
+        entries = self.aliases | self.answers
+        for key, listed in entries.items():
+            text, tab, tags = key.partition("\t")
+            if text.islower() or (lower := self._in_case(text, "lower") + tab + tags) in entries:
+                continue
+            alias = self._in_case(text, "upper") + tab + tags if has_lower_case else lower
+            self.aliases.setdefault(alias, listed)
+
+    def _in_case(self, text: str, case: str) -> str:
+        return folded(text, case, self._source.turkic)
+
+
+def _text_and_tags(text: str, source: Any) -> tuple[str, str]:
+    """The tags are sorted, and have a tab before them."""
+    return (text_of(text), f"\t{names_in_fixed_order(text)}") if source.tagged else (text, "")
 
 
 def _ranked(weights: dict[str, float]) -> Answers:
@@ -84,7 +144,7 @@ def _check_sides(pairs: Pairs, source: Any) -> None:
     if source.kind == PRETRAINED:  # its tokens need not be written in the text's letters
         return
     alphabet = _letters(" ".join(source.vocabulary[FIRST_WORD:]))
-    spaced = slice(None, None, len(pairs) // SAMPLE + 1)
+    spaced = slice(None, None, len(pairs) // SAMPLE_SIZE + 1)
     sources, targets = (
         [_letters(text_of(text)) <= alphabet for text in side[spaced]]
         for side in (pairs.sources, pairs.targets)

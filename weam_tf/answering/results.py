@@ -1,11 +1,13 @@
 """The results of search and scoring, as Python values."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-ABOUT_THE_SOURCE = ("unknown", "truncated", "from_lexicon")
+from weam_tf.decoding.records import BANNED
+
+ABOUT_THE_SOURCE = ("unknown", "truncated", "from_lexicon", "unreadable")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,6 +24,12 @@ class Hypothesis:
     unknown: list[str] = dataclasses.field(default_factory=list)  # of the source's tokens
     truncated: bool = False  # whether the source was cut to the limit
     from_lexicon: bool = False
+    unreadable: bool = False  # whether a word model could not read the source, and gave no answer
+
+    @classmethod
+    def unread(cls, unknown: list[str]) -> Self:
+        """Return the result for a source that cannot be read because of its `unknown` tokens."""
+        return cls("", [], BANNED, BANNED, False, [], unknown=unknown, unreadable=True)
 
     def as_json(self) -> dict[str, Any]:
         names = ["text", "score", "log_probability", "finished"]

@@ -24,16 +24,23 @@ Batched = Callable[..., list[Any]]
 def aligned(columns: Sequence[Iterable[str]]) -> Iterator[Row]:
     missing: Any = object()
     for number, row in enumerate(itertools.zip_longest(*columns, fillvalue=missing)):
+        for text in row:
+            if text is not missing and not isinstance(text, str):
+                raise InputError(f"Text {number + 1} is {type(text).__name__}, not a string.")
         if not any(text is missing for text in row):
             yield row
-        elif not all(text is missing or (isinstance(text, str) and is_blank(text)) for text in row):
+        elif not all(text is missing or is_blank(text) for text in row):
             raise InputError(f"The two lists of texts are not aligned: one ends after {number}.")
         elif row[0] is not missing:  # only one of the files ends in blank lines
             yield ("",) * len(row)
 
 
 def map_rows(
-    function: Batched, rows: Iterable[Row], batch_size: int, window: int | None, draws: bool
+    function: Batched,
+    rows: Iterable[Row],
+    batch_size: int,
+    window: int | None = None,
+    draws: bool = False,
 ) -> Iterator[Any]:
     """Each row's result. A window of rows is sorted by length, so that batches pad little.
 
@@ -62,9 +69,6 @@ def _windows(rows: Iterable[Row], size: int) -> Iterator[dict[int, Row]]:
     window: dict[int, Row] = {}
     characters = 0
     for number, row in enumerate(rows):
-        for text in row:
-            if not isinstance(text, str):
-                raise InputError(f"Text {number + 1} is {type(text).__name__}, not a string.")
         window[number] = row
         characters += _size(row)
         if len(window) == size or characters > MAX_WINDOW_CHARACTERS:

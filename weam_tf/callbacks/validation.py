@@ -81,7 +81,7 @@ class Validation(keras.callbacks.Callback):
             raise InputError(f"every must be at least 1, not {every}.")
         self.every = every
         self.with_loss = with_loss
-        self._groups_sources = self._breaks_ties = True
+        self._groups_sources = self._breaks_ties = self._normalizes = True
         self._tokenize_was_given = tokenize is not None
         self.translator = translator
         self.pairs = pairs
@@ -143,6 +143,7 @@ class Validation(keras.callbacks.Callback):
         weights = self._weights_to_score()
         assign(weights_of(self._twin.model), weights)
         self._twin.length_prior = self.translator.length_prior
+        self._twin.normalizes = self._normalizes
         scores = self._scores_of(self._twin, warn=self.best is None)
         score = logs[f"val_{self.metric}"] = scores[self.metric]
 
@@ -201,6 +202,7 @@ class Validation(keras.callbacks.Callback):
             "cost": self._cost,
             "groups_sources": self._groups_sources,
             "breaks_ties": self._breaks_ties,
+            "normalizes": self._normalizes,
             "tokenize": self.tokenize,
             "wait": self.wait,
             "temperature": self._temperature,
@@ -214,6 +216,8 @@ class Validation(keras.callbacks.Callback):
         self._groups_sources = state.get("groups_sources", False)
         # Format 2 broke no ties, and did not look whether the references were tokenised.
         self._breaks_ties = state.get("breaks_ties", False)
+        # Release 0.3.0 gave a word model its unknown characters.
+        self._normalizes = state.get("normalizes", False)
         if not self._tokenize_was_given:
             self.tokenize = state.get("tokenize") or suited_tokenizer(self.translator.target.kind)
         self.wait = state["wait"]

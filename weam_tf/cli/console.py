@@ -14,7 +14,8 @@ T = TypeVar("T")
 
 
 def set_up() -> None:
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # Kaldi refuses the CRLF that Windows would write.
+    sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
     collect_less_often()
     # Or the first process would take a whole card.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")

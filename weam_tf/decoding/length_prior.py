@@ -1,4 +1,5 @@
 import collections
+import functools
 from collections.abc import Iterable
 
 import numpy as np
@@ -20,6 +21,12 @@ class LengthPrior:
             zip(map(int, source_lengths), map(int, target_lengths), strict=True)
         )
         return cls([*lengths, count] for lengths, count in pairs.items())
+
+    @functools.cached_property
+    def means(self) -> tuple[float, float]:
+        """The mean number of tokens in a source, and in a target."""
+        sources, targets, counts = np.array(self.counts, float).T
+        return float(sources @ counts / counts.sum()), float(targets @ counts / counts.sum())
 
     @property
     def ratio(self) -> float:

@@ -9,10 +9,13 @@ from typing import Any
 import tensorflow as tf
 
 from weam_tf.answering.lexicon import Lexicon
+from weam_tf.answering.normalizer import Normalizer
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import FIRST_WORD, PAD, UNKNOWN
 from weam_tf.export.serving_warm_up import write_warm_up
+from weam_tf.graphs.answers import AnswerGraphs
 from weam_tf.graphs.lexicon_table import LexiconTable
+from weam_tf.graphs.normalizer import NormalizerTables
 from weam_tf.graphs.text_graphs import Graphs, Tensors
 from weam_tf.ops import arrays
 from weam_tf.runtime.folder import is_export
@@ -20,13 +23,19 @@ from weam_tf.settings.search import SearchOptions
 
 
 def write(
-    directory: Path, graphs: Graphs, options: SearchOptions, lexicon: Lexicon | None, xla: bool
+    directory: Path,
+    graphs: Graphs,
+    options: SearchOptions,
+    lexicon: Lexicon | None,
+    normalizer: Normalizer | None,
+    xla: bool,
 ) -> Path:
     root = tf.Module()
     root.weights = [variable.value for variable in graphs.model.variables]
     root.resources = [graphs.source.resources(), graphs.target.resources()]
-    root.lexicon = lexicon and LexiconTable(lexicon, graphs.source)
-    signatures = _signatures(graphs, options, root.lexicon, xla)
+    root.normalizer = normalizer and NormalizerTables(normalizer)
+    root.lexicon = lexicon and LexiconTable(lexicon, graphs.source, root.normalizer)
+    signatures = _signatures(graphs, options, root.lexicon, root.normalizer, xla)
 
     if is_export(directory):
         raise InputError(f"{directory} is an ONNX export. Add --format onnx, or choose another.")
@@ -52,7 +61,7 @@ def write(
 
 def _examples(graphs: Graphs) -> dict[str, Tensors]:
     """A request for each signature."""
-    ids = tf.constant([[UNKNOWN, FIRST_WORD]])
+    ids = tf.constant([[FIRST_WORD, FIRST_WORD]])
     source, target = graphs.source.decode(ids), graphs.target.decode(ids)
     if graphs.source.tagged:
         source += "TAG"  # it ends in a tab, and any tag will do
@@ -65,7 +74,11 @@ def _examples(graphs: Graphs) -> dict[str, Tensors]:
 
 
 def _signatures(
-    graphs: Graphs, options: SearchOptions, lexicon: LexiconTable | None, xla: bool
+    graphs: Graphs,
+    options: SearchOptions,
+    lexicon: LexiconTable | None,
+    normalizer: NormalizerTables | None,
+    xla: bool,
 ) -> dict[str, Any]:
     best = dataclasses.replace(options, n_best=1)
     several = options if options.n_best > 1 else dataclasses.replace(options, n_best=options.slots)
@@ -76,39 +89,23 @@ def _signatures(
             return tf.random.uniform(tf.shape(batch)[:1], maxval=2**31 - 1, dtype=tf.int32)
         return None
 
-    def generate(text: tf.Tensor, options: SearchOptions) -> Tensors:
-        listed, searched = tf.zeros_like(text, tf.bool), text
-        if lexicon is not None:
-            listed, answers, scores = lexicon.look_up(text, options.n_best)
-            searched = tf.where(listed, "", text)  # an empty source takes no steps
-        found = graphs.search_texts(searched, options, numbers=numbers(text), xla=xla)
-        ranked = {
-            "text": found["text"],
-            "score": found["scores"],
-            "log_probability": found["log_probabilities"],
-            "finished": found["finished"],
-        }
-        if lexicon is not None:
-            own = zip(ranked.items(), (answers, scores, scores, answers != ""), strict=True)
-            ranked = {name: tf.where(listed[:, None], x, other) for (name, other), x in own}
-        return {
-            **ranked,
-            "truncated": found["truncated"],
-            "unknown": arrays.count(found["unknown"]),
-            "from_lexicon": listed,
-        }
+    def search(texts: tf.Tensor, options: SearchOptions) -> Tensors:
+        return graphs.search_texts(texts, options, numbers=numbers(texts), xla=xla)
+
+    answering = AnswerGraphs(graphs, search, lexicon, normalizer)
 
     def serving_default(text: tf.Tensor) -> Tensors:
-        return {n: x[:, 0] if x.shape.rank > 1 else x for n, x in generate(text, best).items()}
+        answers = answering.answer(text, best)._asdict()
+        return {name: x[:, 0] if x.shape.rank > 1 else x for name, x in answers.items()}
 
     def n_best(text: tf.Tensor) -> Tensors:
-        return generate(text, several)
+        return answering.answer(text, several)._asdict()
 
     def score(source: tf.Tensor, target: tf.Tensor) -> Tensors:
-        scored = graphs.score_texts(source, target)
+        scored, guessed = answering.score(source, target)
         names = ("log_probability", "token_log_probabilities", "truncated")
         unknown = arrays.count(scored["unknown"]) + arrays.count(scored["ids"] == UNKNOWN)
-        return {**{name: scored[name] for name in names}, "unknown": unknown}
+        return {**{name: scored[name] for name in names}, "unknown": unknown + guessed}
 
     def token_ids(ids: tf.Tensor) -> Tensors:
         # A server that pads requests uses their first id, so the first 0 after a word ends a row.

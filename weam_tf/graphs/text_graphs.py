@@ -234,7 +234,7 @@ def read(tokenizer: Tokenizer, texts: tf.Tensor, limit: int) -> tuple[tf.Tensor,
     texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
     texts, listed = tags.parted(texts) if tokenizer.tagged else (texts, None)
     short = tf.strings.substr(texts, 0, limit * CHARACTERS_PER_TOKEN, unit="UTF8_CHAR")
-    tokens = tokenizer.split(short if listed is None else _with_tags(short, listed))
+    tokens = tokenizer.split(short if listed is None else with_tags(short, listed))
     lengths = tf.cast(tokens.row_lengths(), tf.int32)
     shape = [tf.size(texts), tf.clip_by_value(tf.reduce_max(lengths), 1, limit)]
     tokens = tf.ensure_shape(tokens.to_tensor("", shape=shape), [None, None])
@@ -242,8 +242,8 @@ def read(tokenizer: Tokenizer, texts: tf.Tensor, limit: int) -> tuple[tf.Tensor,
     return tokens, ids, (lengths > limit) | (short != texts)
 
 
-def _with_tags(texts: tf.Tensor, listed: tf.Tensor) -> tf.Tensor:
-    """A server has only this to refuse a source that lacks them."""
+def with_tags(texts: tf.Tensor, listed: tf.Tensor) -> tf.Tensor:
+    """Join texts and their tags. The assertion is TF Serving's only way to refuse missing tags."""
     nothing = f"(?:{INVISIBLE}|[;,()])*"
     lacking = tf.strings.regex_full_match(listed, nothing) & (clean(texts) != "")
     message = "This model needs a tab and tags after each text. They are missing from input"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from weam_tf.answering.lexicon import Lexicon
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.base.lazy import needing_full_install
@@ -29,9 +28,7 @@ def load(
     paths = [Path(each) for each in (path, *more)]
     model = _export(paths, fast) if any(map(is_export, paths)) else _saved(paths, fast)
     if lexicon is not None:
-        model.lexicon = Lexicon.of(
-            model.layout.pairs_of(lexicon, model.source.tagged), model.source
-        )
+        model.lexicon = model.lexicon_of(lexicon)
     return model
 
 

@@ -8,8 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from weam_tf.answering.answerer import Answerer
-from weam_tf.answering.lexicon import Lexicon
-from weam_tf.answering.windows import Batched
+from weam_tf.answering.windows import Batched, map_rows
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.base.ids import DEFAULT_MAX_LENGTH
@@ -83,6 +82,10 @@ class TextModel(Answerer):
     def attends(self) -> bool:  # type: ignore[override]
         return self.model.network.attends
 
+    @property
+    def copies(self) -> bool:  # type: ignore[override]
+        return bool(self.model.network.spare_ids)
+
     def calibrate(self, pairs: Pairs) -> float:
         """Set and return the `temperature` that best fits held-out pairs."""
         self.temperature = calibration.best_temperature(self.losses_by_temperature(pairs))
@@ -99,7 +102,7 @@ class TextModel(Answerer):
         run = self._function("calibrate", graph, [TEXTS] * 2)
         columns = [pairs.sources[spaced], pairs.targets[spaced]]
         size = min(CALIBRATION_BATCH, max(CALIBRATION_LOGITS // self.target.vocabulary_size, 1))
-        rows = self._each_row(lambda *batch: list(run(*batch).numpy()), columns, size)
+        rows = map_rows(lambda *batch: list(run(*batch).numpy()), self._rows(columns), size)
         return np.sum(list(rows), axis=0, dtype=float)
 
     def count_lengths(self, pairs: Pairs) -> None:
@@ -141,14 +144,13 @@ class TextModel(Answerer):
             **options: Those of `search` that docs/search.md lists.
         """
         ExportOptions(format, xla, fast, quantize)
-        chosen, listed = SearchOptions.from_mapping(options), self.lexicon
-        if lexicon is not None:
-            listed = Lexicon.of(self.layout.pairs_of(lexicon, self.source.tagged), self.source)
+        chosen = self.search_options(options)
+        listed = self.lexicon if lexicon is None else self.lexicon_of(lexicon)
         fast |= self._loaded_fast and format != "onnx"
         model = self.model.copy(dtype=FAST) if fast else self.model.for_inference()
         graphs = dataclasses.replace(self._graphs(self.temperature), model=model)
         if format != "onnx":
-            return saved_model.write(Path(directory), graphs, chosen, listed, xla)
+            return saved_model.write(Path(directory), graphs, chosen, listed, self.normalizer, xla)
         from weam_tf.export import onnx_folder  # slow to import
 
         return onnx_folder.write(Path(directory), graphs, chosen, listed, self.layout, quantize)

@@ -40,7 +40,7 @@ def taught(pairs: Pairs, flags: TeacherFlags, encoding: str, seed: int) -> Pairs
     targets, cut = Texts(()), 0
     for found in teacher.stream(sources, warn=False):  # its lines are none of the user's
         targets.append(found[0].text if found else "")
-        cut += any(best.truncated or not best.finished for best in found[:1])
+        cut += any(best.truncated or not (best.finished or best.unreadable) for best in found[:1])
     if cut:
         log.warning(f"The teacher cut {cut:,} of those sources or of its targets at its limits.")
     for source, target in pairs if flags.keep_targets else ():

@@ -46,14 +46,15 @@ class ExportedModel(Answerer):
         self.source, self.target = (tokenizer_of(folder.read(f"{x}.json")) for x in SIDES)
         self.max_source_length, self.attends = manifest["max_source_length"], manifest["attends"]
         self.layout, self.options = folder.layout, manifest["options"]
-        if folder.has(LEXICON):
-            self.lexicon = Lexicon(folder.read(LEXICON), self.source)
         self._spare_ids, self._held = manifest["spare_ids"], Sizes(**manifest["sizes"])
         self._directions = [Direction(folder, **each) for each in manifest["directions"]]
         masks = np.zeros((2, self.target.vocabulary_size + self._spare_ids), bool)
         masks[0, manifest["never"]] = masks[1, manifest["blank"]] = True
         prior = LengthPrior(counts) if (counts := manifest["length_counts"]) else None
         self._bounds = Bounds(self.max_source_length, prior, masks[0], masks[1], self.attends)
+        self.length_prior, self.copies = prior, bool(self._spare_ids)
+        if folder.has(LEXICON):
+            self.lexicon = Lexicon(folder.read(LEXICON), self.source, self.normalizer)
 
     def stream(self, texts: Iterable[str], **options: Any) -> Iterator[list[Hypothesis]]:  # type: ignore[override]
         """As `TextModel.stream`, but by default a narrower beam gets larger batches."""
@@ -163,8 +164,8 @@ class ExportedModel(Answerer):
         return score
 
     def _sources(self, lines: Sequence[str]) -> list[Side]:
-        limit, copies = self.max_source_length, bool(self._spare_ids)
-        return [texts.read_source(self.source, line, limit, copies) for line in lines]
+        limit = self.max_source_length
+        return [texts.read_source(self.source, line, limit, self.copies) for line in lines]
 
     def _targets(self, lines: Sequence[str], sources: Sequence[Side]) -> list[Side]:
         return [texts.read_target(self.target, *each) for each in zip(lines, sources, strict=True)]

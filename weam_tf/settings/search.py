@@ -12,7 +12,9 @@ class SearchOptions(Options):
     beam_size: int = option(5, "beam width; 1 is greedy", at_least=1, at_most=1000, flag="beam")
     n_best: int = option(1, "outputs, or samples, for each input", at_least=1, at_most=1000)
     length_rule: str = option(
-        "mean", "how outputs of different lengths rank", choices=("mean", "none", "gnmt", "prior")
+        "mean",
+        "how outputs of different lengths rank (default: mean, and none for a word model)",
+        choices=("mean", "none", "gnmt", "prior"),
     )
     length_alpha: float = option(0.6, "exponent of the gnmt rule", at_least=0)
     prune: float | None = option(None, "drop beams this many nats below the best", above=0)
