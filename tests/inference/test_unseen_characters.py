@@ -84,6 +84,17 @@ def test_known_text_is_never_changed():
         assert normalizer.read(text) == (text, [])
 
 
+@pytest.mark.parametrize(("extra", "read"), [("ab'", "don't"), ("'ab'", "'don't'")])
+def test_straight_quotes_are_left_out_unless_a_training_word_has_them(extra, read, tmp_path):
+    words = ["don't", "'t", "dot", "nod", extra]
+    pairs = Pairs(words, (" ".join(word.upper()) for word in words))
+    settings = {"tokenizer": "char", "target_tokenizer": "word", "copy": False, "width": 4}
+    setup = weam_tf.prepare(pairs, pairs, network="lstm", layers=1, **settings)
+    setup.translator.save(tmp_path / "model.keras")
+    normalizer = weam_tf.load(tmp_path / "model.keras").normalizer
+    assert [normalizer.read(x).text for x in ("'don't'", "'t", "ab'")] == [read, "'t", "ab'"]
+
+
 def test_models_of_sentences_are_told_from_models_of_words():
     letters, spaced = CharTokenizer(LATIN), CharTokenizer(LATIN + " ")
     phones, words = WordTokenizer(["AA", "B"]), WordTokenizer(map(str, range(5000)))
@@ -181,13 +192,23 @@ SOURCES = {
 def dirty_texts(tagged):
     rng = random.Random(0)
     texts = ["".join(rng.choices(PIECES, k=rng.randint(1, 6))) for _ in range(400)]
-    texts += [*LISTED, "a " * (MAX_WORDS + 5), "c" * 40, "4" * 40, "'", "‘a’ ‘b’"]
+    texts += [
+        *LISTED,
+        "a " * (MAX_WORDS + 5),
+        "c" * 40,
+        "4" * 40,
+        "'",
+        "‘a’ ‘b’",
+        "'a'b'",
+        "'ab' 'c',",
+    ]
     return ["", *(f"{x}\t{rng.choice(['N', 'V;N', 'Q'])}" if tagged else x for x in texts)]
 
 
 @functools.cache
 def word_model(name):
     source, target = SOURCES[name](), CharTokenizer("xyz")
+    source.strips_quotes = True
     sizes = source.vocabulary_size, target.vocabulary_size
     translator = weam_tf.TextModel(model_of("lstm", "teacher-forcing", *sizes), source, target, 12)
     translator.length_prior = LengthPrior([[3, 3, 10]])

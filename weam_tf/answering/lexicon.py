@@ -101,7 +101,7 @@ class Lexicon:
 
     def _spellings(self, text: str) -> Iterator[str]:
         yield (cleaned := clean(text))
-        if self._normalizer and not self._normalizer.knows(cleaned):
+        if self._normalizer and not self._normalizer.is_plain(cleaned):
             yield self._normalizer.standardized(text)
             yield self._normalizer.stripped(text)
 

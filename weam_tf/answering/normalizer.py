@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from weam_tf.base.ids import FIRST_WORD
 from weam_tf.text.cleaning import clean, compiled, folded, replace_each, words_of
-from weam_tf.text.splitting import HANGUL_SYLLABLE
+from weam_tf.text.splitting import HANGUL_SYLLABLE, IN_STRAIGHT_QUOTES
 from weam_tf.text.tags import OPENING
 
 # Characters that people type for one another. The first that a model knows stands for the rest.
@@ -20,6 +20,7 @@ APOSTROPHES = "'\u2019\u02bc\u2018\u02bb\u00b4`\u2032\u02b9\u201b\uff07\ua78c\u0
 HYPHENS = "-\u2010\u2011\u2013\u2012\u2212\u058a\u05be\ufe63\uff0d"
 # These open a quotation, which an apostrophe closes.
 OPENING_QUOTES = "\u2018\u201a\u201b`"
+WITHOUT_QUOTES = r"\1 \2 \3"
 # Unicode counts these as punctuation, but they stand for words, as in `AT&T` and `C#`.
 SPOKEN_MARKS = "#%&@\u00a7\u00b6\u2030\u2031\u066a"
 INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}]"
@@ -38,7 +39,7 @@ class Reading(NamedTuple):
 
 
 class Normalizer:
-    """The rules for one model's unknown characters. Text that the model knows is never changed.
+    """The rules for one model's unknown characters.
 
     Args:
         source: The source's tokenizer, in TensorFlow or in plain Python.
@@ -46,6 +47,7 @@ class Normalizer:
     Attributes:
         by_symbol: Whether the source's tokens are symbols between spaces, such as phones.
         knows_spaces: Whether training had spaces. If not, each word is answered by itself.
+        strips_quotes: Whether `'word'` is a word in quotes, though the model knows apostrophes.
         quotes: Replacements that remove single quotes around words.
         breaks: A pattern for punctuation that adds no sound, and separates words.
         edges: A pattern for the unknown punctuation at either end of a text.
@@ -78,6 +80,13 @@ class Normalizer:
         self.edges = f"^{edge}|{edge}$"
         self.only_marks = f"[ {_escaped(APOSTROPHES + HYPHENS)}]*"
         self.quotes = _quote_rules("".join(x for x in OPENING_QUOTES if x not in self._characters))
+        self.strips_quotes = source.strips_quotes and "'" in self._characters
+        self.quotes += [(IN_STRAIGHT_QUOTES, WITHOUT_QUOTES)] * self.strips_quotes
+
+    def is_plain(self, cleaned: str) -> bool:
+        """Return whether a cleaned text goes to the model as it is."""
+        is_quoted = self.strips_quotes and compiled(IN_STRAIGHT_QUOTES).search(cleaned)
+        return not is_quoted and self.knows(cleaned)
 
     def knows(self, text: str) -> bool:
         """Return whether the model knows every token of a cleaned text."""
@@ -141,7 +150,7 @@ class Normalizer:
 
     def read(self, text: str) -> Reading:
         """Rewrite a text without tags as one input of the model."""
-        if self.knows(cleaned := clean(text)):
+        if self.is_plain(cleaned := clean(text)):
             return Reading(text, [])
         joined = (" " if self.knows_spaces else "").join(self.words(text))
         if compiled(self.only_marks).fullmatch(joined):
@@ -185,4 +194,4 @@ def _quote_rules(opening: str) -> list[tuple[str, str]]:
         return []
     quoted = rf"(^|[^\pL\pM])[{opening}]([^{opening}]*)['{opening}" + "\u2019]" + r"($|[^\pL\pM])"
     # Two quotations may share the space between them, and matches cannot overlap.
-    return [(quoted, r"\1 \2 \3")] * 2
+    return [(quoted, WITHOUT_QUOTES)] * 2

@@ -122,7 +122,7 @@ class Phrases:
             return bool(self.lexicon and self.lexicon.look_up(word + tags))
 
         # A prefix may reach into any word's answer, so its line cannot be split.
-        if self.normalizer.knows(clean(text)) or any(map(clean, prefix)) or is_listed(text):
+        if self.normalizer.is_plain(clean(text)) or any(map(clean, prefix)) or is_listed(text):
             return [row]
         words = itertools.islice(self.normalizer.words(text, is_listed), MAX_WORDS + 1)
         return [(word + tags, *prefix) for word in words] or [row]

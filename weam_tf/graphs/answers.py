@@ -105,7 +105,7 @@ class AnswerGraphs:
         def tagged(words: tf.RaggedTensor) -> tf.Tensor:
             return words.values + tf.gather(suffixes, words.value_rowids())
 
-        is_whole = normalizer.knows(clean(texts))
+        is_whole = normalizer.is_plain(clean(texts))
         if (lexicon := self.lexicon) is None:
             words = normalizer.words(texts)
         else:

@@ -14,6 +14,7 @@ from weam_tf.answering.normalizer import APOSTROPHES, HYPHENS, INVISIBLE, Normal
 from weam_tf.data.tokenizers.case import folded
 from weam_tf.data.tokenizers.tokenizer import clean, replace_each
 from weam_tf.text.cleaning import compiled
+from weam_tf.text.splitting import IN_STRAIGHT_QUOTES
 
 # What a table gives for a key that it lacks. No character is replaced by a control character.
 ABSENT = "\x01"
@@ -33,10 +34,13 @@ class NormalizerTables(tf.Module):
         self.equivalents = _table({x: y for x, y in equivalents.items() if x != y})
         self.nearest = _table({x: y for x, y in nearest.items() if y is not None})
 
-    def knows(self, cleaned: tf.Tensor) -> tf.Tensor:
+    def is_plain(self, cleaned: tf.Tensor) -> tf.Tensor:
         pieces = self._pieces(cleaned)
         is_known = self.nearest.lookup(pieces.values) == pieces.values
-        return tf.reduce_all(pieces.with_values(is_known), axis=1)
+        is_plain = tf.reduce_all(pieces.with_values(is_known), axis=1)
+        if self.rules.strips_quotes:
+            is_plain &= replace_each(cleaned, (IN_STRAIGHT_QUOTES, "")) == cleaned
+        return is_plain
 
     def standardized(self, texts: tf.Tensor) -> tf.Tensor:
         characters = tf.strings.unicode_split(tensorflow_text.normalize_utf8(texts, "NFC"), "UTF-8")
@@ -64,7 +68,7 @@ class NormalizerTables(tf.Module):
         """Return the new texts, whether each can be read, and their counts of unknown tokens."""
         cleaned, words = clean(texts), self.words(texts)
         joined = tf.strings.reduce_join(words, axis=1, separator=" " * self.rules.knows_spaces)
-        is_known, has_no_word = self.knows(cleaned), self._only_marks(joined)
+        is_known, has_no_word = self.is_plain(cleaned), self._only_marks(joined)
         pieces = self._pieces(tf.where(is_known | has_no_word, cleaned, joined))
         nearest = pieces.with_values(self.nearest.lookup(pieces.values))
         unknown = pieces.with_values(tf.cast(nearest.values != pieces.values, tf.int32))

@@ -47,4 +47,5 @@ def _joined(members: list[tuple[Network, float]]) -> Ensemble:
 
 def _vocabularies(graphs: Graphs) -> tuple[object, ...]:
     sides = map(tokenizer_kinds.to_json, (graphs.source, graphs.target))
-    return *sides, graphs.model.network.spare_ids
+    # How quotes are read changes no id, so the first model decides it for all.
+    return *({**side, "strips_quotes": None} for side in sides), graphs.model.network.spare_ids

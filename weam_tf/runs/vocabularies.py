@@ -4,12 +4,15 @@ import itertools
 import logging
 from typing import Any
 
+from weam_tf.answering.word_models import CHARACTER_KINDS
 from weam_tf.data import Pairs, Tokenizer
 from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.data.tokenizers.tokenizer import alphabet_of, tags_in
 from weam_tf.inference import TextModel
 from weam_tf.runs.settings import SUBWORDS, Settings
+from weam_tf.text.cleaning import compiled
 from weam_tf.text.pairs import Texts
+from weam_tf.text.splitting import IN_STRAIGHT_QUOTES
 from weam_tf.text.tags import text_of
 
 Both = tuple[Tokenizer, Tokenizer]
@@ -38,7 +41,11 @@ def tokenizers_for(pairs: Pairs, settings: Settings, parent: TextModel | None) -
             f"The vocabularies gain {source.vocabulary_size - inherited[0].vocabulary_size:,} and "
             f"{target.vocabulary_size - inherited[1].vocabulary_size:,} ids."
         )
-    return source.reading(case, settings.tags, prompt), target
+    source = source.reading(case, settings.tags, prompt)
+    if source.kind in CHARACTER_KINDS:
+        is_quoted = any(map(compiled(IN_STRAIGHT_QUOTES).search, plain.sources))
+        source.strips_quotes = not is_quoted and (not parent or parent.source.strips_quotes)
+    return source, target
 
 
 def _new(pairs: Pairs, settings: Settings, for_tags: int) -> Both:

@@ -26,6 +26,7 @@ class Words:
         self.kind, self.config = description["kind"], description["config"]
         self.case, self.turkic = description["case"], description["turkic"]
         self.tagged, self.prompt = description["tagged"], description["prompt"]
+        self.strips_quotes = description.get("strips_quotes", False)  # 0.3.0 did not record it
         self.vocabulary: list[str] = description["vocabulary"]
         self.vocabulary_size = len(self.vocabulary)
         # The control tokens are left out: typed in a text, they are ordinary words.

@@ -15,6 +15,8 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\
 # A letter or digit of a script that has spaces between its words.
 IN_WORD = rf"[^\pP\pS\pZ\pC{UNSPACED}]"
 HANGUL_SYLLABLE = "[\uac00-\ud7a3]"
+# A word between two straight single quotes, with what stands before and after it.
+IN_STRAIGHT_QUOTES = r"(^|[^\pL\pM])'([^ ]+?)'($|[^\pL\pM'])"
 
 _ALONE = rf"[^\pL\pM\pN {UNKNOWN_MARK}]|[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]"
 # Replacements that put spaces around marks, and a joiner on each side where there was none.

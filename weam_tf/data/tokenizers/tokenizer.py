@@ -43,6 +43,8 @@ class Tokenizer:
     tagged = False
     prompt = ""
     turkic = False
+    # Whether no training source was a word between apostrophes, so that those can only be quotes.
+    strips_quotes = False
 
     def __init__(self, words: Iterable[str]) -> None:
         words = [word for word in dict.fromkeys(words) if word != UNKNOWN_WORD]

@@ -37,6 +37,7 @@ def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
             f"To save {cls.__name__}, register it with keras.saving.register_keras_serializable."
         )
     reading = {"case": tokenizer.case, "tagged": tokenizer.tagged, "prompt": tokenizer.prompt}
+    reading["strips_quotes"] = tokenizer.strips_quotes
     return {"kind": kind, "config": tokenizer.get_config(), **reading}
 
 
@@ -48,7 +49,9 @@ def from_json(description: dict[str, Any]) -> Tokenizer:
     reading = {
         name: description[name] for name in description.keys() & {"case", "tagged", "prompt"}
     }
-    return cls.from_config(description["config"]).reading(**reading)
+    tokenizer = cls.from_config(description["config"]).reading(**reading)
+    tokenizer.strips_quotes = description.get("strips_quotes", False)  # 0.3.0 did not record it
+    return tokenizer
 
 
 def _class_of(kind: str) -> Any:
