@@ -23,6 +23,10 @@ SOURCES_A_LABEL = 12
 # Phones, or letters with spaces between, take up to so many characters each. Words take more.
 SYMBOL = 3
 LEAST_LIMIT, CEILING = 200, 1024
+# A word model's work grows with the square of a word's length, so its limit stays near its words:
+# this multiple of the longest usual one, and no less than the minimum.
+WORD_LIMIT_RATIO = 3
+MIN_WORD_LIMIT = 50
 # A metric that gives the unchanged source this much has little left to tell models apart by.
 BLIND, PAIRS_FOR_METRIC = 90, 200
 
@@ -62,8 +66,12 @@ class Measured:
         )
 
     def length_limit(self, kinds: Kinds, tags: int) -> int:
+        """Return the most tokens that a text may have, with room beyond the training texts."""
         longest = max(map(Side.longest_usual, self.sides, kinds)) + tags
-        return min(max(100 * math.ceil(2 * longest / 100), LEAST_LIMIT), CEILING)
+        limit = min(max(100 * math.ceil(2 * longest / 100), LEAST_LIMIT), CEILING)
+        if not self.is_spelling():
+            return limit
+        return min(max(10 * math.ceil(WORD_LIMIT_RATIO * longest / 10), MIN_WORD_LIMIT), limit)
 
     def metric(self, kinds: Kinds, task: Task) -> str:
         if task.spelling or self._has_labels:
