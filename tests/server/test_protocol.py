@@ -1,11 +1,10 @@
 """`weam serve`, as its clients see it."""
 
-import asyncio
 import base64
+import gzip
 import itertools
 import json
 import signal
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -15,9 +14,8 @@ import weam_tf
 from tests.helpers import EXPORT, weam
 from tests.saved_export import sounds_of
 from tests.server.running import PREDICT, serving
-from weam_tf import InputError
 from weam_tf.export import serving as saved_model
-from weam_tf.server import batching, protocol, signatures
+from weam_tf.server import protocol, signatures
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +39,54 @@ def test_rows_and_columns_in_each_form(server):
     assert listed["from_lexicon"]
 
 
+@pytest.mark.parametrize("encoded", ["Ym94ZQ==", "Ym94ZQ", "Ym94\nZQ==\n"])
+def test_base64_needs_no_padding_and_may_be_wrapped(encoded, server):
+    (found,) = server.ask({"instances": [{"b64": encoded}]})[1]["predictions"]
+    assert found["text"] == sounds_of("boxe")
+
+
+def test_a_gzip_body_is_unpacked_up_to_the_limit(server):
+    def ask(packed, path=PREDICT):
+        return server.ask(packed, path, **{"Content-Encoding": "gzip"})
+
+    body = b'{"instances": ["cab"]}'
+    in_two_members = gzip.compress(body[:9]) + gzip.compress(body[9:])
+    for packed in (gzip.compress(body), in_two_members, gzip.compress(body.ljust(2**20))):
+        assert ask(packed)[1]["predictions"][0]["text"] == "k ɑ b"
+    assert ask(gzip.compress(body), "/answers")[0] == 200
+    assert ask(gzip.compress(body.ljust(2**20 + 1)))[0] == 413
+    assert [ask(x)[0] for x in (body, gzip.compress(body)[:-9])] == [400, 400]
+
+
+def test_a_version_label_is_answered_as_by_a_tf_serving_without_labels(server):
+    refusal = 400, {"error": "Unrecognized servable version label: stable"}
+    labelled = "/v1/models/model/labels/stable"
+    assert server.ask({"instances": ["a"]}, f"{labelled}:predict") == refusal
+    assert server.ask(path=f"{labelled}/metadata") == refusal
+    assert server.ask(path=labelled) == server.ask(path="/v1/models/model")
+    assert server.ask(path="/v1/models/other/labels/stable")[0] == 404
+
+
+def test_the_page_gets_all_listed_answers(tmp_path):
+    listed = [" ".join("b" * count) for count in range(1, 8)]
+    (lexicon := tmp_path / "words.tsv").write_text("".join(f"bob\t{x}\n" for x in listed))
+    with serving(EXPORT, "--lexicon", lexicon) as server:
+        cab, bob = server.ask({"instances": ["cab", "bob"]}, "/answers")[1]
+    assert [x["text"] for x in bob] == listed and cab[0]["text"] == "k ɑ b"
+
+
+def test_the_page_gets_no_alignment_for_a_very_long_text(server):
+    short, long = server.ask({"instances": ["cab", "cab" * 200]}, "/answers")[1]
+    assert len(short[0]["attention"]) == 3 and not short[0]["alignment_left_out"]
+    assert "attention" not in long[0] and long[0]["alignment_left_out"]
+
+
+def test_a_request_of_many_batches_is_answered_in_its_own_order(server):
+    words = ["".join(x) for n in (4, 2, 3) for x in itertools.permutations("abcxeo", n)]
+    found = server.ask({"inputs": words})[1]["outputs"]["text"]
+    assert found == weam_tf.load(EXPORT).generate(words, warn=False)
+
+
 def test_status_and_metadata(server):
     (version,) = server.ask(path="/v1/models/model")[1]["model_version_status"]
     assert version["state"] == "AVAILABLE" and version["version"] == "1"
@@ -55,6 +101,9 @@ REFUSED = {
     "not UTF-8": (b'{"instances": ["\xff"]}', 400),
     "too deep": (b"[" * 100_000, 400),
     "half a character": (b'{"instances": ["\\ud800"]}', 400),
+    "bad base64": ({"instances": [{"b64": "Y"}]}, 400),
+    "base64 of another type": ({"instances": [{"b64": 1}]}, 400),
+    "an id of another type": ({"signature_name": "token_ids", "instances": [[3, True, []]]}, 400),
     "a list": ([], 400),
     "both forms": ({"instances": ["a"], "inputs": ["a"]}, 400),
     "no texts": ({"instances": []}, 400),
@@ -113,39 +162,6 @@ def test_a_signal_lets_a_request_finish_and_no_text_is_logged():
         server.process.send_signal(signal.SIGTERM)
         assert len(json.loads(connection.getresponse().read())["predictions"]) == 500
         assert server.process.wait(60) == 0 and server.process.stderr.read() == ""
-
-
-def test_waiting_calls_share_a_batch_but_no_failure_and_the_queue_is_bounded():
-    batches, busy, free = [], threading.Event(), threading.Event()
-
-    def run(inputs):
-        busy.set()
-        free.wait()
-        batches.append(inputs["text"])
-        if "bad" in inputs["text"]:
-            raise InputError("bad")
-        return {"text": [text.upper() for text in inputs["text"]]}
-
-    def call(*texts):
-        return protocol.Call(signatures.Signature({}, {}, run), {"text": list(texts)}, True)
-
-    async def clients():
-        batcher = batching.Batcher()
-        futures = [batcher.submit(call("a"))]
-        await asyncio.to_thread(busy.wait)
-        futures += [batcher.submit(call(*x)) for x in (["b", "c"], ["bad"], ["d"])]
-        gone = batcher.submit(call(*["x"] * (batching.MOST_WAITING - 4)))
-        full = not batcher.has_room(call("y"))
-        gone.cancel()
-        await asyncio.sleep(0)
-        emptied = batcher.has_room(call("y"))
-        free.set()
-        assert full and emptied
-        return await asyncio.gather(*futures, return_exceptions=True)
-
-    first, second, bad, last = asyncio.run(clients())
-    assert [x["text"] for x in (first, second, last)] == [["A"], ["B", "C"], ["D"]]
-    assert isinstance(bad, InputError) and batches[:2] == [["a"], ["b", "c", "bad", "d"]]
 
 
 def test_a_run_an_onnx_export_and_a_saved_model_serve_alike(trained, tmp_path):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from weam_tf.base.ids import END, PAD
+from weam_tf.base.step_hook import step_hook
 from weam_tf.decoding import arrays, loop
 from weam_tf.decoding.direction import left_to_right, turned
 from weam_tf.decoding.records import Hypotheses, Request, Step
@@ -50,6 +51,7 @@ class Voice:
         self._request, self._attention = request, attention
         self.is_backward = bool(direction.backwards)
         self._encoded: Arrays = ()
+        self._step_hook = step_hook.get()  # the steps may run in another thread
 
     def propose(self, options: SearchOptions) -> Hypotheses:
         assert self._request is not None
@@ -91,6 +93,7 @@ class Voice:
 
         def step(ids: np.ndarray, state: Arrays, sentences: np.ndarray, time: Any) -> Any:
             nonlocal context, rows
+            self._step_hook()
             if rows != len(sentences):  # they only ever get fewer
                 context = direction.select(np.tile(sentences, copies), *whole)
                 rows = len(sentences)

@@ -19,9 +19,11 @@ from starlette.routing import Route
 from weam_tf.base.errors import InputError
 from weam_tf.server import protocol
 from weam_tf.server.batching import Batcher
+from weam_tf.server.bodies import json_response, read_body
 from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature
 
-MOST_BYTES, MOST_TEXTS, MOST_REQUESTS, SECONDS_FOR_BODY = 2**20, 1024, 256, 30
+MOST_TEXTS = 1024
+MOST_REQUESTS = 256
 # An alignment is large, so the page's requests are smaller.
 MOST_PAGE_TEXTS = 100
 
@@ -37,7 +39,8 @@ class Application:
 
     def routed(self) -> Starlette:
         routes = [self._route("/", "GET", _page), self._route("/answers", "POST", self._answers)]
-        for model in ("/v1/models/{name}/versions/{version:int}", "/v1/models/{name}"):
+        for selector in ("/versions/{version:int}", "/labels/{label}", ""):
+            model = "/v1/models/{name}" + selector
             routes += [
                 self._route(f"{model}:predict", "POST", self._predict),
                 self._route(f"{model}/metadata", "GET", self._metadata),
@@ -51,7 +54,7 @@ class Application:
             self._requests += 1
             try:
                 result = await answer(request)
-                return result if isinstance(result, Response) else JSONResponse(result)
+                return result if isinstance(result, Response) else await json_response(result)
             except InputError as error:
                 raise HTTPException(400, str(error)) from None
             except ClientDisconnect:
@@ -81,10 +84,12 @@ class Application:
     async def _status(self, _: Request) -> Any:
         return protocol.status(self._served)
 
-    async def _metadata(self, _: Request) -> Any:
+    async def _metadata(self, request: Request) -> Any:
+        _refuse_label(request)
         return protocol.metadata(self._served, self._name)
 
     async def _predict(self, request: Request) -> Any:
+        _refuse_label(request)
         return protocol.response(*await self._run(request, None, MOST_TEXTS))
 
     async def _answers(self, request: Request) -> Any:
@@ -94,12 +99,14 @@ class Application:
     async def _run(
         self, request: Request, signature: Signature | None, most: int
     ) -> tuple[protocol.Call, Columns]:
-        call = protocol.parsed(await _body(request), self._served, signature)
+        call = protocol.parsed(await read_body(request), self._served, signature)
         if call.size > most:
             raise HTTPException(413, f"A request may hold {most:,} texts, and not {call.size:,}.")
-        if not self._batcher.has_room(call):
-            raise _busy()
-        outputs = self._batcher.submit(call)
+        call.signature.check(call.inputs)
+        try:
+            outputs = self._batcher.submit(call)
+        except asyncio.QueueFull:
+            raise _busy() from None
         gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
         try:
             await asyncio.wait([outputs, gone], return_when=asyncio.FIRST_COMPLETED)
@@ -118,24 +125,14 @@ def is_local(host: str) -> bool:
         return False
 
 
+def _refuse_label(request: Request) -> None:
+    """Answer as a TF Serving with no labels configured does. Its status route ignores a label."""
+    if label := request.path_params.get("label"):
+        raise HTTPException(400, f"Unrecognized servable version label: {label}")
+
+
 def _busy() -> HTTPException:
     return HTTPException(429, "The server is busy. Try again shortly.", {"Retry-After": "1"})
-
-
-async def _body(request: Request) -> bytes:
-    body, stated = bytearray(), int(request.headers.get("content-length", 0))
-    too_large = HTTPException(413, f"A request's body may have {MOST_BYTES:,} bytes.")
-    if stated > MOST_BYTES:
-        raise too_large
-    try:
-        async with asyncio.timeout(SECONDS_FOR_BODY):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MOST_BYTES:
-                    raise too_large
-    except TimeoutError:
-        raise HTTPException(408, f"The body took over {SECONDS_FOR_BODY} s to arrive.") from None
-    return bytes(body)
 
 
 async def _refusal(_: Request, error: Any) -> Response:

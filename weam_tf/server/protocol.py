@@ -1,6 +1,7 @@
 """The bodies of TF Serving's REST requests and responses."""
 
 import base64
+import itertools
 import json
 from typing import Any, NamedTuple
 
@@ -68,17 +69,25 @@ def _text(value: Any) -> str:
     try:
         if isinstance(value, str):
             return value.encode().decode()  # JSON can hold half of a surrogate pair
-        return base64.b64decode(value["b64"], validate=True).decode(errors="replace")
-    except (ValueError, TypeError, KeyError):
+        return _from_base64(value["b64"]).decode(errors="replace")
+    except (ValueError, TypeError, KeyError, AttributeError):
         raise InputError(
             "Each text must be a string of Unicode, or an object with 'b64'."
         ) from None
 
 
+def _from_base64(encoded: str) -> bytes:
+    """As in TF Serving, the padding is optional and white space is ignored."""
+    digits = b"".join(encoded.encode("ascii").split())
+    padding = b"" if digits.endswith(b"=") else b"=" * (-len(digits) % 4)
+    return base64.b64decode(digits + padding, validate=True)
+
+
 def _ids(rows: list[Any]) -> list[list[int]]:
     if not all(isinstance(row, list) and row and len(row) == len(rows[0]) for row in rows):
         raise InputError("The ids must be lists of one length, padded with 0.")
-    if not all(type(id) is int and abs(id) < 2**31 for row in rows for id in row):
+    distinct_types = set(map(type, itertools.chain(*rows)))
+    if distinct_types != {int} or max(map(abs, set().union(*rows))) >= 2**31:
         raise InputError("Each id must be a whole number of 32 bits.")
     return rows
 

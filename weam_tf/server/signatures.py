@@ -10,13 +10,19 @@ from weam_tf.answering.results import ABOUT_THE_SOURCE, Hypothesis
 from weam_tf.base.ids import PAD, UNKNOWN
 from weam_tf.decoding.records import BANNED
 from weam_tf.runtime.texts import padded
+from weam_tf.server.costs import words_per_batch
 from weam_tf.settings.search import SearchOptions
+from weam_tf.text.tags import check_tags
 
 # Lists of one length, which is the batch's.
 Columns = dict[str, list[Any]]
 
 DEFAULT, ANSWERS = "serving_default", "answers"
 MISSING = Hypothesis("", [], BANNED, BANNED, False, [])
+# An alignment grows with the square of a text's length. The page gets none for a longer text, or
+# with more weights.
+MAX_ALIGNED_CHARACTERS = 500
+MAX_ALIGNMENT_WEIGHTS = 10_000
 
 
 class Spec(NamedTuple):
@@ -28,6 +34,8 @@ class Signature(NamedTuple):
     inputs: Mapping[str, Spec]
     outputs: Mapping[str, Spec]
     run: Callable[[Columns], Columns]
+    # Raises `InputError` for a whole request, before its rows are sorted into batches.
+    check: Callable[[Columns], None] = lambda inputs: None
 
 
 class Served(NamedTuple):
@@ -50,12 +58,12 @@ def served_from(model: Answerer, given: Mapping[str, Any]) -> Served:
     scored = {"log_probability": NUMBER, "token_log_probabilities": Spec("float32", 2), **NOTED}
     numbered = {"ids": IDS, "length": COUNT, "score": NUMBER, **NOTED}
     signatures = {
-        DEFAULT: Signature({"text": TEXT}, {**RANKED, **noted}, calls.best),
-        "n_best": Signature({"text": TEXT}, {**each, **noted}, calls.n_best),
-        "score": Signature({"source": TEXT, "target": TEXT}, scored, calls.score),
+        DEFAULT: Signature({"text": TEXT}, {**RANKED, **noted}, calls.best, calls.check),
+        "n_best": Signature({"text": TEXT}, {**each, **noted}, calls.n_best, calls.check),
+        "score": Signature({"source": TEXT, "target": TEXT}, scored, calls.score, calls.check),
         "token_ids": Signature({"ids": IDS}, numbered, calls.token_ids),
     }
-    served = Served(signatures, Signature({"text": TEXT}, {}, calls.answers))
+    served = Served(signatures, Signature({"text": TEXT}, {}, calls.answers, calls.check))
     for signature in (*signatures.values(), served.answers):
         signature.run({name: [[PAD] if x == IDS else ""] for name, x in signature.inputs.items()})
     return served
@@ -66,17 +74,34 @@ class _Calls:
     model: Answerer
     options: SearchOptions
 
+    def check(self, inputs: Columns) -> None:
+        if self.model.source.tagged:
+            check_tags(inputs.get("source") or inputs["text"], "Line")
+
     def best(self, inputs: Columns) -> Columns:
-        rows = [found or [MISSING] for found in self._search(inputs, 1)]
+        rows = [found or [MISSING] for found in self._search(inputs["text"], 1)]
         return {name: [getattr(x[0], name) for x in rows] for name in RANKED} | _noted(rows)
 
     def n_best(self, inputs: Columns) -> Columns:
-        rows = [[*x, *[MISSING] * (self._most - len(x))] for x in self._search(inputs, self._most)]
+        found = self._search(inputs["text"], self._most)
+        rows = [[*x, *[MISSING] * (self._most - len(x))] for x in found]
         return {n: [[getattr(x, n) for x in row] for row in rows] for n in RANKED} | _noted(rows)
 
     def answers(self, inputs: Columns) -> Columns:
-        rows = self._search(inputs, self._most, attention=self.model.attends)
-        return {ANSWERS: [[x.as_json() for x in found] for found in rows]}
+        texts, lexicon = inputs["text"], self.model.lexicon
+        # A search would cut a listed text's answers to the number of hypotheses.
+        rows = [lexicon.look_up(text) if lexicon else [] for text in texts]
+        for is_short in (True, False):
+            places = [
+                place
+                for place, text in enumerate(texts)
+                if not rows[place] and (len(text) <= MAX_ALIGNED_CHARACTERS) == is_short
+            ]
+            attention = is_short and self.model.attends
+            found = self._search([texts[place] for place in places], self._most, attention)
+            for place, hypotheses in zip(places, found, strict=True):
+                rows[place] = hypotheses
+        return {ANSWERS: [list(map(self._for_page, found)) for found in rows]}
 
     def score(self, inputs: Columns) -> Columns:
         scores = self.model.score(inputs["source"], inputs["target"], warn=False)
@@ -104,6 +129,12 @@ class _Calls:
             "unknown": [row.count(UNKNOWN) for row in rows],
         }
 
+    def _for_page(self, found: Hypothesis) -> dict[str, Any]:
+        if found.attention is not None and found.attention.size > MAX_ALIGNMENT_WEIGHTS:
+            found = dataclasses.replace(found, attention=None)
+        left_out = self.model.attends and bool(found.source_tokens) and found.attention is None
+        return {**found.as_json(), "alignment_left_out": left_out}
+
     @property
     def _most(self) -> int:
         return self.options.n_best if self.options.n_best > 1 else self.options.slots
@@ -113,10 +144,13 @@ class _Calls:
         return dataclasses.replace(self.options, n_best=most, seed=random.getrandbits(31))
 
     def _search(
-        self, inputs: Columns, most: int, attention: bool = False
+        self, texts: list[str], most: int, attention: bool = False
     ) -> list[list[Hypothesis]]:
-        options = vars(self._anew(most))
-        return self.model.search(inputs["text"], attention=attention, warn=False, **options)
+        options, size = vars(self._anew(most)), words_per_batch(texts)
+        # With a window of one batch, the search holds one batch at a time, in the queue's thread.
+        return self.model.search(
+            texts, attention=attention, batch_size=size, window=size, warn=False, **options
+        )
 
 
 def _noted(rows: Sequence[Sequence[Hypothesis]]) -> Columns:
@@ -126,5 +160,5 @@ def _noted(rows: Sequence[Sequence[Hypothesis]]) -> Columns:
 
 def _until_padding(ids: list[int]) -> list[int]:
     """The first 0 after a word ends a row."""
-    start = next((place for place, id in enumerate(ids) if id != PAD), 0)
+    start = ids.index(next(filter(None, ids), PAD))
     return ids[: [*ids, PAD].index(PAD, start)]
