@@ -8,12 +8,16 @@ import tensorflow_text  # noqa: F401 (it registers the tokenizers' operations)
 
 from weam_tf.base.errors import InputError
 from weam_tf.decoding.records import possible
+from weam_tf.export.saved_model_check import files_belong_together, fingerprints
 from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature, Spec
 
 
 def served_from(path: Path) -> Served:
     try:
+        before = fingerprints(path)
         loaded = tf.saved_model.load(str(path))
+        if not files_belong_together(path) or fingerprints(path) != before:
+            raise ValueError("Its files come from different exports.")
         signatures = {name: _signature(loaded, name) for name in loaded.signatures}
         ranked = signatures["n_best"]
     except (OSError, KeyError, ValueError, tf.errors.OpError) as error:
