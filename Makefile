@@ -35,10 +35,17 @@ test: lint
 	.peers/oldest/bin/pip install --quiet 'tensorflow==2.20.*' 'tensorflow-text==2.20.*'
 	touch $@
 
+# The lowest ONNX Runtime that the small install allows.
+ONNX_RUNTIME := $(shell sed -n 's/^ *onnxruntime>=//p' setup.cfg)
+.peers/oldest-onnx/installed: setup.cfg
+	$(PYTHON) -m venv .peers/oldest-onnx
+	.peers/oldest-onnx/bin/pip install --quiet 'onnxruntime==$(ONNX_RUNTIME)' regex sentencepiece
+	touch $@
+
 # In parts, since a process keeps about 140 MB for each model that it has compiled.
 SLOW := $(BIN)/pytest -n 2 --dist worksteal -m slow
 MODELS := tests/layers tests/models tests/objectives tests/pretrained
-test-all: test .venv/installed-bench .peers/oldest/installed
+test-all: test .venv/installed-bench .peers/oldest/installed .peers/oldest-onnx/installed
 	$(SLOW) tests/networks/test_families.py
 	$(SLOW) tests/networks --ignore=tests/networks/test_families.py
 	$(SLOW) $(MODELS)

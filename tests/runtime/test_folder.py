@@ -98,15 +98,20 @@ def test_nothing_outside_the_folder_is_read(copy, tmp_path):
         shutil.copy(EXPORT / "weam_onnx.json", copy)
 
 
-def test_a_constant_is_not_read_from_the_working_directory(copy, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(copy / "weights.bin", tmp_path)
+def point_a_constant_at_a_file(copy):
+    """Make a graph that only loads if ONNX Runtime itself opens a file named weights.bin."""
     model = onnx.load(step := copy / "forward-step.onnx", load_external_data=False)
     tensor = next(x for x in model.graph.initializer if x.external_data)
     model.graph.node.insert(0, onnx.helper.make_node("Constant", [], [tensor.name], value=tensor))
     model.graph.initializer.remove(tensor)
     step.write_bytes(model.SerializeToString())
     change_manifest(copy)
+
+
+def test_a_constant_is_not_read_from_the_working_directory(copy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(copy / "weights.bin", tmp_path)
+    point_a_constant_at_a_file(copy)
     with pytest.raises(InputError, match="cannot load"):
         weam_tf.load(copy)
 
