@@ -107,6 +107,14 @@ def test_a_full_queue_refuses_only_requests_of_its_size_and_abandoned_ones_free_
     assert (texts.count("first"), texts.count("later")) == (costs.MAX_BATCH_ROWS, 0)
 
 
+def test_missing_tags_are_reported_by_their_place_in_the_request():
+    model = weam_tf.load(EXPORT)
+    served = signatures.served_from(model, {})
+    model.source.tagged = True
+    with pytest.raises(InputError, match="Line 101, 'b'"):
+        served.signatures["n_best"].check({"text": ["cab\tN"] * 100 + ["b"]})
+
+
 def test_an_exports_search_stops_in_mid_batch_when_its_client_leaves():
     served = signatures.served_from(weam_tf.load(EXPORT), {})
     started, abandoned, ended, steps = threading.Event(), threading.Event(), threading.Event(), []

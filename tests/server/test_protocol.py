@@ -87,6 +87,12 @@ def test_a_request_of_many_batches_is_answered_in_its_own_order(server):
     assert found == weam_tf.load(EXPORT).generate(words, warn=False)
 
 
+def test_a_text_that_cannot_be_read_is_flagged(server):
+    for name in ("serving_default", "n_best"):
+        outputs = server.ask({"signature_name": name, "inputs": ["cab", "cab3"]})[1]["outputs"]
+        assert outputs["unreadable"] == [False, True] and not any(outputs["text"][1])
+
+
 def test_status_and_metadata(server):
     (version,) = server.ask(path="/v1/models/model")[1]["model_version_status"]
     assert version["state"] == "AVAILABLE" and version["version"] == "1"

@@ -57,8 +57,10 @@ def _decoded(values: Any) -> Any:
 
 
 def _hypotheses(row: dict[str, Any]) -> list[dict[str, Any]]:
+    """List a row's hypotheses. An unreadable text keeps its one empty hypothesis, to say why."""
+    unreadable = row.get("unreadable", False)  # exports of release 0.3.0 lack this output
     return [
         {name: x[place] if isinstance(x, list) else x for name, x in row.items()}
         for place, score in enumerate(row["score"])
-        if possible(score)
+        if possible(score) or (unreadable and place == 0)
     ]

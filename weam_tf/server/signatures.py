@@ -53,7 +53,8 @@ NOTED = {"truncated": FLAG, "unknown": COUNT}
 
 def served_from(model: Answerer, given: Mapping[str, Any]) -> Served:
     """Each signature runs once here, so that a bad option is refused and no client waits."""
-    calls, noted = _Calls(model, model.search_options(given)), {**NOTED, "from_lexicon": FLAG}
+    calls = _Calls(model, model.search_options(given))
+    noted = {**NOTED, "from_lexicon": FLAG, "unreadable": FLAG}
     each = {name: spec._replace(rank=2) for name, spec in RANKED.items()}
     scored = {"log_probability": NUMBER, "token_log_probabilities": Spec("float32", 2), **NOTED}
     numbered = {"ids": IDS, "length": COUNT, "score": NUMBER, **NOTED}
