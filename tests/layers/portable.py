@@ -5,6 +5,7 @@ import numpy as np
 from keras import ops
 from numpy.testing import assert_allclose
 
+from tests.layers import tied_models
 from weam_tf.layers import MarginLoss, MarginRelaxedSoftmax, SoftEmbeddingFeed, VAESampler
 
 random = np.random.default_rng(0)
@@ -52,4 +53,8 @@ model.fit(classes, classes, epochs=15, verbose=0)
 assert (model.predict(classes, verbose=0).argmax(-1) == classes).all()
 losses = [float(MarginLoss(ignore_class=0)(ids, logits[: len(ids)])) for ids in ([1, 2], [1, 2, 0])]
 assert_allclose(*losses, rtol=1e-6)
+
+for use in (tied_models.plain, tied_models.in_another_branch, tied_models.in_a_subclassed_model):
+    model = tied_models.model_of(use)
+    tied_models.check_trains_alike(model, tied_models.saved_and_loaded(model))
 print(keras.backend.backend())

@@ -53,6 +53,26 @@ def made_trainable(layer: keras.Layer) -> list[keras.Variable]:
     return layer._trainable_variables
 
 
+def own_weights(layer: keras.Layer) -> list[keras.Variable]:
+    """Its weights without those of its sublayers. A layer whose constructor failed has none."""
+    return [
+        *vars(layer).get("_trainable_variables", ()),
+        *vars(layer).get("_non_trainable_variables", ()),
+    ]
+
+
+def layers_leading_to(tensor: keras.KerasTensor) -> list[keras.Layer]:
+    """The layers of a functional graph that a symbolic tensor is computed from."""
+    operation, index, _ = tensor._keras_history
+    nodes = [operation._inbound_nodes[index]]
+    seen = {id(nodes[0])}
+    for node in nodes:
+        parents = {id(x): x for x in node.parent_nodes if id(x) not in seen}
+        seen.update(parents)
+        nodes.extend(parents.values())
+    return [node.operation for node in nodes if isinstance(node.operation, keras.Layer)]
+
+
 def rate_or_schedule(optimizer: keras.optimizers.Optimizer) -> object:
     """`optimizer.learning_rate` gives only a schedule's present value."""
     return optimizer._learning_rate

@@ -5,6 +5,7 @@ from keras import ops
 
 from weam_tf.ops import numerics
 from weam_tf.ops.products import Tensor, product, rows
+from weam_tf.portable.shared_weight import as_graph_input
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -20,7 +21,8 @@ class SoftEmbeddingFeed(keras.Layer):
 
     Call arguments:
         probabilities: `(..., words)`. Its Keras mask is passed on.
-        embeddings: `(words, width)`.
+        embeddings: `(words, width)`. A layer's variable, such as `table.embeddings`, stays tied to
+            that layer when the model is saved and loaded.
         targets: Optional ids, `(...)`.
         coins: Optional numbers in [0, 1), `(...)`, used in place of the layer's own tosses.
         words: Optional ids, `(..., k)`, where `probabilities` is `(..., k)` and lists only them.
@@ -41,6 +43,11 @@ class SoftEmbeddingFeed(keras.Layer):
         self.rate = numerics.setting(self, "rate", rate)
         self.seed_generator = keras.random.SeedGenerator(seed)
         self.built = True
+
+    def __call__(self, probabilities: Tensor, embeddings: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if keras.backend.is_keras_tensor(probabilities) and isinstance(embeddings, keras.Variable):
+            embeddings = as_graph_input(embeddings, probabilities)
+        return super().__call__(probabilities, embeddings, *args, **kwargs)
 
     def call(
         self,
