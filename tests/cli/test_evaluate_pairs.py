@@ -3,6 +3,8 @@ import json
 import pytest
 import sacrebleu
 
+import weam_tf
+from tests.helpers import EXPORT
 from weam_tf.cli.main import main
 
 LEXICON = "read\tr iy d\nread\tr eh d\nlive\tl ih v\n\nuse\ty uw z\n"
@@ -84,3 +86,52 @@ def test_exact_match_sees_spaces(scores):
 def test_it_takes_one_of_its_two_forms(flags, capfd):
     assert main(["evaluate", *flags.split()]) == 2
     assert "Give a run and --test FILE, or" in capfd.readouterr().err
+
+
+SPELLINGS, WANTED, WRITTEN = ["sono", "tale", "mira"], "sɔno\ntale\nmira\n", "sono\ntale\nmir\n"
+
+
+@pytest.mark.parametrize("as_pairs", [True, False])
+def test_unspaced_words_are_scored_by_their_letters(scores, as_pairs):
+    pairs = "".join(map("{}\t{}\n".format, SPELLINGS, WANTED.split()))
+    references = pairs if as_pairs else WANTED
+    wanted = {"exact_match": 100 / 3, "token_error_rate": 100 * 2 / 12}
+    assert scores(WRITTEN, references) == pytest.approx(wanted)
+    whole_words = scores(WRITTEN, references, "--tokenize", "none")
+    assert whole_words["token_error_rate"] == pytest.approx(200 / 3)
+
+
+def test_names_with_spaces_are_scored_by_their_letters_too(scores):
+    found = scores(
+        "ivan petrof\nolga orlova\n", "иван петров\tivan petrov\nольга орлова\tolga orlova\n"
+    )
+    assert found["token_error_rate"] == pytest.approx(100 / 20)
+
+
+def test_the_library_scores_unspaced_words_by_their_letters():
+    found = weam_tf.evaluate(WRITTEN.split(), WANTED.split(), ["token_error_rate"])
+    assert found["token_error_rate"] == pytest.approx(100 * 2 / 12)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "are_words"),
+    [
+        ("stamp", "S T AE1 M P", True),
+        ("s t a m p", "s tʰ æ̃ m p", True),
+        ("trump", "t_h r\\ V m p", True),
+        ("new york", "n uː j ɔː ɹ k", True),
+        ("中国", "zhong1 guo2", True),
+        ("the cat sat on the mat", "the dog ran to the car", False),
+        ("猫坐在垫子上。", "the cat sat on the mat", False),
+        ("Go away now.", "Va-t'en d'ici tout de suite !", False),
+    ],
+)
+def test_only_sentences_get_bleu(scores, source, target, are_words):
+    found = scores(f"{target}\n", f"{source}\t{target}\n", "--columns", "1,2")
+    assert list(found) == ["exact_match", "token_error_rate"] if are_words else "bleu" in found
+
+
+def test_a_run_on_words_gets_only_the_metrics_for_words(tmp_path, capfd):
+    (tmp_path / "test.tsv").write_text("stamp\tS T AE M P\nplant\tP L AE N T\n")
+    assert main(["evaluate", str(EXPORT), "--test", f"{tmp_path}/test.tsv", "--json"]) == 0
+    assert list(json.loads(capfd.readouterr().out)) == ["exact_match", "token_error_rate"]

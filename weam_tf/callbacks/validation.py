@@ -121,7 +121,10 @@ class Validation(keras.callbacks.Callback):
         rows = range(0, len(sources), -(-len(sources) // SAMPLES))
         self.samples = [(sources[row], references[0][row] or "", outputs[row]) for row in rows]
         metrics = BY_ANSWER if self.metric == "exact_match" else [METRIC_OF[self.metric]]
-        return evaluate(outputs, references, metrics, tokenize=self.tokenize, warn=warn)
+        # A resumed run's error rate must count the tokens that its best one counted.
+        at_spaces = self.metric in BY_ANSWER and self.tokenize == "13a"
+        tokenize = "none" if at_spaces else self.tokenize
+        return evaluate(outputs, references, metrics, tokenize=tokenize, warn=warn)
 
     def questions(self) -> tuple[list[str], ReferenceSets]:
         """The sources that are scored, and their references."""

@@ -5,6 +5,7 @@ import json
 import logging
 import re
 import statistics
+from collections.abc import Sequence
 
 from weam_tf.base.errors import InputError, check_choice
 from weam_tf.cli.console import counting
@@ -14,10 +15,14 @@ from weam_tf.evaluation.names import (
     BY_ANSWER,
     DEFAULT_METRICS,
     FIGURES,
+    SAMPLE,
     TOKENIZERS,
+    suited_metrics,
     suited_tokenizer,
 )
+from weam_tf.evaluation.words import Texts
 from weam_tf.inference.loading import read_for_model
+from weam_tf.runs.choosing.side import Side
 from weam_tf.settings.flags import Joined, add_flags
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.formats import READERS, is_file_of_pairs
@@ -29,8 +34,6 @@ from weam_tf.text.tags import text_of
 
 ENCODING_HELP = "one for all files, or one for each"
 USAGE = "Give a run and --test FILE, or --hypotheses FILE and --references FILE."
-# Where a side averages no more words than this, the pairs are scored as a lexicon too.
-FEW_WORDS = 3
 FEW_LINES = 5
 
 log = logging.getLogger(__name__)
@@ -44,9 +47,11 @@ def define_evaluate(parser: argparse.ArgumentParser) -> None:
     text = "aligned with the outputs, or one file of pairs"
     parser.add_argument("--references", metavar="FILE", nargs="+", action="extend", help=text)
     define_layout(parser)
-    usual = f"{','.join(DEFAULT_METRICS)}, and for pairs of words {','.join(BY_ANSWER)}"
+    usual = f"{','.join(DEFAULT_METRICS)}, or for words {','.join(BY_ANSWER)}"
     parser.add_argument("--metrics", help=f"any of {','.join(FIGURES)} (default: {usual})")
-    text = "for BLEU (default: 13a, unless the text or the run calls for another)"
+    text = (
+        "for BLEU and the error rate (default: 13a, unless the text or the run calls for another)"
+    )
     parser.add_argument("--tokenize", choices=TOKENIZERS, help=text)
     parser.add_argument("--stem", action="store_true", help="stem English words for ROUGE")
     parser.add_argument("--lowercase", action="store_true", help="ignore case in BLEU")
@@ -103,7 +108,7 @@ def _of_outputs(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
     outputs, *references = (texts[:length] for texts in files)
     _warn_of_unread_columns(paths[1], references[0], outputs)
     tokenize = arguments.tokenize or suited_tokenizer(None, references[0])
-    metrics = metrics or list(DEFAULT_METRICS)
+    metrics = metrics or suited_metrics(references[0])
     return evaluate(outputs, references, metrics, tokenize=tokenize, **_switches(arguments))
 
 
@@ -172,15 +177,17 @@ def _against_pairs(
 ) -> Scores:
     if not len(pairs):
         raise InputError("There are no pairs to score.")
-    sides = map(text_of, pairs.sources), pairs.targets
-    sources, targets = ([len(text.split()) for text in side] for side in sides)
-    if not metrics:
-        are_words = min(map(statistics.fmean, (sources, targets))) <= FEW_WORDS
-        metrics = [*BY_ANSWER * are_words, *DEFAULT_METRICS]
-        if are_words and statistics.fmean(targets) < 4:  # BLEU counts runs of four words
-            metrics = [*BY_ANSWER, "chrf"]
+    usual = suited_metrics(pairs.targets, list(map(text_of, pairs.sources)))
+    if not kind and usual == list(BY_ANSWER) and _would_be_spelled(pairs.targets):
+        kind = "char"
+    metrics = metrics or usual
     tokenize = arguments.tokenize or suited_tokenizer(kind, pairs.targets)
     return evaluate_pairs(outputs, pairs, metrics, tokenize=tokenize, **_switches(arguments))
+
+
+def _would_be_spelled(targets: Sequence[str]) -> bool:
+    """Whether a run would write these words letter by letter, as it does names with spaces."""
+    return not Texts(targets).are_symbols() and not Side(targets[:SAMPLE]).is_closed
 
 
 COMMANDS = {"evaluate": (define_evaluate, run_evaluate)}

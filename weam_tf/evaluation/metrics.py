@@ -18,6 +18,7 @@ from weam_tf.evaluation.references import (
     given_sets,
     grouped_by_source,
 )
+from weam_tf.evaluation.words import Texts
 from weam_tf.text.pairs import Pairs
 
 LINES_AT_ONCE = 1000
@@ -49,6 +50,8 @@ def evaluate(
             `distinct` (distinct1, distinct2), `exact_match` and `token_error_rate`.
         tokenize: sacrebleu's tokenizer, for BLEU; `none` suits tokenised text. `char` and `zh` also
             split the tokens of distinct-n and the error rate, which otherwise end at spaces.
+            Where the references are single words, only `none` keeps the error rate from
+            counting their letters.
         stem: Reduce English words to their stems, for ROUGE.
         lowercase: Ignore case in BLEU, as sacrebleu's `-lc` does.
         warn: Log a warning when the text or BLEU's settings make a score misleading.
@@ -114,7 +117,14 @@ def tokens_to_compare(
     outputs: Sequence[str], sets: ReferenceSets, metric: str, tokenize: str
 ) -> tuple[list[overlap.Tokens], list[list[overlap.Tokens]]]:
     """Those of each output, and of each of its references."""
-    tokenize = "none" if metric == "exact_match" else tokenize  # characters would hide the spaces
+    if metric == "exact_match":
+        tokenize = "none"  # characters would hide the spaces
+    elif (
+        metric in BY_ANSWER
+        and tokenize != "none"
+        and Texts(itertools.chain(*sets)).are_single_words()
+    ):
+        tokenize = "char"  # or the error rate would only repeat exact match
     texts, references = overlap.with_unknowns_apart(outputs, by_output(sets))
     flat = iter(tokens_of([text for each in references for text in each], tokenize))
     return tokens_of(texts, tokenize), [[next(flat) for _ in each] for each in references]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from weam_tf.evaluation.overlap import UNSPACED
+from weam_tf.evaluation.words import FEW_WORDS, Texts
 
 FIGURES = {
     "bleu": ("bleu",),
@@ -28,6 +29,21 @@ DEFAULT_METRICS = ("bleu", "chrf", "rouge", "distinct")
 TOKENIZERS = ("13a", "none", "intl", "char", "zh")
 
 
+def suited_metrics(references: Sequence[str], sources: Sequence[str] | None = None) -> list[str]:
+    """The metrics for words, for sentences, or for both if only one side is short."""
+    targets = Texts(references)
+    if sources is None:
+        are_words = targets.are_single_words() or targets.are_symbols()
+        return list(BY_ANSWER if are_words else DEFAULT_METRICS)
+    sides = Texts(sources), targets
+    if all(side.are_short() or side.are_symbols() for side in sides):
+        return list(BY_ANSWER)
+    if min(side.words for side in sides) > FEW_WORDS:
+        return list(DEFAULT_METRICS)
+    # BLEU counts runs of four words.
+    return [*BY_ANSWER, *(["chrf"] if targets.words < 4 else DEFAULT_METRICS)]
+
+
 def suited_tokenizer(kind: str | None, references: Sequence[str | None] = ()) -> str:
     """The BLEU tokenizer for the outputs of one of our tokenizers, or of an unknown one."""
     by_kind = {"word": "none", "char": "char", "letter": "char"}
@@ -36,6 +52,8 @@ def suited_tokenizer(kind: str | None, references: Sequence[str | None] = ()) ->
 
 
 def _suited_to(texts: Sequence[str]) -> str:
+    if Texts(texts).are_single_words():
+        return "char"
     text = "".join(texts)
     if len(regex.findall(f"[{UNSPACED}]", text)) > len(text) / 4:
         return "none" if text.count(" ") > len(text) / LONGEST_WORDS else "char"
