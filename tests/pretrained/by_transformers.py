@@ -16,7 +16,7 @@ import tokenizers
 import torch
 import transformers
 
-from tests.pretrained.checkpoints import ANSWERS, LONGEST, PAIRS, TINY, TOKENISED
+from tests.pretrained.checkpoints import ANSWERS, LONGEST, PAIRS, TINY, TOKENISED, UNFORCED_ANSWERS
 
 TEXT = [*(text for pair in PAIRS for text in pair), "null eins zwei drei vier fünf sechs sieben"]
 TEXT += ["zero one two three four five six seven eight nine acht neun", "A B N V : ; ( ) 1 2"]
@@ -31,16 +31,19 @@ def answers(name):
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32).eval()
     ids = [tokenizer(text, add_special_tokens=False).input_ids for text in TOKENISED]
     found = {"ids": json.dumps(ids)}
-    is_bart = model.config.model_type == "bart"
+    forced_id = model.generation_config.forced_bos_token_id
+    forced = int(forced_id is not None)
     for number, (source, target) in enumerate(PAIRS):
         inputs = tokenizer(source, text_target=target, return_tensors="pt")
-        found[f"logits_{number}"] = model(**inputs).logits[0, is_bart:].detach().numpy()
+        if model.config.model_type == "bart" and not forced:
+            inputs["labels"] = inputs["labels"][:, 1:].contiguous()  # without <s>
+        found[f"logits_{number}"] = model(**inputs).logits[0, forced:].detach().numpy()
     # Our search never writes padding or a row that has no token, and never ends at once.
     plain = transformers.GenerationConfig(
         **{x: getattr(model.config, x) for x in ("decoder_start_token_id", "eos_token_id")},
-        max_new_tokens=LONGEST + is_bart,
-        min_new_tokens=1 + is_bart,
-        forced_bos_token_id=0 if is_bart else None,
+        max_new_tokens=LONGEST + forced,
+        min_new_tokens=1 + forced,
+        forced_bos_token_id=forced_id,
         pad_token_id=tokenizer.pad_token_id,
         suppress_tokens=[tokenizer.pad_token_id, *range(len(tokenizer), model.config.vocab_size)],
     )
@@ -48,7 +51,7 @@ def answers(name):
     inputs = tokenizer([source for source, _ in PAIRS], padding=True, return_tensors="pt")
     written = model.generate(**inputs)
     texts = tokenizer.batch_decode(written, skip_special_tokens=True)
-    return {**found, "greedy": written[:, 1 + is_bart :].numpy(), "texts": texts}
+    return {**found, "greedy": written[:, 1 + forced :].numpy(), "texts": texts}
 
 
 def unigram():
@@ -112,7 +115,9 @@ def write_tiny():
     config = transformers.BartConfig(
         vocab_size=len(tokenizer), d_model=8, max_position_embeddings=128, **halves
     )
-    write("bart", config, tokenizer)
+    folder = write("bart", config, tokenizer)
+    np.savez_compressed(folder / UNFORCED_ANSWERS, **answers(folder))
+    (folder / "generation_config.json").write_text('{"forced_bos_token_id": 0}\n')
     for folder in TINY.iterdir():
         np.savez_compressed(folder / ANSWERS, **answers(folder))
 

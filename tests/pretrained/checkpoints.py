@@ -5,6 +5,8 @@ from pathlib import Path
 TINY = Path(__file__).parents[1] / "fixtures/pretrained"
 NAMES = ["t5", "mt5", "byt5", "bart"]
 ANSWERS = "answers.npz"
+# Those of the tiny BART without its generation_config.json, which forces <s>.
+UNFORCED_ANSWERS = "unforced_answers.npz"
 LONGEST = 12
 PAIRS = [
     ("translate English to German: The house is wonderful.", "Das Haus ist wunderbar."),

@@ -1,6 +1,7 @@
 """Token ids, logits and greedy outputs are those of `transformers`."""
 
 import json
+import shutil
 import sys
 
 import numpy as np
@@ -9,7 +10,16 @@ import tensorflow as tf
 
 import weam_tf
 from tests.helpers import ROOT, run
-from tests.pretrained.checkpoints import ANSWERS, LONGEST, NAMES, PAIRS, TINY, TOKENISED
+from tests.pretrained.checkpoints import (
+    ANSWERS,
+    LONGEST,
+    NAMES,
+    PAIRS,
+    TINY,
+    TOKENISED,
+    UNFORCED_ANSWERS,
+)
+from tests.pretrained.test_sources import edit_config
 from weam_tf.base.ids import END
 
 REAL = ["google-t5/t5-small", "google/flan-t5-small", "facebook/bart-base"]
@@ -51,6 +61,22 @@ def assert_agrees(translator, theirs):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_tiny_checkpoint(name):
     assert_agrees(as_it_came(TINY / name), np.load(TINY / name / ANSWERS))
+
+
+@pytest.mark.parametrize(
+    ("config", "settings", "answers"),
+    [
+        ({}, {}, UNFORCED_ANSWERS),
+        ({"forced_bos_token_id": 0}, {}, ANSWERS),
+        ({"force_bos_token_to_be_generated": True}, {}, ANSWERS),
+        ({}, {"force_bos": True}, ANSWERS),
+    ],
+)
+def test_a_bart_is_made_to_open_with_bos_only_if_it_says_so(config, settings, answers, tmp_path):
+    folder = shutil.copytree(TINY / "bart", tmp_path / "bart")
+    (folder / "generation_config.json").unlink()
+    edit_config(**config)(folder)
+    assert_agrees(as_it_came(folder, **settings), np.load(folder / answers))
 
 
 @pytest.mark.slow

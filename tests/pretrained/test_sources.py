@@ -8,12 +8,14 @@ import shutil
 import sys
 import threading
 
+import huggingface_hub.errors
 import pytest
 
 import weam_tf
 from tests.helpers import ROOT, run
 from tests.pretrained.checkpoints import TINY
 from weam_tf import InputError
+from weam_tf.networks.pretrained.checkpoint import Checkpoint
 
 COMMIT = "c0" * 20
 
@@ -94,6 +96,20 @@ def serving():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
+
+
+def test_a_licence_that_could_not_be_looked_up_is_unknown(tmp_path, monkeypatch):
+    snapshot = shutil.copytree(TINY / "t5", tmp_path / COMMIT)
+
+    def from_the_cache(name, file, revision):
+        if not (snapshot / file).exists():
+            raise huggingface_hub.errors.LocalEntryNotFoundError("The Hub is out of reach.")
+        return snapshot / file
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", from_the_cache)
+    assert Checkpoint("tests/tiny", None).origin["licence"] == "unknown"
+    (snapshot / "README.md").write_text("---\nlanguage: en\n---\n")
+    assert Checkpoint("tests/tiny", None).origin["licence"] == "not stated"
 
 
 SCRIPT = """if True:

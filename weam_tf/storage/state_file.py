@@ -71,7 +71,8 @@ def _leaves(description: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     for key, value in description.items():
         if isinstance(value, dict):
             leaves.update(_leaves(value, prefix if key == "config" else f"{prefix}{key}."))
-        # Keras numbers its objects' names by how many it has made.
-        elif key not in ("name", "module", "shared_object_id"):
+        # Keras numbers its objects' names by how many it has made. A pretrained model's licence is
+        # known or not by whether the Hub can be reached.
+        elif key not in ("name", "module", "shared_object_id", "licence"):
             leaves[prefix + key] = value
     return leaves

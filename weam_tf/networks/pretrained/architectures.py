@@ -5,7 +5,7 @@ from typing import Any
 from weam_tf.networks.pretrained import bart, t5
 from weam_tf.networks.pretrained.shape import Shape, Weight
 
-# Each has `shape_of`, `openings`, `weights` and `LEARNING_RATE`.
+# Each has `shape_of`, `source_opening`, `decoder_start`, `weights` and `LEARNING_RATE`.
 ARCHITECTURES: dict[str, Any] = {"t5": t5, "mt5": t5, "bart": bart}
 SIDES = ("encoder", "decoder")
 

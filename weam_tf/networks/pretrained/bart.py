@@ -32,10 +32,13 @@ def shape_of(config: Mapping[str, Any]) -> Shape:
     )
 
 
-def openings(config: Mapping[str, Any]) -> tuple[list[int], list[int]]:
-    """The ids that come before a source, and before a target."""
-    start = config.get("bos_token_id", 0)
-    return [start], [config.get("decoder_start_token_id", 2), start]
+def source_opening(config: Mapping[str, Any]) -> list[int]:
+    """The ids that come before a source."""
+    return [config.get("bos_token_id", 0)]
+
+
+def decoder_start(config: Mapping[str, Any]) -> int:
+    return config.get("decoder_start_token_id", 2)
 
 
 def weights(shape: Shape, side: str) -> dict[str, Weight]:

@@ -14,6 +14,7 @@ from weam_tf.networks.pretrained.files import CONFIG, Files, damaged
 from weam_tf.networks.pretrained.shape import ACTIVATIONS, Shape, Weight
 
 WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
+CARD, GENERATION_CONFIG = "README.md", "generation_config.json"
 # The names of one table, of which a file may keep any.
 TABLES = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
 OUTPUT, OUTPUT_BIAS = "lm_head.weight", "final_logits_bias"
@@ -59,13 +60,31 @@ class Checkpoint:
         from yaml import YAMLError
 
         try:
-            card = (path := self.files.find("README.md")) and metadata_load(path)
+            card = metadata_load(path) if (path := self.files.find(CARD)) else None
+            was_read = CARD not in self.files.out_of_reach
         except (ValueError, YAMLError):
-            card = None
+            card, was_read = None, False
         # A folder's place on this machine is no business of whoever gets the model.
         name = self.files.name if self.files.revision else Path(self.files.name).resolve().name
-        licence = str((card or {}).get("license", "not stated"))
+        licence = str((card or {}).get("license", "not stated" if was_read else "unknown"))
         return {"model": name, "revision": self.files.revision, "licence": licence}
+
+    def openings(self, force_bos: bool | None) -> tuple[list[int], list[int]]:
+        """The ids that come before a source, and before a target.
+
+        Args:
+            force_bos: Whether a target opens as a source does. None follows the checkpoint.
+        """
+        source = self.architecture.source_opening(self.config)
+        forced = self._forced_ids(source) if force_bos is None else source * force_bos
+        return source, [self.architecture.decoder_start(self.config), *forced]
+
+    def _forced_ids(self, bos: list[int]) -> list[int]:
+        """As in `transformers`, the config counts only if there is no file for generation."""
+        settings = self.files.json(GENERATION_CONFIG) or self.config
+        if (forced := settings.get("forced_bos_token_id")) is not None:
+            return [forced]
+        return bos if settings.get("force_bos_token_to_be_generated") else []  # its older name
 
     def table(self) -> np.ndarray:
         return self.array(next((name for name in TABLES if name in self._places), TABLES[0]))

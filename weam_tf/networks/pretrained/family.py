@@ -91,7 +91,11 @@ class PretrainedFamily(Family):
         if 0 < (positions := checkpoint.stated.positions) < settings["max_length"] + FRAME:
             raise InputError(f"--max-length can be at most {positions - FRAME} for this model.")
         ids = _tokenizer(checkpoint).original_ids
-        openings = checkpoint.architecture.openings(checkpoint.config)
+        openings = checkpoint.openings(settings["force_bos"])
+        if unknown := [id for opening in openings for id in opening if id not in ids]:
+            raise InputError(
+                f"{checkpoint.files.name} opens texts with the unknown id {unknown[0]}."
+            )
         source, target = ([ids.index(id) for id in opening] for opening in openings)
         return {
             **{name: settings[name] for name in NetworkOptions.names()},
@@ -108,12 +112,17 @@ class PretrainedFamily(Family):
         return _checkpoint(settings).size if settings["pretrained"] else 0
 
     def tokenizer(self, settings: Values) -> Any:
-        return _tokenizer(_checkpoint(settings))
+        from weam_tf.networks.pretrained.vocabulary import check_same_ids
+
+        checkpoint = _checkpoint(settings)
+        check_same_ids(checkpoint, _tokenizer(checkpoint))
+        return _tokenizer(checkpoint)
 
     def fill(self, network: Any, settings: Values) -> None:
         from weam_tf.networks.pretrained.loading import fill
 
-        fill(network, _checkpoint(settings), self.tokenizer(settings).original_ids)
+        checkpoint = _checkpoint(settings)
+        fill(network, checkpoint, _tokenizer(checkpoint).original_ids)
 
     def adapt(self, network: Any, settings: Values, corpus: Any) -> None:
         from weam_tf.networks.pretrained.loading import adapt, check_shortlist

@@ -16,10 +16,12 @@ class Files:
 
     Attributes:
         revision: That commit, or None for a folder.
+        out_of_reach: The files that were asked for, and about which the Hub gave no answer.
     """
 
     def __init__(self, name: str, revision: str | None) -> None:
         self.name, self.revision = name, revision
+        self.out_of_reach: set[str] = set()
         self._folder = Path(name).expanduser()
         self._is_local = self._folder.is_dir()
         if self._is_local:
@@ -67,9 +69,12 @@ class Files:
                 f"one needs your token in HF_TOKEN."
             ) from None
         except errors.EntryNotFoundError as error:
+            is_absent = isinstance(error, errors.RemoteEntryNotFoundError)
+            if not is_absent:
+                self.out_of_reach.add(file)
             if not needed:
                 return None
-            if isinstance(error, errors.RemoteEntryNotFoundError):
+            if is_absent:
                 raise InputError(f"{self.name} has no {file}.") from None
             raise InputError(
                 f"{self.name} is no folder, and could not be fetched from the Hugging Face Hub: "

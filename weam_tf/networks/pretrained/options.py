@@ -19,6 +19,9 @@ class PretrainedOptions(NetworkOptions):
         None, "fine-tune this T5 or BART: a name on the Hugging Face Hub, or a folder"
     )
     revision: str | None = option(None, "its branch, tag or commit on the Hub")
+    force_bos: bool | None = option(
+        None, "open a BART's outputs with <s> (default: as the checkpoint says)", formerly=True
+    )
     freeze: str | None = option(
         None,
         "(default: the embeddings, unless the data needs many new ones)",

@@ -31,9 +31,13 @@ def shape_of(config: Mapping[str, Any]) -> Shape:
     )
 
 
-def openings(config: Mapping[str, Any]) -> tuple[list[int], list[int]]:
-    """The ids that come before a source, and before a target."""
-    return [], [config.get("decoder_start_token_id") or 0]
+def source_opening(config: Mapping[str, Any]) -> list[int]:
+    """The ids that come before a source."""
+    return []
+
+
+def decoder_start(config: Mapping[str, Any]) -> int:
+    return config.get("decoder_start_token_id") or 0
 
 
 def weights(shape: Shape, side: str) -> dict[str, Weight]:

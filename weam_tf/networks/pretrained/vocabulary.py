@@ -1,19 +1,22 @@
 """A checkpoint's tokenizer, from any of the files in which `transformers` keeps one."""
 
 import base64
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END as END_ID
 from weam_tf.base.ids import UNKNOWN_WORD
 from weam_tf.data.tokenizers.byte_pairs import BytePairs
 from weam_tf.data.tokenizers.pretrained import PretrainedTokenizer
 from weam_tf.data.tokenizers.unigram import Proto, Unigram
 from weam_tf.networks.pretrained.checkpoint import Checkpoint
 from weam_tf.networks.pretrained.files import Files
+from weam_tf.networks.pretrained.tokenizer_check import check_tokenizer, steps_of
 from weam_tf.text.splitting import byte_letters
 
 PADDING, END = "<pad>", "</s>"
@@ -21,21 +24,44 @@ BART_CONTROLS = ("<s>", PADDING, END, UNKNOWN_WORD, "<mask>")
 
 
 def tokenizer_of(checkpoint: Checkpoint) -> PretrainedTokenizer:
-    try:
+    with _reading(checkpoint.files):
         scheme = _scheme(checkpoint.files, checkpoint.config)
         special = [scheme.tokens.index(token) for token in (PADDING, END, UNKNOWN_WORD)]
+    return PretrainedTokenizer(scheme, *special)
+
+
+def check_same_ids(checkpoint: Checkpoint, tokenizer: PretrainedTokenizer) -> None:
+    """Refuse a checkpoint whose own tokenizer does something that `tokenizer` does not."""
+    opening = checkpoint.architecture.source_opening(checkpoint.config)
+    with _reading(checkpoint.files):
+        has_merges = "merges" in tokenizer.get_config()["scheme"]
+        check_tokenizer(checkpoint.files, opening, tokenizer.original_ids[END_ID], has_merges)
+
+
+@contextlib.contextmanager
+def _reading(files: Files) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
-    except (KeyError, TypeError, ValueError, DecodeError, tf.errors.OpError) as error:
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        DecodeError,
+        tf.errors.OpError,
+    ) as error:
         raise InputError(
-            f"The tokenizer of {checkpoint.files.name} is damaged, or of another kind: {error}."
+            f"The tokenizer of {files.name} is damaged, or of another kind: {error}."
         ) from error
-    return PretrainedTokenizer(scheme, *special)
 
 
 def _scheme(files: Files, config: Mapping[str, Any]) -> Unigram | BytePairs:
     if whole := files.json("tokenizer.json"):
         model, added = whole["model"], sorted(whole["added_tokens"], key=lambda token: token["id"])
+        if (kind := model.get("type", "BPE")) not in ("Unigram", "BPE"):
+            raise InputError(f"The tokenizer of {files.name} is a {kind}, which is not supported.")
         if "merges" not in model:
             return _unigram(model, added, whole["normalizer"])
         ids = {**model["vocab"], **{token["content"]: token["id"] for token in added}}
@@ -71,7 +97,7 @@ def _unigram(model: Mapping[str, Any], added: list[dict[str, Any]], normalizer: 
     later = [(token["content"], 0.0) for token in added if token["id"] >= len(model["vocab"])]
     for piece, score in [*model["vocab"], *later]:
         proto.pieces.add(piece=piece, score=score, type=kind_of.get(piece, kinds.NORMAL))
-    for step in (normalizer or {}).get("normalizers", [normalizer or {}]):
+    for step in steps_of(normalizer, "normalizers"):
         if rules := step.get("precompiled_charsmap"):
             proto.normalizer_spec.precompiled_charsmap = base64.b64decode(rules)
     return Unigram.of_bytes(proto.SerializeToString())
