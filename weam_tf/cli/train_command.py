@@ -58,8 +58,9 @@ GROUPS = {
 
 def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
     """Its help shows the common flags, and the flags that `parser` has already."""
-    parser.usage = "%(prog)s --train FILE [FILE] --out FOLDER [flags]"
+    parser.usage = "%(prog)s --train FILE [FILE ...] --out FOLDER [flags]"
     families = all_families() if parser.get_default("imported") else list(FAMILIES.values())
+    chosen = _chosen_settings(families)
     taken = {flag[2:].replace("-", "_") for flag in parser._option_string_actions} | {"import"}
 
     class HelpAll(argparse.Action):
@@ -78,24 +79,30 @@ def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = (
             fields.setdefault(field.name, field)
     for name, field in fields.items():
         if name in titles and name not in leave_out:
-            add_flag(groups[titles[name]], field, describe(field, name in CHOSEN))
+            add_flag(groups[titles[name]], field, describe(field, name in chosen))
         elif name not in leave_out:
             add_flag(parser, field, argparse.SUPPRESS)
     parser.add_argument("--config", metavar="FILE.toml", help=CONFIG_HELP)
 
 
+def _chosen_settings(families: Sequence[Family]) -> set[str]:
+    """Those that the data decides for any network. Networks that share a setting share its flag."""
+    return {*CHOSEN, "target_tokenizer", *(name for family in families for name in family.chosen)}
+
+
 def _define_all(
     parser: argparse.ArgumentParser, families: Sequence[Family], done: set[str], taken: set[str]
 ) -> None:
+    chosen = _chosen_settings(families)
     for title, names in GROUPS.items():
         group = parser.add_argument_group(title)
-        add_flags(group, Settings, done | (set(Settings.names()) - set(names)), CHOSEN)
+        add_flags(group, Settings, done | (set(Settings.names()) - set(names)), chosen)
         done.update(names)
         for family in families if title == "Network" else ():
             shared = ", ".join(as_flag(name) for name in family.options.names() if name in done)
             text = shared and textwrap.fill(f"It takes {shared}, as above.", 76)
             own = parser.add_argument_group(f"With --network {family.name}", text or None)
-            add_flags(own, family.options, done | taken, family.chosen)
+            add_flags(own, family.options, done | taken, chosen)
             done.update(family.options.names())
     group.add_argument("--config", metavar="FILE.toml", help=CONFIG_HELP)
 

@@ -84,7 +84,7 @@ def describe(field: dataclasses.Field[Any], chosen: bool = False) -> str:
         text += f": {', '.join(choices)}"
     shown = field.default not in (None, (), "") and value_type(field) is not bool
     if chosen:
-        return f"{text} (by the data{f'; paper: {field.default}' if shown else ''})"
+        return f"{text} (chosen from the data{f'; paper: {field.default}' if shown else ''})"
     if shown and "(default" not in text:
         text += f" (default: {field.default})"
     return text
