@@ -1,5 +1,8 @@
 """Holding an ONNX export to its model, on made-up texts. A converter can go wrong in silence."""
 
+import contextlib
+from collections.abc import Iterator
+
 import numpy as np
 import tensorflow as tf
 
@@ -37,13 +40,25 @@ def check(export: ExportedModel, graphs: Graphs, quantized: bool) -> None:
     except Exception as error:  # those of ONNX Runtime share no other class
         raise _failed(str(error)[:300]) from error
     network, lengths = graphs.model.network, np.maximum((ids != PAD).sum(1), 1)
-    wanted = token_scores(
-        network, tf.constant(source), tf.constant(ids), graphs.temperature
-    ).numpy()
+    with _without_tf32():
+        wanted = token_scores(
+            network, tf.constant(source), tf.constant(ids), graphs.temperature
+        ).numpy()
     by_search = np.where(found.found, found.log_probabilities, 0)[:, 0] - wanted.sum(1)
     errors = np.abs(np.concatenate([(scores - wanted)[ids != PAD], by_search / lengths]))
     if not (errors.mean() <= QUANTIZED if quantized else errors.max() <= EXACT):
         raise _failed(f"a log-probability is off by {errors.max():.3f}")
+
+
+@contextlib.contextmanager
+def _without_tf32() -> Iterator[None]:
+    """A GPU rounds the inputs of float32 products to 10 bits, which would use up the tolerance."""
+    was_enabled = tf.config.experimental.tensor_float_32_execution_enabled()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    try:
+        yield
+    finally:
+        tf.config.experimental.enable_tensor_float_32_execution(was_enabled)
 
 
 def _failed(reason: str) -> InputError:
