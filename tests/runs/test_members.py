@@ -18,6 +18,7 @@ from weam_tf.networks.lstm.two_way import TwoWayLSTM
 from weam_tf.networks.transducer.network import Transducer
 from weam_tf.runs.parent import Parent
 from weam_tf.runs.run_folder import TRAINING_DATA
+from weam_tf.runs.summary import summary
 
 PAIRS, VALID = spelled(sounds, 70).split(10)
 TINY = {"width": 6, "batch_tokens": 100, "buckets": 1, "xla": False, "epochs": 2, "ensemble": 3}
@@ -52,10 +53,21 @@ def test_words_in_order_get_members_of_both_directions_and_one_log(run):
     assert len(set(losses)) == 3 and last_row(folder, "val_loss") == pytest.approx(sum(losses) / 3)
 
 
-def test_an_unfinished_run_answers_with_the_members_that_it_has(run, tmp_path):
-    shutil.copytree(run[0], tmp_path / "run", ignore=shutil.ignore_patterns("member-2"))
-    (tmp_path / "run/model.keras").unlink()
-    assert len(weam_tf.load(tmp_path / "run").model.network.members) == 2
+@pytest.mark.parametrize("lost", [["member-2"], ["member-2", "member-3"]])
+def test_an_unfinished_run_answers_with_its_members_and_says_so(run, lost, tmp_path, caplog):
+    folder = shutil.copytree(run[0], tmp_path / "run", ignore=shutil.ignore_patterns(*lost))
+    (folder / "model.keras").unlink()
+    count, network = 3 - len(lost), weam_tf.load(folder).model.network
+    assert len(getattr(network, "members", [network])) == count
+    assert f"{count} of 3 members exist" in caplog.text
+    facts = summary(folder)
+    assert f"{count} of 3 members exist" in facts["Model"]
+    assert facts["Training"].startswith(f"incomplete ({count} of 3 members: finished; ")
+
+
+def test_a_finished_run_is_not_called_unfinished(run, caplog):
+    weam_tf.load(run[0])
+    assert not caplog.text and summary(run[0])["Training"].startswith("finished")
 
 
 @pytest.mark.slow

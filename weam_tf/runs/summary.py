@@ -1,5 +1,6 @@
 """What a run or a model file is, read without TensorFlow."""
 
+import collections
 import dataclasses
 import io
 import json
@@ -17,7 +18,7 @@ from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import CHOSEN, FileFlags, Settings, settings_class
 from weam_tf.runtime.summary import described_origin
 from weam_tf.settings.flags import as_flags
-from weam_tf.storage.model_file import RUN_MODEL, description_of
+from weam_tf.storage.model_file import RUN_MODEL, description_of, members_so_far
 from weam_tf.storage.state_file import read_state
 
 
@@ -25,6 +26,8 @@ def summary(path: Path) -> dict[str, str]:
     folder = RunFolder(path)
     facts = _of_run(folder) if folder.record.is_file() else {}
     model = path / RUN_MODEL if path.is_dir() else path
+    if members := members_so_far(path):
+        return {"Model": f"an unfinished ensemble: {members} exist", **facts}
     if facts and not model.exists():
         return {**facts, "Model": "none yet; the first validation writes it"}
     return {**_of_model(model, with_shape=not facts), **facts}
@@ -89,7 +92,7 @@ def _of_run(folder: RunFolder) -> dict[str, str]:
         facts.update(_of_data(read_state(folder.data), facts["Data"], copies))
     members = folder.members(settings.ensemble)
     states = [read_state(x.checkpoint) if x.checkpoint.exists() else None for x in members]
-    facts["Training"] = "; ".join(dict.fromkeys(map(_progress, states)))
+    facts["Training"] = _progress_of_all(states, folder.model.exists())
     if any(member.diverged.exists() for member in members):
         facts["Training"] += ", at a NaN"
     if seconds := folder.seconds():
@@ -112,6 +115,14 @@ def _of_data(data: dict[str, Any], name: str, copy: bool) -> dict[str, str]:
         "Unknown": f"{shares[0]} of the source's tokens and {shares[1]} of the target's"
         + ", besides those that it copies" * copy,
     }
+
+
+def _progress_of_all(states: list[dict[str, Any] | None], has_model: bool) -> str:
+    counts = collections.Counter(map(_progress, states))
+    if len(states) == 1 or (has_model and len(counts) == 1):
+        return next(iter(counts))
+    by_member = "; ".join(f"{count} of {len(states)} members: {x}" for x, count in counts.items())
+    return f"incomplete ({by_member})"
 
 
 def _progress(state: dict[str, Any] | None) -> str:

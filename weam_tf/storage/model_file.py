@@ -1,6 +1,7 @@
 """The part of a `TextModel`'s file that can be read without TensorFlow."""
 
 import json
+import logging
 import zipfile
 import zlib
 from pathlib import Path
@@ -16,13 +17,35 @@ MEMBER = "weam_tf.json"
 RUN_MODEL, RUN_RECORD = "model.keras", "run.json"
 SAVED_MODEL = "saved_model.pb"
 
+log = logging.getLogger(__name__)
+
 
 def model_files(path: Path) -> list[Path]:
+    """The files to load `path` from. It warns if they are only part of an ensemble."""
+    if members := members_so_far(path):
+        log.warning(
+            f"{path} is an unfinished ensemble: {members} exist, and only those are used. "
+            f"To finish it, run its weam train command again."
+        )
+    return existing_files(path)
+
+
+def existing_files(path: Path) -> list[Path]:
     """That of a run, or `path` itself. An unfinished ensemble has only those of its members."""
     if not path.is_dir():
         return [path]
-    members = [] if (path / RUN_MODEL).exists() else sorted(path.glob(f"member-*/{RUN_MODEL}"))
-    return members or [path / RUN_MODEL]
+    return _unjoined_members(path) or [path / RUN_MODEL]
+
+
+def members_so_far(path: Path) -> str | None:
+    """Return "2 of 4 members", if `path` is a run that has not yet joined its ensemble."""
+    if not (files := _unjoined_members(path)) or not (path / RUN_RECORD).is_file():
+        return None
+    return f"{len(files)} of {record_of(path)['settings']['ensemble']} members"
+
+
+def _unjoined_members(run: Path) -> list[Path]:
+    return [] if (run / RUN_MODEL).exists() else sorted(run.glob(f"member-*/{RUN_MODEL}"))
 
 
 def record_of(run: Path) -> dict[str, Any]:
