@@ -77,6 +77,15 @@ def muon_on(schedule: WarmHoldDecay, **options: Any) -> keras.optimizers.Muon:
     )  # fmt: skip
 
 
+def set_weight_decay(optimizer: keras.optimizers.Optimizer, decay: float) -> None:
+    """Change the decay of an optimizer from `adam_on` or `muon_on`, for steps traced later."""
+    if isinstance(optimizer, keras.optimizers.LossScaleOptimizer):
+        optimizer = optimizer.inner_optimizer
+    optimizer.weight_decay = decay
+    if isinstance(optimizer, keras.optimizers.Muon):
+        optimizer.adam_weight_decay = decay
+
+
 class RateWatch(keras.callbacks.Callback):
     """Refuses a callback that would set a scheduled rate, and warns when the schedule runs out."""
 

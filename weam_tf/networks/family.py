@@ -28,6 +28,8 @@ class Family:
         picked_by: The option that makes it a run's network, by being given.
         bears_float16: Whether its activations stay within that type's range.
         large_products: Whether its step is mostly those. A CPU then runs it faster without XLA.
+        scales_weight_decay: Whether the decay that `suited` chooses was tuned as a product with the
+            learning rate and the steps, and so must change when those do.
     """
 
     name: str
@@ -39,6 +41,7 @@ class Family:
     picked_by: str | None = None
     bears_float16: bool = True
     large_products: bool = False
+    scales_weight_decay: bool = False
 
     def network_class(self) -> Any:
         return pkgutil.resolve_name(self.network) if isinstance(self.network, str) else self.network

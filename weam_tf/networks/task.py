@@ -8,6 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
 MOST_EPOCHS = 150
+PADDED = 1.25  # a batch's positions, relative to its real tokens
+# Weight decay assumes at least this many steps. A tiny corpus would otherwise get a huge decay.
+FEW_STEPS = 700
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,6 +25,10 @@ class Task:
     in_order: bool  # whether they are words whose targets follow the order of their sources
     running_text: bool = False  # whether most lines repeat another, as most inputs then will
     core_minutes: float = math.inf  # the time that a new model on a CPU may take, times its cores
+
+    def steps(self, passes: float, batch_tokens: int) -> float:
+        """Estimate how many batches make that many passes over the distinct pairs."""
+        return passes * self.pairs * self.length * PADDED / batch_tokens
 
     def nearest(self, spelling: Sequence[Row], sentences: Sequence[Row]) -> Row:
         """Of rows that begin with a number of pairs, the nearest by ratio."""

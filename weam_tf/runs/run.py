@@ -20,6 +20,7 @@ from weam_tf.inference import load
 from weam_tf.models.devices import default_strategy, is_chief
 from weam_tf.models.precision import suited_precision
 from weam_tf.runs.account import say_how_it_scored, say_what_was_understood
+from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.choose import choose
 from weam_tf.runs.inputs import Inputs
 from weam_tf.runs.members import fit_members
@@ -116,7 +117,10 @@ def new_setup(
     hand_back_freed_memory()
     say_what_was_understood(setup)
     if replicas == 1 and (settings.minutes or settings.preset == "auto"):
+        usual_steps = setup.steps
         _time(setup, started, members_are_free=not parent and "ensemble" not in given)
+        if settings.family.scales_weight_decay and "weight_decay" not in given:
+            _fit_weight_decay(setup, usual_steps)
     return setup
 
 
@@ -171,6 +175,13 @@ def _time(setup: Setup, started: float, members_are_free: bool) -> None:
         f"With {setup.steps:,} steps{each}, the run will take about {in_words(total)} in all."
         f"{shorter}"
     )
+
+
+def _fit_weight_decay(setup: Setup, usual_steps: int) -> None:
+    decay = weight_decay.for_minutes(setup.settings, usual_steps, setup.steps)
+    if decay != setup.settings.weight_decay:
+        log.info(f"For that many steps, the run takes --weight-decay {decay:g}.")
+        setup.set_weight_decay(decay)
 
 
 def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:

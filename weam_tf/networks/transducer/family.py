@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from weam_tf.networks.family import CopyingFamily, Values
-from weam_tf.networks.task import Task, usual_training
+from weam_tf.networks.task import FEW_STEPS, Task, usual_training
 from weam_tf.networks.transducer.options import TransducerOptions
 
 
@@ -41,8 +41,6 @@ RUNNING_TEXT = (
 )
 # fmt: on
 CHOSEN, MOST_EPOCHS = Row._fields[3:], 200
-# Padding makes a batch's tokens so many more. A tiny corpus must not get a huge decay.
-PADDED, FEW_STEPS = 1.25, 700
 # What one core trains on at width 96. In fewer epochs than these, nothing is learned by heart.
 TOKENS_A_MINUTE, TOO_FEW_TO_OVERFIT = 400_000, 4
 
@@ -56,9 +54,9 @@ class TransducerFamily(CopyingFamily):
         row = RUNNING_TEXT if task.running_text and row is ROWS[2] else row
         epochs = row.epochs * math.sqrt(row.pairs / task.pairs) * min(row.length / task.length, 1)
         epochs = min(epochs, MOST_EPOCHS)
-        steps = epochs * task.pairs * task.length * PADDED / row.batch_tokens
-        if minutes := given.get("minutes"):
-            row = _cut_to(row, TOKENS_A_MINUTE * minutes / (task.pairs * task.length))
+        steps = task.steps(epochs, row.batch_tokens)
+        if math.isfinite(task.core_minutes):  # a new model on a CPU, with --minutes
+            row = _cut_to(row, TOKENS_A_MINUTE * given["minutes"] / (task.pairs * task.length))
         return {
             **usual_training(task),
             **{name: getattr(row, name) for name in CHOSEN},
@@ -97,6 +95,7 @@ TRANSDUCER = TransducerFamily(
     TransducerOptions,
     chosen=(*CHOSEN, "weight_decay", "copy", "label_smoothing"),
     side_by_side=True,
+    scales_weight_decay=True,
     # Its head soon learns to copy, and a hidden letter makes a word that it cannot learn.
     least_hiding=0.002,
 )

@@ -14,6 +14,7 @@ from weam_tf.data import Pairs
 from weam_tf.models.precision import suited_precision
 from weam_tf.networks.families import default_family
 from weam_tf.objectives.options import COSTS
+from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.measured import Measured
 from weam_tf.runs.choosing.reading import case_of, has_tags
 from weam_tf.runs.choosing.sample import Sample
@@ -55,10 +56,8 @@ def choose(
     tags = fixed.get("tags", "+" in (pairs.columns or "") or has_tags(sample))
     chosen: dict[str, Any] = {"tags": tags}
     if automatic:
-        chosen.update(suited_settings(sample, len(pairs), {**fixed, "tags": tags}))
+        chosen.update(suited_settings(sample, len(pairs), {**fixed, "tags": tags}, parent))
         family = family_of(chosen["network"])
-        if parent:
-            chosen.update(_for_fine_tuning(chosen, parent, fixed.get("method")))
         if given.get("epochs") or given.get("steps"):
             del chosen["epochs"]
     values = {"columns": layout_to_keep(pairs), **chosen, **fixed}
@@ -83,7 +82,9 @@ def choose(
     return settings
 
 
-def suited_settings(sample: Sample, listed: int, fixed: Mapping[str, Any]) -> dict[str, Any]:
+def suited_settings(
+    sample: Sample, listed: int, fixed: Mapping[str, Any], parent: Parent | None = None
+) -> dict[str, Any]:
     """A value for each setting that the data decides. They fit with those that are `fixed`."""
     text = text_of if fixed["tags"] else str
     pairs = [(squeezed(text(source)), squeezed(target)) for source, target in sample.pairs]
@@ -122,6 +123,10 @@ def suited_settings(sample: Sample, listed: int, fixed: Mapping[str, Any]) -> di
         values["target_tokenizer"] = None
     elif not task.spelling and task.pairs < FEW_SENTENCES and "network" not in fixed:
         log.info("With so few sentences, --pretrained google-t5/t5-small may do better in English.")
+    if parent:
+        values.update(_for_fine_tuning(values, parent, fixed.get("method")))
+    if family.scales_weight_decay:
+        values["weight_decay"] = weight_decay.for_flags(task, values, fixed)
     return values
 
 
