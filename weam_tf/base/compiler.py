@@ -7,12 +7,16 @@ import os
 import re
 import shutil
 from pathlib import Path
+from typing import BinaryIO
 
 from weam_tf.base.limits import cores
 
 # A step's time goes to products and to loops that are simple already, so it gets no slower.
 QUICKER = "--xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true"
 MOST_BYTES, LEAST_FREE_BYTES = 500_000_000, 2_000_000_000
+CACHE_FLAG = "--tf_xla_persistent_cache_directory"
+# The protobuf tags of a stored program's three fields: its key, its HLO and its machine code.
+FIELD_TAGS = (0x0A, 0x12, 0x1A)
 PROCESSOR = Path("/proc/cpuinfo")
 
 
@@ -23,7 +27,12 @@ def compile_sooner() -> None:
     os.environ.setdefault("XLA_FLAGS", QUICKER)
     with contextlib.suppress(OSError, RuntimeError, ImportError):
         if folder := _cache():
-            os.environ.setdefault("TF_XLA_FLAGS", f'--tf_xla_persistent_cache_directory="{folder}"')
+            os.environ.setdefault("TF_XLA_FLAGS", f'{CACHE_FLAG}="{folder}"')
+
+
+def has_cache() -> bool:
+    """Whether XLA keeps this process's compiled programs on disk."""
+    return CACHE_FLAG in os.environ.get("TF_XLA_FLAGS", "")
 
 
 def _cache() -> Path | None:
@@ -37,6 +46,9 @@ def _cache() -> Path | None:
     is_own = folder.stat().st_uid == os.getuid() and not folder.stat().st_mode & 0o022
     if not is_own or not os.access(folder, os.W_OK):
         return None
+    for file in folder.glob("*.pb"):
+        if not _is_whole(file):  # XLA would fail the step instead of compiling it again
+            file.unlink(missing_ok=True)
     _trim(folder.parent)
     return folder if shutil.disk_usage(folder).free > LEAST_FREE_BYTES else None
 
@@ -47,6 +59,27 @@ def _machine() -> str:
     version = importlib.metadata.version("tensorflow")
     facts = sorted(set(features)), version, cores(), os.environ["XLA_FLAGS"]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def _is_whole(program: Path) -> bool:
+    """Whether the file has all its fields and ends where the last one does."""
+    with program.open("rb") as file:
+        for tag in FIELD_TAGS:
+            if _read_varint(file) != tag or not (length := _read_varint(file)):
+                return False
+            file.seek(length, os.SEEK_CUR)
+        return file.tell() == program.stat().st_size
+
+
+def _read_varint(file: BinaryIO) -> int:
+    """Read one of protobuf's integers, of up to five bytes. The end of the file gives 0."""
+    number = 0
+    for shift in range(0, 35, 7):
+        byte = int.from_bytes(file.read(1))
+        number |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            break
+    return number
 
 
 def _trim(root: Path) -> None:

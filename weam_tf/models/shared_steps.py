@@ -1,6 +1,5 @@
 """Models of one shape that train at once, on steps that are traced and compiled for only one."""
 
-import functools
 import threading
 from typing import Any
 
@@ -9,6 +8,7 @@ import tensorflow as tf
 
 from weam_tf.base.memory import hand_back_freed_memory
 from weam_tf.models import weight_names
+from weam_tf.models.program_names import with_stable_names
 from weam_tf.ops.private import handle_of, on_other_variables
 
 # One at a time: the compiler takes half a gigabyte.
@@ -21,12 +21,22 @@ class SharedSteps:
     def __init__(self, model: keras.Model) -> None:
         self._model = model
         self._compiled: set[Any] = set()
-        compiled = functools.partial(tf.function, jit_compile=model.jit_compile, autograph=False)
         # Apart, so that the update is compiled once, and not again for each shape of batch.
-        self._gradients, self._update = map(compiled, (model.gradients_and_logs, model.update))
+        self._gradients = self._tracer(model.gradients_and_logs, model.jit_compile)
+        self.retrace_update()
         # It runs too seldom to repay compiling.
-        self._test = tf.function(model.test_step, autograph=False)
+        self._test = self._tracer(model.test_step, None)
         self.lend_to(model)
+
+    def retrace_update(self) -> None:
+        """Make the next step trace the update anew, with the optimizer's present settings."""
+        decay = self._model.optimizer.weight_decay
+        self._update = self._tracer(self._model.update, self._model.jit_compile, decay)
+
+    def _tracer(self, step: Any, jit_compile: bool | None, *label: object) -> Any:
+        """Return a function that gives the step's graph for its inputs."""
+        function = tf.function(step, jit_compile=jit_compile, autograph=False)
+        return with_stable_names(function.get_concrete_function, step.__name__, *label)
 
     def lend_to(self, model: keras.Model) -> None:
         """Its `fit` then runs these steps, on its own weights, optimizer and metrics."""
@@ -37,7 +47,7 @@ class SharedSteps:
         def call(step: Any, values: Any, spec: Any = None) -> Any:
             if step not in own:
                 with COMPILING:
-                    traced = step.get_concrete_function(spec or values)
+                    traced = step(spec or values)
                 own[step] = on_other_variables(traced, handles)
             key = step, *(tuple(x.shape) for x in tf.nest.flatten(values))
             if key not in self._compiled:

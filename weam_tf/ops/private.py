@@ -1,12 +1,18 @@
 """Every private name of TensorFlow or Keras that we use. A new version may break any of them."""
 
+import contextlib
+import contextvars
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import keras
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
+from tensorflow.python.framework import ops
+
+_next_uid = ops.uid
+_numbers: contextvars.ContextVar[Iterator[int]] = contextvars.ContextVar("numbers")
 
 
 def is_compiling() -> bool:
@@ -38,6 +44,20 @@ def on_other_variables(function: Any, handles: Mapping[int, tf.Tensor]) -> Any:
     other = copy.copy(function)
     other._captured_inputs = [handles.get(id(x), x) for x in function.captured_inputs]
     return other
+
+
+@contextlib.contextmanager
+def numbering_functions(numbers: Iterator[int]) -> Iterator[None]:
+    """End the names of the functions that this thread traces with `numbers`."""
+    ops.uid, token = _uid, _numbers.set(numbers)
+    try:
+        yield
+    finally:
+        _numbers.reset(token)
+
+
+def _uid() -> int:
+    return next(numbers) if (numbers := _numbers.get(None)) else _next_uid()
 
 
 def set_path(variable: keras.Variable, path: str) -> None:

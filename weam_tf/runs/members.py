@@ -37,10 +37,12 @@ def fit_members(setup: Setup, members: Sequence[RunFolder], verbose: int) -> Non
 
 def _side_by_side(setup: Setup, members: Sequence[RunFolder], progress: MembersProgress) -> None:
     kinds = [is_lstm(setup.settings, number) for number in range(len(members))]
-    setups = [setup, setup.of_lstms()] if any(kinds) else [setup]
-    free = [queue.SimpleQueue[Setup]() for _ in setups]
-    for lanes, each in zip(free, setups, strict=True):
-        list(map(lanes.put, each.lanes))
+    # Keras numbers objects as they are made, and the compile cache sees those names. A new run has
+    # made the first kind's lanes already, so a resumed run must make them first too.
+    lanes = [setup.lanes, setup.of_lstms().lanes if any(kinds) else []]
+    free = [queue.SimpleQueue[Setup]() for _ in lanes]
+    for waiting, each in zip(free, lanes, strict=True):
+        list(map(waiting.put, each))
     interruption, endings = Interruption(), []
 
     def fit(number: int) -> None:

@@ -25,7 +25,8 @@ from weam_tf.decoding.length_prior import LengthPrior
 from weam_tf.inference import TextModel
 from weam_tf.models import Method, NetworkModel, weight_names
 from weam_tf.models.building import new_model
-from weam_tf.models.learning_rate import WarmHoldDecay, adam_on, muon_on
+from weam_tf.models.learning_rate import WarmHoldDecay, adam_on, muon_on, set_weight_decay
+from weam_tf.models.program_names import with_stable_names
 from weam_tf.models.shared_steps import SharedSteps
 from weam_tf.models.strategies import check_strategy_allows
 from weam_tf.models.warm_up import WarmUp
@@ -103,7 +104,7 @@ class Setup:
         others = [copy.copy(self) for _ in range(count - 1)]
         if not others:
             return [self]
-        steps = SharedSteps(self.model)
+        steps = self._shared_steps = SharedSteps(self.model)
         for other in others:
             other._build(self.model.jit_compile)
             other.validation = self.validation.for_another(other.translator)
@@ -125,6 +126,17 @@ class Setup:
         for lane in self.lanes:
             lane.settings = settings
         self._schedule.set_steps(self._updates)
+
+    def set_weight_decay(self, decay: float) -> None:
+        """Change the decay before training starts. It is a constant of the compiled update."""
+        settings = dataclasses.replace(self.settings, weight_decay=decay)
+        for lane in self.lanes:
+            lane.settings = settings
+            set_weight_decay(lane.model.optimizer, decay)
+        if len(self.lanes) > 1:
+            self._shared_steps.retrace_update()
+        else:
+            self._make_train_function()
 
     def start_member(self, number: int) -> None:
         """Become the setup of a member, without tracing and compiling anew.
@@ -161,10 +173,17 @@ class Setup:
         with self._strategy.scope():
             self.model = self._new_model()
             self.model.compile(self._optimizer(), jit_compile=xla)
-            self.model.make_train_function()
+            self._make_train_function()
+            self.model.make_test_function()
+        self.model.test_function = with_stable_names(self.model.test_function, "test")
         data, (source, target) = self.data, (self.data.train.source, self.data.train.target)
         self.translator = TextModel(self.model, data.source, data.target, self.settings.max_length)
         self.translator.length_prior = LengthPrior.count(source.lengths, target.lengths)
+
+    def _make_train_function(self) -> None:
+        self.model.make_train_function(force=True)
+        label = "train", self.settings.weight_decay
+        self.model.train_function = with_stable_names(self.model.train_function, *label)
 
     @property
     def _updates(self) -> int:
