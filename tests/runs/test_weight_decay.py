@@ -61,7 +61,8 @@ def test_minutes_shrink_the_network_only_on_a_cpu(monkeypatch):
 def test_long_minutes_train_with_a_lower_decay(members, optimizer, tmp_path, monkeypatch):
     monkeypatch.setattr("weam_tf.runs.run_setup.cores", lambda: 2)
     monkeypatch.setattr("weam_tf.runs.choosing.weight_decay.FEW_STEPS", 1)
-    monkeypatch.setattr(Pace, "steps_in", lambda *_: 400)
+    monkeypatch.setattr("weam_tf.networks.transducer.family.MOST_EPOCHS", 5)
+    monkeypatch.setattr(Pace, "steps_in", lambda *_: 20)
     pairs, valid = spelled(sounds, 40).split(10)
     tiny = {"network": "transducer", "width": 6, "batch_tokens": 500, "buckets": 1, "xla": False}
     tiny |= {"ensemble": members, "optimizer": optimizer, "minutes": 1}
@@ -72,8 +73,8 @@ def test_long_minutes_train_with_a_lower_decay(members, optimizer, tmp_path, mon
 
     usual = choose(checked(tiny), pairs, None, 1)  # an epoch is one step
     fitted, settings = train("fitted")
-    wanted = usual.weight_decay * usual.epochs / 400
-    assert settings["weight_decay"] == pytest.approx(wanted, rel=0.01) and usual.epochs < 400
+    wanted = usual.weight_decay * usual.epochs / 20
+    assert settings["weight_decay"] == pytest.approx(wanted, rel=0.01) and usual.epochs == 5
     given, _ = train("given", weight_decay=settings["weight_decay"])
     for ours, theirs in zip(fitted.get_weights(), given.get_weights(), strict=True):
         assert_array_equal(ours, theirs)
