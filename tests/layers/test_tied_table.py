@@ -52,8 +52,8 @@ def test_a_frozen_table_stays_frozen():
 def test_files_of_release_0_3_give_their_old_outputs():
     folder = ROOT / "tests/fixtures/soft-feed-3"
     expected = json.loads((folder / "expected.json").read_text())
-    assert_allclose(keras.saving.load_model(folder / "model.keras")(IDS), expected, atol=1e-6)
+    assert_allclose(keras.saving.load_model(folder / "feed.keras")(IDS), expected, atol=1e-6)
     rebuilt = model_of(tied_models.plain)
     rebuilt.set_weights([0 * x for x in rebuilt.get_weights()])
-    rebuilt.load_weights(folder / "model.keras")
+    rebuilt.load_weights(folder / "feed.keras")
     assert_allclose(rebuilt(IDS), expected, atol=1e-6)
