@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -15,7 +15,8 @@ INLINE_CODES = ("bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec")
 # A code may stand for a break or a space, and says so by its type or by the code itself.
 BREAK_TYPE = re.compile(r"(x-|xlf:)?(html-)?(lb|pb|cb|br|tab|nbsp|line-?break|newline)", re.I)
 BREAK_CODE = re.compile(
-    r"\s+$|\s*(</?(\w+:)?(br|p|li|tab|hr)\b|&(nbsp|#10|#160|#xa0?);|\\(n|r|t|par|line|tab)\b)", re.I
+    r"\s+$|\s*(</?(\w+:)?(br|p|div|li|td|tr|tab|hr)\b|&(nbsp|#10|#160|#xa0?);|\\(n|r|t|par|line|tab)\b)",
+    re.I,
 )
 
 
@@ -35,27 +36,37 @@ def name_of(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def text_of(element: Element | None) -> str:
-    """Without inline codes, and with the layout's white space as single spaces."""
+def text_of(element: Element | None, originals: Mapping[str, str] = {}) -> str:
+    """Without inline codes, and with the layout's white space as single spaces.
+
+    `originals` holds, by id, the codes that XLIFF 2 keeps outside the text.
+    """
     if element is None:
         return ""
-    return re.sub(r"[ \t\r\n]{2,}|[\t\r\n]", " ", _inner_text(element)).strip()
+    return re.sub(r"[ \t\r\n]{2,}|[\t\r\n]", " ", _inner_text(element, originals)).strip()
 
 
-def _inner_text(element: Element) -> str:
+def _inner_text(element: Element, originals: Mapping[str, str]) -> str:
     parts = [element.text or ""]
     for child in element:
+        start, end = (originals.get(child.get(f"dataRef{x}", ""), "") for x in ("Start", "End"))
         if name_of(child) in INLINE_CODES:
-            parts.append(" " * _is_break(child))
+            parts.append(" " * _is_break(child, originals.get(child.get("dataRef", ""), "")))
         elif name_of(child) == "cp":  # XLIFF 2's way to write a control character
             parts.append(" " * chr(int(child.get("hex", ""), 16)).isspace())
         else:
-            parts.append(_inner_text(child))
+            before, after = (" " if BREAK_CODE.match(code) else "" for code in (start, end))
+            parts += [before, _inner_text(child, originals), after]
         parts.append(child.tail or "")
     return "".join(parts)
 
 
-def _is_break(code: Element) -> bool:
+def original_code(data: Element) -> str:
+    """Return the code that an XLIFF 2 `<data>` element holds, white space included."""
+    return _inner_text(data, {})
+
+
+def _is_break(code: Element, original: str) -> bool:
     types = (code.get(name, "") for name in ("type", "ctype", "subType"))
-    codes = (code.text or "", *(code.get(name, "") for name in ("equiv-text", "equiv", "disp")))
+    codes = (code.text or "", original, *(code.get(x, "") for x in ("equiv-text", "equiv", "disp")))
     return any(map(BREAK_TYPE.fullmatch, types)) or any(map(BREAK_CODE.match, codes))

@@ -19,6 +19,7 @@ from weam_tf.text.lines import opened
 
 # openpyxl lets through whatever the zip and XML readers raise.
 DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, OSError, SyntaxError, TypeError, ValueError)
+STRICT_NAMESPACE = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
 
 log = logging.getLogger(__name__)
 
@@ -52,14 +53,28 @@ def _sheets(path: PathLike) -> Iterator[tuple[str, Table]]:
     with opened(path) as stream:
         packed = io.BytesIO(stream.read())
     try:
+        _refuse_strict_format(path, packed)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
             book = openpyxl.load_workbook(packed, read_only=True, data_only=True)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             sheets = {sheet.title: _lines(sheet) for sheet in visible}
+    except InputError:
+        raise
     except DAMAGE as error:
         raise InputError(f"{path} cannot be read as an Excel workbook: {error}.") from None
     return ((title, Table(f"{path}, sheet {title!r}", lines)) for title, lines in sheets.items())
+
+
+def _refuse_strict_format(path: PathLike, packed: io.BytesIO) -> None:
+    """openpyxl finds no sheets in such a workbook, and does not say why."""
+    with zipfile.ZipFile(packed) as archive:
+        parts = [name for name in archive.namelist() if name.endswith("workbook.xml")]
+        if any(STRICT_NAMESPACE in archive.read(name) for name in parts):
+            raise InputError(
+                f"{path} is in Excel's Strict Open XML format, which cannot be read. Save it as an "
+                f"ordinary Excel Workbook (.xlsx) or as CSV."
+            )
 
 
 def _lines(sheet: Any) -> HeldLines:

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.text.formats.catalogues import Entry
-from weam_tf.text.formats.markup import name_of, parsing, text_of
+from weam_tf.text.formats.markup import name_of, original_code, parsing, text_of
 
 # Tools fill such a target with a copy of the source or with a suggestion.
 UNTRANSLATED = ("new", "needs-translation", "initial")
@@ -17,6 +17,7 @@ SUGGESTIONS = ("fuzzy-match", "mt-suggestion", "tm-suggestion")
 def xliff_entries(path: PathLike) -> Iterator[Entry]:
     directions: set[str] = set()
     translate = ["yes"]  # of each open element, which takes it from the one around it
+    originals: dict[str, str] = {}  # the codes of the current unit, by id
     with parsing(path, "XLIFF") as events:
         for event, element in events:
             name = name_of(element)
@@ -27,10 +28,14 @@ def xliff_entries(path: PathLike) -> Iterator[Entry]:
                     directions.add(" to ".join(side.lower() for side in sides))
                 continue
             is_text = translate.pop() != "no"
-            if name in ("trans-unit", "segment"):
+            if name == "data":
+                originals[element.get("id", "")] = original_code(element)
+            elif name == "unit":
+                originals.clear()
+            elif name in ("trans-unit", "segment"):
                 # A catalogue made from a PO file keeps that file's header as a unit.
                 if element.get("restype") != "x-gettext-domain-header":
-                    yield _entry(element, is_text)
+                    yield from _entries(element, is_text, originals)
                 element.clear()
     if len(directions) > 1:
         raise InputError(
@@ -39,7 +44,7 @@ def xliff_entries(path: PathLike) -> Iterator[Entry]:
         )
 
 
-def _entry(unit: Element, is_text: bool) -> Entry:
+def _entries(unit: Element, is_text: bool, originals: dict[str, str]) -> Iterator[Entry]:
     source, target = unit.find("{*}source"), unit.find("{*}target")
     # Version 1.2 marks the target, and version 2 the segment.
     marks = {**unit.attrib, **(target.attrib if target is not None else {})}
@@ -50,4 +55,15 @@ def _entry(unit: Element, is_text: bool) -> Entry:
         flaw = "untranslated"
     elif state.startswith("needs-") or is_suggestion:
         flaw = "fuzzy"
-    return Entry(text_of(source), text_of(target), flaw)
+    sources, targets = _segments(unit.find("{*}seg-source")), _segments(target)
+    if sources and targets:
+        for key, segment in sources.items():
+            yield Entry(text_of(segment), text_of(targets.get(key)), flaw)
+    else:
+        yield Entry(text_of(source, originals), text_of(target, originals), flaw)
+
+
+def _segments(side: Element | None) -> dict[str | None, Element]:
+    """Return the segments into which version 1.2 divides one side of a unit, by id."""
+    markers = [] if side is None else side.iterfind(".//{*}mrk[@mtype='seg']")
+    return {marker.get("mid"): marker for marker in markers}
