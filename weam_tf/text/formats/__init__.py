@@ -1,4 +1,4 @@
-"""The formats of one file of pairs. Its name says which it is."""
+"""The formats of one file of pairs. Its name or its opening lines say which it is."""
 
 import itertools
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
+from weam_tf.text.formats.anki import SETTING, anki_table
 from weam_tf.text.formats.catalogues import catalogue_pairs
 from weam_tf.text.formats.columns import Columns, ColumnsLike
 from weam_tf.text.formats.held_lines import SAMPLE_LINES
@@ -19,10 +20,15 @@ from weam_tf.text.formats.separators import csv_table, split_table
 from weam_tf.text.formats.spreadsheets import workbook_table
 from weam_tf.text.formats.tables import Table, rows_of, table_pairs
 from weam_tf.text.formats.tmx import tmx_pairs
+from weam_tf.text.formats.treebanks import is_treebank, treebank_table
+from weam_tf.text.formats.unread import refuse_unread_format, unread_format
 from weam_tf.text.formats.xliff import xliff_entries
 from weam_tf.text.lines import is_blank, plain_name, read_lines
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.segments import read_texts
+
+# Enough lines to show a format, even after the comments that open a file.
+OPENING_LINES = 100
 
 
 class File(NamedTuple):
@@ -32,11 +38,22 @@ class File(NamedTuple):
     encoding: str
 
 
-def _delimited(file: File, is_lexicon: bool = False) -> Pairs:
-    is_lexicon = file.delimiter == "space" or is_lexicon
-    delimiter = "\t" if file.delimiter in (None, "space") else str(file.delimiter)
-    lines = split_table(file.path, read_lines(file.path, file.encoding), delimiter)
-    return table_pairs(Table(file.path, lines, delimiter, is_lexicon), file.columns)
+def _delimited(file: File, is_lexicon: bool = False, is_csv: bool = False) -> Pairs:
+    lines = read_lines(file.path, file.encoding)
+    head = list(itertools.islice(lines, OPENING_LINES))
+    lines = itertools.chain(head, lines)
+    refuse_unread_format(file.path, head)
+    if head and SETTING.fullmatch(head[0]):
+        table = anki_table(file.path, lines, keep_columns=file.columns is not None)
+    elif is_treebank(head):
+        table = treebank_table(file.path, lines, file.columns)
+    elif is_csv and file.delimiter != "space":
+        table = Table(file.path, *csv_table(file.path, lines, file.delimiter))
+    else:
+        delimiter = "\t" if file.delimiter in (None, "space") else str(file.delimiter)
+        is_lexicon = is_lexicon or file.delimiter == "space"
+        table = Table(file.path, split_table(file.path, lines, delimiter), delimiter, is_lexicon)
+    return table_pairs(table, file.columns)
 
 
 def _lexicon(file: File) -> Pairs:
@@ -44,10 +61,7 @@ def _lexicon(file: File) -> Pairs:
 
 
 def _csv(file: File) -> Pairs:
-    if file.delimiter == "space":
-        return _lexicon(file)
-    lines, delimiter = csv_table(file.path, read_lines(file.path, file.encoding), file.delimiter)
-    return table_pairs(Table(file.path, lines, delimiter), file.columns)
+    return _delimited(file, is_csv=True)
 
 
 def _json(file: File) -> Pairs:
@@ -97,6 +111,14 @@ def _reader(path: PathLike) -> Callable[[File], Pairs] | None:
     return READERS.get(name.suffix, _lexicon if name.name.startswith("cmudict") else None)
 
 
+def have_one_format(first: PathLike, second: PathLike) -> bool:
+    return READERS.get(plain_name(first).suffix) == READERS.get(plain_name(second).suffix)
+
+
+def is_delimited(path: PathLike) -> bool:
+    return _reader(path) in (None, _csv, _lexicon)
+
+
 def read_file_of_pairs(
     path: PathLike, columns: ColumnsLike | None, delimiter: str | None, encoding: str
 ) -> Pairs:
@@ -118,10 +140,19 @@ def is_file_of_pairs(path: PathLike, encoding: str = "utf-8") -> bool:
     if not Path(path).is_file():
         return False
     filled = (text for text in read_texts(path, encoding) if not is_blank(text))
-    lines = list(itertools.islice(filled, SAMPLE_LINES))
-    tabbed = share(lambda line: "\t" in line.strip(), lines)
+    return look_like_pairs(path, list(itertools.islice(filled, SAMPLE_LINES)))
+
+
+def look_like_pairs(path: PathLike, lines: list[str]) -> bool:
+    """Whether the first filled lines of a delimited file are pairs."""
+    if lines and (SETTING.fullmatch(lines[0]) or is_treebank(lines) or unread_format(lines)):
+        return True
+    uncommented = [line for line in lines if "\t" in line or not line.startswith("#")]
+    tabbed = share(lambda line: "\t" in line.strip(), uncommented)
     # Where the name says so too, a title or a few empty cells are no reason to doubt it.
     if tabbed >= (0.5 if plain_name(path).suffix == ".tsv" else NEARLY_ALL):
         return True
     rows = [cells for _, cells in rows_of(lines)]
+    if _reader(path) is _lexicon:
+        return share(lambda line: len(line.split()) > 1, lines) > 0.5
     return find_lexicon(rows, lines, declared=False, keep_columns=False) is not None

@@ -1,6 +1,7 @@
 """Which fields of a file are the source, its tags and the target, as `--columns` says it."""
 
 import dataclasses
+import itertools
 import logging
 import re
 import unicodedata
@@ -13,6 +14,20 @@ from weam_tf.text.pairs import Pairs
 Column = int | str  # a number from 1, or a name
 ColumnsLike = str | Sequence[Column | Sequence[Column]]
 USUAL_NAMES = (("source", "target"), ("src", "tgt"), ("input", "output"))
+# Other names that tell the sides: any of the first words is a source, beside any of the second.
+SIDE_NAMES = (
+    ("source src input", "target tgt trg output"),
+    ("prompt instruction question query", "completion response answer output reply"),
+    (
+        "word words spelling grapheme graphemes orthography orth text",
+        "pronunciation pronunciations pron phones phoneme phonemes ipa transcription sounds",
+    ),
+    ("source src original text sentence word", "translation transliteration target reference"),
+    ("article document text", "summary"),
+    ("mr", "ref"),
+)
+# Words that a heading may add to such a name, as in `source_text`.
+NEUTRAL_WORDS = frozenset({"text", "sentence", "word"})
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +91,28 @@ def _written(column: Column) -> str:
 def heading(text: str) -> str:
     """A column's name as names are compared."""
     return unicodedata.normalize("NFC", text).strip().strip('"').casefold()
+
+
+def named_sides(names: Sequence[str]) -> tuple[int, int] | None:
+    """Return the places of the source and the target, if the names leave no doubt.
+
+    >>> named_sides(["id", "Completion", "prompt_text"])
+    (2, 1)
+    """
+    keys = list(map(_key_word, names))
+    found = {
+        (source, target)
+        for sources, targets in SIDE_NAMES
+        for source, target in itertools.permutations(range(len(keys)), 2)
+        if keys[source] in sources.split() and keys[target] in targets.split()
+    }
+    return found.pop() if len(found) == 1 else None
+
+
+def _key_word(name: str) -> str:
+    """Return the word that says what a column is: `target`, of `Target text (de)`."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"\(.*\)", "", heading(name)))
+    return " ".join([word for word in words if word not in NEUTRAL_WORDS] or words)
 
 
 def one_line(cell: str) -> str:

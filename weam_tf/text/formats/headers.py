@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from weam_tf.text.formats import kinds
-from weam_tf.text.formats.columns import USUAL_NAMES, heading
+from weam_tf.text.formats.columns import USUAL_NAMES, heading, named_sides
+from weam_tf.text.lexicon_notation import is_marked_as_tags
 
 SEARCH_ROWS = 10
 NOTE_WORDS = frozenset(
@@ -18,7 +19,8 @@ HEADING_WORDS = NOTE_WORDS.union(
     """source src target tgt trg input output text sentence original translation reference ref mr
     question answer prompt response completion article document summary word lemma form inflected
     tag tags features msd pos spelling pronunciation phones phonemes graphemes ipa transcription
-    transliteration native latin label id index nr count frequency probability score language lang
+    instruction query reply grapheme phoneme orthography pron transliteration native
+    latin label id index nr count frequency probability score language lang
     arabic chinese czech dutch english finnish french german greek hindi hungarian italian japanese
     korean polish portuguese russian spanish swedish turkish ukrainian vietnamese deutsch englisch
     français anglais español inglés
@@ -51,6 +53,8 @@ def header_with(names: Sequence[str], top: Sequence[Row]) -> Header | None:
 def unasked_header(top: Sequence[Row], sample: Sequence[list[str]]) -> Header | None:
     """A row at the top that reads as names, unlike the rows of `sample`."""
     wide = [(number, cells) for number, cells in top if sum(map(bool, cells)) > 1]
+    if wide and len(wide[0][1]) == 3 and _is_surely_data(wide[0][1][1]):
+        return None
     for names in USUAL_NAMES:
         header = header_with(names, wide)
         # In a list of words, `input` and `output` may be a pair like those above it.
@@ -62,7 +66,8 @@ def unasked_header(top: Sequence[Row], sample: Sequence[list[str]]) -> Header | 
         if is_first or number - 1 not in numbers:  # A blank line sets a table off from its title.
             others = [row for row in sample if row != cells]
             signs = [_reads_as_names] + [_breaks_a_column, _is_unlike_a_side] * is_first
-            if any(sign(cells, others) for sign in signs):
+            # A file of one row is a pair, whatever its words are.
+            if others and any(sign(cells, others) for sign in signs):
                 return Header(number, cells)
     return None
 
@@ -75,8 +80,15 @@ def title_end(top: Sequence[Row]) -> int:
     return 0
 
 
+def _is_surely_data(cell: str) -> bool:
+    """A probability or marked tags, as `weam generate` writes them, are never a name or a title."""
+    return re.fullmatch(r"[01][.,]\d+", cell) is not None or is_marked_as_tags(cell)
+
+
 def _reads_as_names(cells: list[str], others: Sequence[list[str]]) -> bool:
     names = [heading(cell) for cell in cells if cell]
+    if len(names) == 2 and named_sides(names):
+        return True
     if len(set(names)) < len(names) or not all(map(_is_name, names)):
         return False
     # `de` and `da` are languages, but among other short words they are words.

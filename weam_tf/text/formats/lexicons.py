@@ -1,143 +1,156 @@
-"""Pronunciation lexicons as CMUdict, Kaldi, the Montreal aligner and ipa-dict write them."""
+"""Recognising a lexicon, and working out its layout from a sample of its rows."""
 
 import collections
-import dataclasses
+import functools
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 
-import regex
-
+from weam_tf.text.formats import annotations, joined_answers, sounds
+from weam_tf.text.formats.annotations import INTEGER, PROBABILITY
+from weam_tf.text.formats.comments import MARKS, TRAILING_COMMENT, Comments
+from weam_tf.text.formats.entries import PROBABILITY_CELL, Lexicon
+from weam_tf.text.formats.held_lines import SAMPLE_LINES
 from weam_tf.text.formats.kinds import share
+from weam_tf.text.lexicon_notation import NUMBERED_VARIANT, VISIBLE_TAB
 
-MAX_PHONES, MAX_PHONE_LETTERS = 400, 2.5
-# A spreadsheet may write a probability with a comma.
-DECIMAL = r"(?:\d*\.\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+|0,\d+|1,0\b)"
-# The pronunciation's probability, and then perhaps three figures for the silence around it. Some
-# phone sets have digits, so whole numbers are taken only where all three figures stand.
-FIGURES = rf"(?:{DECIMAL}|1)(?:(?:\s+(?:{DECIMAL}|\d+)){{3}}|(?:\s+{DECIMAL})*)"
-WEIGHTED = re.compile(rf"([^\t]+?)\s+{FIGURES}\s+([^\t]+)")
-# Where few entries have figures, only what can be neither a phone nor part of the word.
-SURELY_WEIGHTED = re.compile(rf"([^\t]+)\t(?={DECIMAL}\s|1\t){FIGURES}\s+([^\t]+)")
-NUMBERED = re.compile(r"(.+?) ?\((\d+)\)")
-SLASHED = re.compile(r"/[^/]+/(?:\s*[,;]\s*/[^/]+/)*")
-COMMENTS = (";;;", "# ")
+MOST = 0.75
 
-
-@dataclasses.dataclass
-class Lexicon:
-    """Turns a row into entries of a word and its sounds, and counts what that took."""
-
-    weighted: re.Pattern[str] | None
-    slashed: bool = False
-    # A line with no tab must hold one of these, or it is a title. None if any line is an entry.
-    phones: frozenset[str] | None = None
-    counts: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
-    # The probability of each entry that has one, by its place among the entries.
-    weights: dict[int, float] = dataclasses.field(default_factory=dict)
-    made: int = 0
-
-    def entries(self, cells: list[str]) -> list[list[str]]:
-        entries = self._entries(cells)
-        self.made += len(entries)
-        return entries
-
-    def anew(self) -> "Lexicon":
-        return Lexicon(self.weighted, self.slashed, self.phones)
-
-    def _entries(self, cells: list[str]) -> list[list[str]]:
-        if not any(cells[1:]):
-            if cells[0].startswith(COMMENTS) or cells[0] == "#":
-                return []
-            if self.phones is None or not self.phones.isdisjoint(cells[0].split()[1:]):
-                cells = re.sub(r"\s#\s.*", "", cells[0]).split(maxsplit=1) or cells
-        if self.weighted and (parts := self.weighted.fullmatch("\t".join(cells).rstrip())):
-            cells = list(parts.groups())
-            self.weights[self.made] = _number(parts.string[parts.end(1) :].split()[0])
-            self.counts["probabilities left out"] += 1
-        if cells[0].endswith(")") and (numbered := NUMBERED.fullmatch(cells[0])):
-            cells = [numbered[1], *cells[1:]]
-            self.counts["a variant's number left out"] += 1
-        if self.slashed and len(cells) > 1 and SLASHED.fullmatch(cells[1]):
-            answers = re.findall(r"/[^/]+/", cells[1])
-            self.counts["several answers"] += len(answers) > 1
-            return [[cells[0], answer, *cells[2:]] for answer in answers]
-        return [cells]
-
-    def remarks(self) -> list[str]:
-        counts = [f"{count:,} with {what}" for what, count in self.counts.items() if count]
-        return [f"It is a lexicon. Entries: {', '.join(counts)}."] if counts else []
+Rows = Sequence[list[str]]
+Pair = tuple[str, str]
 
 
 def find_lexicon(
-    rows: Sequence[list[str]], lines: Iterable[str], declared: bool, keep_columns: bool
+    rows: Rows, lines: Iterable[str], declared: bool, keep_columns: bool
 ) -> Lexicon | None:
     """How to read the table as a lexicon, if its sample of `rows` shows one or it is `declared`.
 
-    With `keep_columns`, figures in columns of their own stay where they are.
+    With `keep_columns`, every column of a wider table stays where it is.
     """
-    plain = [entry for row in rows for entry in Lexicon(None).entries(row) if len(entry) > 1]
-    if not plain:
-        return Lexicon(None) if declared else None
-    weighted = _weighted(plain, declared)
-    entries = [entry for row in plain for entry in Lexicon(weighted).entries(row)]
-    words, sounds = ([entry[place] for entry in entries] for place in (0, 1))
-    if keep_columns and any(any(row[2:]) for row in rows):
-        weighted = None
-    slashed = share(SLASHED.fullmatch, sounds) > 0.5
-    if declared or slashed:
-        return Lexicon(weighted, slashed)
-    if share(lambda word: " " not in word, words) < 0.75:
-        return None
-
-    phones = collections.Counter(phone for text in sounds for phone in text.split())
+    # Until the phones are known, any line that may be a comment is set aside.
+    rows = [row for row in rows if not row[0].startswith(MARKS)] or [x for x in rows if any(x[1:])]
     is_tabbed = 2 * sum(any(row[1:]) for row in rows) > len(rows)
-    if _are_phones(phones, len(sounds)) and 4 * len(set(words)) >= len(words):
-        if is_tabbed:
-            return Lexicon(weighted, phones=frozenset(x for x in phones if phones[x] > 1))
-        # Sentences begin with words like their others, and `a;b c` has another delimiter.
-        is_word = re.compile(r"[^,;|]{2,}").fullmatch
-        if share(lambda word: is_word(word) and word not in phones, words) > 0.6:
-            return Lexicon(weighted)
-    if is_tabbed and _has_numbered_variants(lines):
-        return Lexicon(None, phones=frozenset())
-    return None
+    is_wide = any(any(row[2:]) for row in rows)
+    lexicon = weighted_lexicon(rows)
+    # Tags that are joined to a word have no column until it is read as a lexicon.
+    has_joined_tags = any(VISIBLE_TAB in row[0] for row in rows)
+    if not lexicon or (keep_columns and not has_joined_tags):
+        lexicon = Lexicon() if keep_columns and is_wide else _with_annotations(rows, lines)
+    pairs = _pairs(lexicon, rows)
+    words, answers = [word for word, _ in pairs], [answer for _, answer in pairs]
 
-
-def _number(text: str) -> float:
-    return float(text.replace(",", "."))
-
-
-def _weighted(entries: Sequence[list[str]], declared: bool) -> re.Pattern[str] | None:
-    lines = ["\t".join(entry).rstrip() for entry in entries]
-    is_usual = share(WEIGHTED.fullmatch, lines) > 0.5
-    # First figures above 1 are no probabilities, so they belong to the text.
-    figure = re.compile(rf"\s({DECIMAL}|\d+)\s" if is_usual else rf"\t({DECIMAL})\s")
-    figures = [found[1] for found in map(figure.search, lines) if found]
-    if not declared and share(lambda text: _number(text) > 1, figures) > 0.05:
-        return None
-    return WEIGHTED if is_usual else SURELY_WEIGHTED
-
-
-def _are_phones(counts: collections.Counter[str], entries: int) -> bool:
-    """Several to an entry, short, and from a small set. Stress and length marks do not count."""
-    digits = sum(count for phone, count in counts.items() if phone.isdecimal())
-    if len(counts) > MAX_PHONES or counts.total() < 2 * max(entries, digits):
-        return False
-    letters = sum(
-        count * len(regex.findall(r"[\p{L}--\p{Lm}]", phone, regex.V1))
-        for phone, count in counts.items()
+    are_words = share(lambda word: " " not in word, words) >= MOST
+    are_unspaced = share(lambda text: not re.search(r"[^,;| ] +[^,;| ]", text), answers) >= MOST
+    are_ipa = sounds.are_ipa(answers, words)
+    are_phones = sounds.are_phones(answers) and (
+        declared or (are_words and _are_headwords(words, answers, is_tabbed))
     )
-    return 0.5 <= letters / counts.total() <= MAX_PHONE_LETTERS
+    are_slashed = share(joined_answers.SLASHED.fullmatch, answers) > 0.5
+    are_sounds = are_phones or are_slashed or (are_words and are_unspaced and are_ipa)
+    is_known = declared or are_sounds or lexicon.has_visible_spaces
+    if is_tabbed and not are_sounds and not lexicon.has_visible_spaces:
+        # Other answers may begin with anything, so only a declared lexicon loses its probabilities.
+        is_weighted = declared and PROBABILITY in lexicon.annotations
+        lexicon = Lexicon({PROBABILITY}, lexicon.has_annotated_words) if is_weighted else Lexicon()
+        pairs = _pairs(lexicon, rows)
+    is_known = is_known or (are_words and (is_tabbed or are_unspaced) and _has_variants(lines))
+
+    if are_slashed:
+        lexicon.answer_separator = joined_answers.BETWEEN_SLASHES
+    elif are_sounds or (is_tabbed and not is_wide and (are_ipa or (are_words and are_unspaced))):
+        marked = _pairs(lexicon, _rows_with_separators(lines))
+        lexicon.answer_separator = joined_answers.find_separator(pairs, marked, are_sounds)
+    if not is_known and not lexicon.answer_separator:
+        return None
+    lexicon.has_numbered_variants = is_known
+    if are_phones:
+        lexicon.comments = Comments.among(answers, map("\t".join, rows))
+    if is_tabbed and not declared:
+        phones = collections.Counter(phone for text in answers for phone in text.split())
+        lexicon.usual_phones = frozenset(x for x in phones if are_phones and phones[x] > 1)
+    return lexicon
 
 
-def _has_numbered_variants(lines: Iterable[str]) -> bool:
+def _pairs(lexicon: Lexicon, rows: Iterable[list[str]]) -> list[Pair]:
+    reader = lexicon.anew()
+    reader.has_visible_spaces = False
+    entries = (entry for row in rows for entry in reader.entries(row) if len(entry) > 1)
+    return [(word, TRAILING_COMMENT.sub("", text)) for word, text, *_ in entries if text]
+
+
+def weighted_lexicon(rows: Rows) -> Lexicon | None:
+    """Return the layout of `--format lexiconp`, if most rows have it. Any answer may follow."""
+    middle = [row[1] for row in rows if len(row) > 2 and not any(row[3:]) and " " not in row[0]]
+    probabilities = [cell for cell in middle if PROBABILITY_CELL.fullmatch(cell)]
+    has_counts = any(cell.isdecimal() and cell != "1" for cell in middle)
+    if has_counts or 2 * len(probabilities) <= len(rows):
+        return None
+    return Lexicon({PROBABILITY, INTEGER}, has_visible_spaces=True)
+
+
+def _with_annotations(rows: Rows, lines: Iterable[str]) -> Lexicon:
+    """Return a lexicon that knows what stands between these rows' words and their sounds."""
+
+    @functools.cache
+    def listings() -> dict[str, int]:
+        return collections.Counter(word for line in lines for word in line.split()[:1])
+
+    def reader(has_annotated_words: bool) -> Lexicon:
+        lexicon = Lexicon(has_annotated_words=has_annotated_words)
+        parts = map(lexicon.split, rows)
+        entries = [(_bare(word), rest, is_tabbed) for word, rest, is_tabbed in parts if rest]
+        lexicon.annotations = annotations.find_annotations(entries, listings)
+        return lexicon
+
+    lexicon = reader(False)
+    first_cells = (annotations.ANNOTATED_WORD.fullmatch(row[0]) for row in rows if any(row[1:]))
+    words = {found[1] for found in first_cells if found}
+    if len(words) >= max(
+        annotations.MIN_WORDS, len({row[0].partition(" ")[0] for row in rows}) / 2
+    ):
+        other = reader(True)
+        parts = map(other.split, rows)
+        fields = [annotations.without_annotations(*x[:2], other.annotations)[1] for x in parts]
+        lexicon = other if 2 * sum(map(bool, fields)) > len(rows) else lexicon
+    entries = [entry for row in rows for entry in lexicon.entries(row) if any(entry[1:])]
+    lexicon.has_phones_in_cells = sounds.are_phones_in_cells([entry[1:] for entry in entries])
+    # A table with further columns keeps them all in place, so that they can be named by number.
+    is_wide = 2 * sum(any(entry[2:]) for entry in entries) > len(entries)
+    return Lexicon() if is_wide and not lexicon.has_phones_in_cells else lexicon.anew()
+
+
+def _are_headwords(words: Sequence[str], answers: Sequence[str], is_tabbed: bool) -> bool:
+    """Whether the first fields are a lexicon's words, and not labels or the start of a text."""
+    if 4 * len(set(words)) < len(words):
+        return False
+    phones = {phone for text in answers for phone in text.split()}
+    # Sentences begin with words like their others, and `a;b c` has another delimiter.
+    is_word = re.compile(r"[^,;|]{2,}").fullmatch
+    return is_tabbed or share(lambda word: is_word(word) and word not in phones, words) > 0.6
+
+
+def _rows_with_separators(lines: Iterable[str]) -> Rows:
+    """Joined answers may be too rare to show in the sample, so the whole file is searched."""
+    marked = itertools.islice(filter(re.compile("[,;|]").search, lines), SAMPLE_LINES)
+    return [[*map(str.strip, line.split("\t"))] for line in marked]
+
+
+def _bare(word: str) -> str:
+    return numbered[1] if (numbered := NUMBERED_VARIANT.fullmatch(word)) else word
+
+
+def _has_variants(lines: Iterable[str]) -> bool:
     """Whether most words like `read(2)` also stand bare, and their answers lack the number."""
+
+    def parted(line: str) -> tuple[str, str, str]:
+        return line.partition("\t" if "\t" in line else " ")
+
     numbered, kept = [], 0
-    for line in lines:
-        if ")\t" in line and (parts := NUMBERED.fullmatch(line.partition("\t")[0])):
+    for word, _, answer in (parted(line) for line in lines if ")" in line):
+        if parts := NUMBERED_VARIANT.fullmatch(word):
             numbered.append(parts[1])
-            kept += parts[2] in line.partition("\t")[2]
+            kept += parts[2] in answer
     if 2 * kept >= len(numbered):
         return False
-    bare = set(numbered).intersection(line.partition("\t")[0] for line in lines)
+    bare = set(numbered).intersection(parted(line)[0] for line in lines)
     return share(bare.__contains__, numbered) > 0.5

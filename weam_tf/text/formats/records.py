@@ -13,6 +13,7 @@ from weam_tf.text.formats.columns import (
     Columns,
     collected,
     heading,
+    named_sides,
     one_line,
     say_what_was_read,
     shown,
@@ -65,7 +66,9 @@ def _named(columns: Columns, sample: Sequence[Fields]) -> Columns:
 def _found(sample: Sequence[Fields]) -> Columns:
     """The fields of a record have no order, so only their names can tell the sides."""
     keys = {heading(key): key for fields in sample for key in fields}
-    names = next((names for names in USUAL_NAMES if set(names) <= keys.keys()), USUAL_NAMES[0])
+    listed = list(keys)
+    known = [[listed[place] for place in sides]] if (sides := named_sides(listed)) else []
+    names = next((x for x in (*USUAL_NAMES, *known) if set(x) <= keys.keys()), USUAL_NAMES[0])
     source, target = (keys.pop(name, name) for name in names)
     tags = []
     for name, key in sorted(keys.items()):

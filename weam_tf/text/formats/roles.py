@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from weam_tf.text.formats import kinds
-from weam_tf.text.formats.columns import USUAL_NAMES, heading
+from weam_tf.text.formats.columns import USUAL_NAMES, heading, named_sides
 from weam_tf.text.formats.headers import NOTE_WORDS, Header
+from weam_tf.text.lexicon_notation import is_marked_as_tags
 
 
 def find_roles(
@@ -14,6 +15,18 @@ def find_roles(
 
     None if the table can be read in more than one way.
     """
+    roles = _roles_by_content(rows, header)
+    if roles and header:
+        places = roles[0]
+        names = [header.cells[place] if place < len(header.cells) else "" for place in places[:2]]
+        if named_sides(names) == (1, 0):
+            places[:2] = places[1], places[0]
+    return roles
+
+
+def _roles_by_content(
+    rows: Sequence[list[str]], header: Header | None
+) -> tuple[list[int], dict[int, str]] | None:
     columns = kinds.filled_columns(rows)
     names = dict(enumerate(map(heading, header.cells))) if header else {}
     filled = [place for place, cells in enumerate(columns) if cells]
@@ -26,6 +39,9 @@ def find_roles(
         return [0, 1], {}
     if filled[-1] - filled[0] == 1:
         return filled, {}
+    # `--format lexicon` marks its tags, since they may be numbers or the same in every row.
+    if filled == [0, 1, 2] and kinds.share(is_marked_as_tags, columns[1]) > 0.5 and not header:
+        return [0, 2, 1], {}
 
     rest = [place for place in range(filled[0], filled[-1] + 1) if place not in tags]
     further = rest[2:]

@@ -11,6 +11,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.text.formats.columns import one_line
 from weam_tf.text.formats.held_lines import HeldLines
+from weam_tf.text.formats.kinds import share
 from weam_tf.text.lines import is_blank
 
 # In the order of preference, with their names for --delimiter. Text seldom holds a tab.
@@ -23,7 +24,7 @@ def split_table(path: PathLike, lines: Iterable[str], delimiter: str) -> HeldLin
     """Sentences often begin with a quote, so quotes are text unless a spreadsheet wrote them."""
     held = HeldLines(lines)
     if held.hold('"') and _is_quoted(held, delimiter):
-        return HeldLines(_unquoted(path, held.released(), delimiter))
+        return HeldLines(unquoted(path, held.released(), delimiter))
     if delimiter == "\t":
         return held
     return HeldLines(line.replace("\t", " ").replace(delimiter, "\t") for line in held.released())
@@ -35,7 +36,7 @@ def _is_quoted(lines: HeldLines, delimiter: str) -> bool:
     cell = rf'(?:{QUOTED}|[^"\n{between}]*+)'
     # Only a title stands alone: a quote, a tab and a quote are two cells.
     well_formed = re.compile(rf'{cell}(?:{between}{cell})+|"[^"\n{between}]*"')
-    doubled = spans = unquoted_text = unquoted_comma = needless = False
+    doubled = spans = unquoted_text = unquoted_comma = quoted_comma = needless = False
     for record in _records(lines):
         outside = record
         if '"' in record:
@@ -46,13 +47,14 @@ def _is_quoted(lines: HeldLines, delimiter: str) -> bool:
                 doubled |= '"' in inside
                 spans |= "\n" in inside or delimiter in inside
                 needless |= "," not in inside
+                quoted_comma |= "," in inside.rstrip(",")  # `"word,"` is a word from a dialogue
         unquoted_comma |= "," in outside
         unquoted_text = unquoted_text or any(map(str.isalpha, outside))
     # Two stray quotes also seem to span cells, but then the lines are even without them.
     if spans:
         return len({line.count(delimiter) for line in lines if not is_blank(line)}) > 1
     # Some programs quote all text, and Excel quotes the cells that hold a comma.
-    return doubled or not unquoted_text or not (needless or unquoted_comma)
+    return doubled or not unquoted_text or (quoted_comma and not (needless or unquoted_comma))
 
 
 def _records(lines: Iterable[str]) -> Iterator[str]:
@@ -73,13 +75,17 @@ def csv_table(path: PathLike, lines: Iterator[str], delimiter: str | None) -> tu
     head = list(itertools.islice(lines, HEAD_LINES))
     if head and (hint := re.fullmatch(r'"?sep=(.)"?', head[0])):  # Excel's own line
         head[0], delimiter = "", delimiter or hint[1]
+    filled = [line for line in head if not is_blank(line)]
+    if not delimiter and share(lambda line: "\t" in line.strip(), filled) == 1:
+        # Only the name says that this is CSV, so its quotes may well be text.
+        return split_table(path, itertools.chain(head, lines), "\t"), "\t"
     delimiter = delimiter or _delimiter(path, head)
-    return HeldLines(_unquoted(path, itertools.chain(head, lines), delimiter)), delimiter
+    return HeldLines(unquoted(path, itertools.chain(head, lines), delimiter)), delimiter
 
 
 def _delimiter(path: PathLike, lines: list[str]) -> str:
     """The one that cuts the lines into rows of one width."""
-    evenness = {delimiter: _evenness(lines, delimiter) for delimiter in DELIMITERS}
+    evenness = {delimiter: evenness_of(lines, delimiter) for delimiter in DELIMITERS}
     enough = max(0.5, max(evenness.values()) - 0.1)
     best, *others = [each for each in DELIMITERS if evenness[each] >= enough] or [","]
     bare = [re.sub(QUOTED, "", line) for line in lines if not is_blank(line)]
@@ -93,7 +99,7 @@ def _delimiter(path: PathLike, lines: list[str]) -> str:
     return best
 
 
-def _evenness(lines: list[str], delimiter: str) -> float:
+def evenness_of(lines: list[str], delimiter: str) -> float:
     """The share of rows that have the commonest width above one."""
     widths: collections.Counter[int] = collections.Counter()
     reader = _reader(lines, delimiter)
@@ -112,7 +118,7 @@ def _reader(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
 
 
-def _unquoted(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterator[str]:
+def unquoted(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterator[str]:
     reader, done = _reader(lines, delimiter), 0
     try:
         for cells in reader:

@@ -42,6 +42,7 @@ class Table:
     lines: HeldLines  # with tabs between the cells
     delimiter: str | None = None  # as the file had it, if it is text
     is_lexicon: bool = False
+    has_header: bool = False  # if the file says so; otherwise a header is looked for
 
     def shown(self, cells: list[str]) -> str:
         split = f" when split at {self.delimiter!r}" if self.delimiter else ""
@@ -72,10 +73,17 @@ def table_pairs(table: Table, columns: Columns | None) -> Pairs:
         remarks.append(f"{lines} the {'header' if header else 'title'}.")
 
     beyond_two = columns is not None and not set(columns.all) <= {1, 2}
-    if lexicon := find_lexicon(sample, table.lines, table.is_lexicon, bool(header) or beyond_two):
+    keep_columns = bool(header) or beyond_two
+    if not header and _is_aligned_with_tabs(sample, keep_columns):
+        sample = list(map(_without_gaps, sample))
+        rows = ((number, _without_gaps(cells)) for number, cells in rows)
+    if lexicon := find_lexicon(sample, table.lines, table.is_lexicon, keep_columns):
         sample = [entry for cells in sample for entry in lexicon.entries(cells)]
         lexicon = lexicon.anew()
         rows = ((number, entry) for number, cells in rows for entry in lexicon.entries(cells))
+    elif table.lines.hold("#"):
+        sample = [cells for cells in sample if not _is_comment(cells)]
+        rows = _without_comments(rows, remarks)
 
     reasons: dict[int, str] = {}
     if columns:
@@ -99,10 +107,44 @@ def table_pairs(table: Table, columns: Columns | None) -> Pairs:
     return pairs
 
 
+def _is_aligned_with_tabs(sample: Sequence[list[str]], keep_columns: bool) -> bool:
+    """Whether runs of tabs line the columns up, so that an empty cell is not a missing one."""
+    rows = [cells for cells in sample if cells[0] and any(cells[1:])]
+    gapped = [len(cells) for cells in rows if not cells[1]]
+    plain = [len(cells) for cells in rows if cells[1]]
+    # A missing cell leaves its row as wide as the others, but an extra tab makes it wider.
+    if gapped and plain and min(gapped) > max(plain):
+        return True
+    has_two_cells = all(len(_without_gaps(cells)) == 2 for cells in rows)
+    return has_two_cells and not keep_columns and 10 * len(gapped) > len(rows)
+
+
+def _without_gaps(cells: list[str]) -> list[str]:
+    return [cells[0], *filter(None, cells[1:])]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not any(cells[1:])
+
+
+def _without_comments(rows: Iterator[Row], remarks: list[str]) -> Iterator[Row]:
+    """Yield the other rows, and then add the number of comments to `remarks`."""
+    comments = 0
+    for row in rows:
+        if _is_comment(row[1]):
+            comments += 1
+        else:
+            yield row
+    if comments:
+        remarks.append(f"Comments are left out ({comments:,} lines).")
+
+
 def _header(
     table: Table, columns: Columns | None, top: list[Row], sample: list[list[str]]
 ) -> Header | None:
     if not columns or not columns.names:
+        if table.has_header and top:
+            return Header(*top[0])
         return unasked_header(top, sample)
     if header := header_with(columns.names, top):
         return header
@@ -157,7 +199,7 @@ def _picked(
             cells = cells + [""] * (needed - len(cells))
         if not tags:
             yield cells[source], cells[target]
-        elif text := tagged(cells[source], (cells[place] for place in tags)):
+        elif text := tagged(cells[source], (cells[place].removesuffix(";") for place in tags)):
             yield text, cells[target]
         else:
             raise InputError(
