@@ -84,4 +84,4 @@ def test_kaldi_gets_no_empty_answer_and_no_probability_of_zero(caplog):
 
     answered = [("a", found(("x", -40.0), ("", -1.0), ("y z", -2.0))), ("b", found(("", 0.0)))]
     lines = list(lexicon_lines(answered, weighted=True, tagged=False))
-    assert lines == ["a\t1.000000\ty z", "a\t0.000001\tx"] and "Line 2 has no answer" in caplog.text
+    assert lines == ["a\t1.000000\ty z", "a\t0.000001\tx"] and "no answer: 1" in caplog.text

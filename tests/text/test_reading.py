@@ -154,8 +154,8 @@ def test_old_mac_line_endings(tmp_path):
 
 def test_only_aligned_files_keep_their_tabs(tmp_path):
     path = write(tmp_path / "a", "go\tV;PST\n")
-    assert list(read_pairs(path, path)) == [("go\tV;PST", "go\tV;PST")]
-    assert read_pairs(path, path).columns is None
+    pairs = read_pairs(path, write(tmp_path / "b", "went\n"))
+    assert (list(pairs), pairs.columns) == ([("go\tV;PST", "went")], None)
     for path in (
         write_csv(tmp_path / "a.csv", [("a\tb", "c"), ("d", "e"), ("f", "g")]),
         write(tmp_path / "a.jsonl", json.dumps({"source": "a\tb", "target": "c"})),

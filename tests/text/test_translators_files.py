@@ -126,8 +126,8 @@ def test_the_sheet_with_the_pairs_is_read(tmp_path, caplog):
     assert "read the sheet 'pairs' and left out 'notes'" in caplog.text
     workbook(path, large=PAIRS * 3, named=[("one", "two"), ("a", "b")])
     assert list(read_pairs(path, columns="two,one")) == [("b", "a")]
-    with pytest.raises(InputError, match="only as one file of pairs"):
-        read_pairs(path, path)
+    with pytest.raises(InputError, match="a.xlsx is a file of pairs, but .*one text a line"):
+        read_pairs(path, write(tmp_path / "targets", "one\ntwo\n"))
 
 
 def test_cells_that_are_not_text(tmp_path):

@@ -15,7 +15,7 @@ from weam_tf.inference.loading import read_for_model
 def define_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="+", metavar="RUN", help="the baseline first")
     parser.add_argument(
-        "--test", required=True, nargs="+", metavar="FILE", help="two aligned, or one of pairs"
+        "--test", required=True, nargs="+", metavar="FILE", help="of pairs, or two aligned"
     )
     parser.add_argument("--out", default="report.html", metavar="FILE.html")
     parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")

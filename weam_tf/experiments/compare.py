@@ -77,8 +77,8 @@ def compare(
         raise InputError("A comparison needs --valid, so that all runs share it, and --out.")
     if not (methods and seeds) or len(set(methods)) < len(methods) or len(set(seeds)) < len(seeds):
         raise InputError("Give each method and each seed once.")
-    if jobs < 1 or len(test) > 2:
-        raise InputError("Give --jobs at least 1, and --test one or two files.")
+    if jobs < 1:
+        raise InputError("Give --jobs at least 1.")
     SearchOptions(beam_size=beam_size)
     # Seeds go outermost, so that an unfinished comparison has every method.
     runs = {(m, seed): _settings_of(settings, m, seed) for seed in seeds for m in methods}

@@ -42,11 +42,11 @@ CHOSEN = (
 
 @dataclasses.dataclass(frozen=True)
 class FileFlags(Options):
-    train: tuple[str, ...] = option((), "two aligned files, or one file of pairs")
+    train: tuple[str, ...] = option((), "files of pairs, or two aligned files")
     valid: tuple[str, ...] = option((), "the same; by default some training pairs are held out")
     out: str = option("", "the run's folder")
     columns: str | None = option(
-        None, "SOURCE,TARGET in one file, by number, name or language; 1+3,2 adds tags"
+        None, "SOURCE,TARGET in a file, by number, name or language; 1+3,2 adds tags"
     )
     delimiter: str | None = option(None, "between columns, if it is not the format's usual one")
     encoding: str = option("utf-8", "one for all text files, or one for each", listed=True)
@@ -61,9 +61,7 @@ class FileFlags(Options):
     def check_complete(self, trains: bool = True) -> None:
         _refuse(
             {
-                "Give --train one file of pairs, or two aligned files.": trains
-                and len(self.train) not in (1, 2),
-                "Give --valid one file of pairs, or two aligned files.": len(self.valid) > 2,
+                "Give --train files of pairs, or two aligned files.": trains and not self.train,
                 "Give --out, the run's folder.": not self.out,
             }
         )

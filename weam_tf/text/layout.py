@@ -1,11 +1,9 @@
-"""Reading a file of pairs as a model's training file was read."""
+"""Reading pairs for a model, as its training file was read or as the model wrote them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
-from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
-from weam_tf.text.lines import plain_name
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.tags import text_of
 
@@ -17,8 +15,12 @@ class Layout(NamedTuple):
     columns: str | None = None
     delimiter: str | None = None
 
-    def pairs_of(self, given: PathLike | Pairs, reads_tags: bool) -> Pairs:
-        return given if isinstance(given, Pairs) else self.read([given], reads_tags)
+    def pairs_of(
+        self, given: PathLike | Pairs, reads_tags: bool, vocabulary: Collection[str] = ()
+    ) -> Pairs:
+        if isinstance(given, Pairs):
+            return given
+        return self.read([given], reads_tags, vocabulary=vocabulary)
 
     def read(
         self,
@@ -27,19 +29,30 @@ class Layout(NamedTuple):
         columns: str | None = None,
         delimiter: str | None = None,
         encoding: str = "utf-8",
+        vocabulary: Collection[str] = (),
     ) -> Pairs:
-        from weam_tf.text.formats import READERS  # slow to import, and seldom needed
-        from weam_tf.text.reading import read_pairs
+        """Read the files as `read_pairs` does, with this layout unless `columns` are given.
 
-        if len(paths) > 2:
-            raise InputError("Give one file of pairs, or two aligned files, after the runs.")
-        told = columns is not None
-        if len(paths) == 1 and READERS.get(plain_name(paths[0]).suffix) == READERS.get(self.suffix):
-            columns, delimiter = columns or self.columns, delimiter or self.delimiter
-        pairs = read_pairs(*paths, columns=columns, delimiter=delimiter, encoding=encoding)
-        if told or reads_tags or "+" not in (pairs.columns or ""):
+        `vocabulary` holds the model's source tokens. They tell a lexicon that the model wrote from
+        a file with the training file's columns, where those have the target first.
+        """
+        # The readers are slow to import, and seldom needed.
+        from weam_tf.text.formats import have_one_format, read_file_of_pairs
+        from weam_tf.text.reading import read_files
+        from weam_tf.text.written_lexicons import own_columns
+
+        def read_file(path: PathLike, given: Any, separator: str | None, encoding: str) -> Pairs:
+            is_alike = have_one_format(path, f"train{self.suffix}")
+            usual = (self.columns, self.delimiter) if is_alike else (None, None)
+            if not given and not separator and (reads_tags or any(usual)):
+                own = own_columns(path, encoding, *usual, frozenset(vocabulary), reads_tags)
+                usual = (own, None) if own else usual
+            return read_file_of_pairs(path, given or usual[0], separator or usual[1], encoding)
+
+        pairs = read_files(paths, columns, delimiter, encoding, read_file)
+        if columns is not None or reads_tags or "+" not in (pairs.columns or ""):
             return pairs
         # The model was trained without that column.
         plain = Pairs(map(text_of, pairs.sources), pairs.targets)
-        plain.columns = pairs.columns
+        plain.columns, plain.weights = pairs.columns, pairs.weights
         return plain

@@ -71,7 +71,7 @@ def read_lines(
     path: PathLike, encoding: str = "utf-8", longest: int = MAX_LINE_CHARACTERS
 ) -> Iterator[str]:
     if plain_name(path).suffix in (".xlsx", ".xlsm"):
-        raise InputError(f"{path} is a spreadsheet, which is read only as one file of pairs.")
+        raise InputError(f"{path} is a spreadsheet, which is read only as a file of pairs.")
     with opened(path) as stream:
         yield from iter_lines(stream, str(path), encoding, longest)
 
