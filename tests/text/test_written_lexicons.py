@@ -138,7 +138,8 @@ def test_what_is_left_out_is_counted_in_one_warning(caplog):
 def test_a_corrected_lexicon_is_read(tmp_path, layout, weighted):
     sources = ["give up\tV;PST", "go\tV;PST", "cat\tN", "dog\tN", "ox\tN;PL"]
     text = written([(x, found(("wrong", -1.0))) for x in sources], weighted, True)
-    text = text.replace("1.000000", "1", 2).replace("wrong", "gave up ", 1).replace("wrong", "", 1)
+    text = text.replace("1.000000", "1", 2).replace("1.000000", "1.00E+00", 1)
+    text = text.replace("1.000000", "", 1).replace("wrong", "gave up ", 1).replace("wrong", "", 1)
     text += "\nsheep\tN\t" + "0.5\t" * weighted + "sheep\n"
     path = write(tmp_path / "a.txt", "\ufeff" + text.replace("\n", "\r\n"))
     answers = ["gave up", "", "wrong", "wrong", "wrong", "sheep"]

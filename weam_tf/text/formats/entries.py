@@ -14,9 +14,10 @@ from weam_tf.text.formats.annotations import (
 )
 from weam_tf.text.formats.comments import MARKS, Comments
 from weam_tf.text.formats.joined_answers import answers_in
+from weam_tf.text.formats.kinds import MISSING_NUMBERS
 from weam_tf.text.lexicon_notation import NUMBERED_VARIANT, as_one_word, cells_of_word
 
-PROBABILITY_CELL = re.compile(r"1(?:[.,]0+)?|0?[.,]\d+|\d(?:[.,]\d+)?[eE]-\d+")
+PROBABILITY_CELL = re.compile(r"1(?:[.,]0+)?|0?[.,]\d+|\d(?:[.,]\d+)?[eE](?:-\d+|\+0+)")
 
 
 def _with_tags_in_word(cells: list[str]) -> list[str]:
@@ -59,6 +60,8 @@ class Lexicon:
             cells = _with_tags_in_word(cells)
             if cells[2:] == [""] and PROBABILITY_CELL.fullmatch(cells[1]):  # its answer was deleted
                 return cells[0], "", True
+            if len(cells) == 3 and cells[1].lower() in ("", *MISSING_NUMBERS):
+                return cells[0], cells[2], True
         if self.has_annotated_words and (parts := ANNOTATED_WORD.fullmatch(cells[0])):
             cells = [*parts.groups(), *cells[1:]]
         return cells[0], "\t".join(cells[1:]), True

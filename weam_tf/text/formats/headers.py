@@ -26,7 +26,6 @@ HEADING_WORDS = NOTE_WORDS.union(
     français anglais español inglés
     """.split()  # noqa: SIM905
 )
-MISSING_NUMBERS = ("na", "n/a", "nan", "null", "none")
 # With fewer rows, a column has no look to depart from.
 ENOUGH_ROWS, HARDLY_ANY = 20, 0.01
 
@@ -66,8 +65,8 @@ def unasked_header(top: Sequence[Row], sample: Sequence[list[str]]) -> Header | 
         if is_first or number - 1 not in numbers:  # A blank line sets a table off from its title.
             others = [row for row in sample if row != cells]
             signs = [_reads_as_names] + [_breaks_a_column, _is_unlike_a_side] * is_first
-            # A file of one row is a pair, whatever its words are.
-            if others and any(sign(cells, others) for sign in signs):
+            # A file of one row is a pair, unless its words name the two sides.
+            if (others or named_sides(cells)) and any(sign(cells, others) for sign in signs):
                 return Header(number, cells)
     return None
 
@@ -112,7 +111,7 @@ def _breaks_a_column(cells: list[str], others: Sequence[list[str]]) -> bool:
     if sum(map(bool, columns)) < 3 or any(columns[len(cells) :]):
         return False
     for place, (cell, column) in enumerate(zip(cells, columns, strict=False)):
-        is_word = re.fullmatch(r"[^\d;]+", cell) and cell.lower() not in MISSING_NUMBERS
+        is_word = re.fullmatch(r"[^\d;]+", cell) and cell.lower() not in kinds.MISSING_NUMBERS
         # pandas leaves the heading of its index empty.
         if (is_word or (place == 0 and not cell)) and len(column) == len(others):
             if kinds.are_numbers(column) and all(re.search(r"\d", each) for each in column):

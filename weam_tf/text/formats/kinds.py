@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 NEARLY_ALL, MAX_TAG_SYMBOLS, MAX_LABELS = 0.9, 400, 200
 # With dates and times, which are no more a side of a pair than a count is.
 NUMBER = re.compile(r"[-+]?\.?\d[\d.,:/ TZ+-]*([eE][-+]?\d+)?%?")
+MISSING_NUMBERS = ("na", "n/a", "nan", "null", "none")
 CREDIT = re.compile(r"\bCC[- ]?(BY|0)|\bAttribution\b|^https?://|©")
 LANGUAGES = frozenset(
     """ar bg bn ca cs cy da de el en es et eu fa fi fr ga gl he hi hr hu hy id is it ja ka kk ko lt
