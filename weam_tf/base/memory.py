@@ -11,6 +11,7 @@ from weam_tf.base.limits import memory_bytes
 
 MEGABYTE = 2**20
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
+M_ARENA_MAX = -8
 
 
 def check_fits(weights: int, copies: int, purpose: str) -> None:
@@ -44,6 +45,15 @@ def keep_freed_memory() -> None:
         libc.mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)
         libc.mallopt(M_TOP_PAD, 64 * MEGABYTE)
         libc.mallopt(M_TRIM_THRESHOLD, 256 * MEGABYTE)
+
+
+def share_one_heap() -> None:
+    """Have all threads allocate from one glibc heap, for the rest of the process.
+
+    A server's short-lived threads would otherwise grow many heaps, each to its largest batch.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def hand_back_freed_memory() -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.memory import share_one_heap
 from weam_tf.cli.inference_commands import (
     define_lexicon,
     define_runs,
@@ -36,6 +37,7 @@ def run_serve(arguments: argparse.Namespace) -> None:
     if not 0 <= arguments.port < 2**16:
         raise InputError("--port must be from 0 to 65535.")
     options = search_options(arguments)
+    share_one_heap()
     with bound(arguments.host, arguments.port) as listener:  # before the slow loading
         serve(_served(arguments, options), arguments.name, listener)
 

@@ -59,7 +59,7 @@ async def json_response(value: Any) -> Response:
 
 
 def _json_pieces(value: Any, depth: int) -> Iterator[str]:
-    if depth and isinstance(value, dict):
+    if depth > 1 and isinstance(value, dict):  # a deeper one is a single text's outputs
         yield "{"
         for place, (key, member) in enumerate(value.items()):
             yield f"{',' if place else ''}{_encode(key)}:"
