@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.helpers import number_pairs
 from weam_tf.runs.choosing.measured import Measured
 
 
@@ -27,3 +28,8 @@ def test_sentences_keep_their_wider_limit():
     sentences = [" ".join(rng.choices(vocabulary, k=9)) for _ in range(600)]
     measured = Measured(list(zip(sentences[::2], sentences[1::2], strict=True)), 300)
     assert measured.length_limit(("word", "word"), tags=0) == 200
+
+
+def test_sentences_of_few_distinct_words_are_not_taken_for_words():
+    pairs = list(dict.fromkeys(number_pairs(300)))
+    assert Measured(pairs, len(pairs)).length_limit(("word", "word"), tags=0) == 200

@@ -69,7 +69,7 @@ class Measured:
         """Return the most tokens that a text may have, with room beyond the training texts."""
         longest = max(map(Side.longest_usual, self.sides, kinds)) + tags
         limit = min(max(100 * math.ceil(2 * longest / 100), LEAST_LIMIT), CEILING)
-        if not self.is_spelling():
+        if not (self.is_spelling() and self._has_letters(kinds)):
             return limit
         return min(max(10 * math.ceil(WORD_LIMIT_RATIO * longest / 10), MIN_WORD_LIMIT), limit)
 
@@ -123,12 +123,15 @@ class Measured:
         alphabets = [(x.by_word if kind == "word" else x.by_letter).kinds for x, kind in sides]
         return "sentencepiece" not in self.natural and max(lengths) <= 30 and min(alphabets) <= 300
 
-    def _is_in_order(self, kinds: Kinds) -> bool:
-        of_letters = any(
+    def _has_letters(self, kinds: Kinds) -> bool:
+        """Return whether the tokens of either side are letters, or short symbols such as phones."""
+        return any(
             kind in SPELLED or side.characters <= SYMBOL * side.words
             for side, kind in zip(self.sides, kinds, strict=True)
         )
-        if not of_letters or not {"word", *SPELLED}.issuperset(kinds):
+
+    def _is_in_order(self, kinds: Kinds) -> bool:
+        if not self._has_letters(kinds) or not {"word", *SPELLED}.issuperset(kinds):
             return False
         sides = zip(zip(*self._pairs, strict=True), kinds, strict=True)
         tokens = [
