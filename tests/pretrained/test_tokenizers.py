@@ -7,6 +7,7 @@ import pytest
 import tensorflow as tf
 
 from tests.pretrained.checkpoints import NAMES, TINY, TOKENISED
+from tests.pretrained.test_sources import edit_config
 from weam_tf import InputError
 from weam_tf.base.ids import END, UNKNOWN
 from weam_tf.data import NumberedTokenizer
@@ -80,6 +81,12 @@ def test_the_older_files_of_a_bart_give_the_same_tokenizer(tmp_path):
     lines = ["#version: 0.2", *map(" ".join, model["merges"])]
     (folder / "merges.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
     assert tokenizer(folder).encode(TEXTS).to_list() == tokenizer("bart").encode(TEXTS).to_list()
+
+
+def test_a_control_token_that_has_no_embedding_is_left_out(tmp_path):
+    folder, whole = shutil.copytree(TINY / "bart", tmp_path / "bart"), tokenizer("bart")
+    edit_config(vocab_size=whole.vocabulary_size - 1)(folder)
+    assert [*tokenizer(folder).vocabulary, "<mask>"] == whole.vocabulary
 
 
 @keras.saving.register_keras_serializable(package="tests")

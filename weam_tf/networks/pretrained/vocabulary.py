@@ -65,25 +65,30 @@ def _scheme(files: Files, config: Mapping[str, Any]) -> Unigram | BytePairs:
         if "merges" not in model:
             return _unigram(model, added, whole["normalizer"])
         ids = {**model["vocab"], **{token["content"]: token["id"] for token in added}}
-        return _byte_pairs(ids, model["merges"], [x["content"] for x in added if x["special"]])
+        controls = [token["content"] for token in added if token["special"]]
+        return _byte_pairs(ids, model["merges"], controls, config["vocab_size"])
     if path := files.find("spiece.model"):
         return Unigram.of_bytes(path.read_bytes())
     if (ids := files.json("vocab.json") or {}) and (path := files.find("merges.txt")):
         lines = path.read_text(encoding="utf-8").splitlines()
         merges = [line for line in lines if line and not line.startswith("#version")]
-        return _byte_pairs(ids, merges, [token for token in BART_CONTROLS if token in ids])
+        controls = [token for token in BART_CONTROLS if token in ids]
+        return _byte_pairs(ids, merges, controls, config["vocab_size"])
     named = {**config, **(files.json("tokenizer_config.json") or {})}
     if named.get("tokenizer_class") == "ByT5Tokenizer":
         return BytePairs([PADDING, END, UNKNOWN_WORD, *byte_letters()], [], [0, 1, 2])
     raise files.lacks("tokenizer.json", "Save its tokenizer beside its weights.")
 
 
-def _byte_pairs(ids: Mapping[str, int], merges: list[Any], controls: list[str]) -> BytePairs:
-    by_id = {id: token for token, id in ids.items()}
+def _byte_pairs(
+    ids: Mapping[str, int], merges: list[Any], controls: list[str], rows: int
+) -> BytePairs:
+    """`rows` counts the embeddings. The BARTs for CNN and XSum have none for `<mask>`."""
+    by_id = {id: token for token, id in ids.items() if id < rows or token not in controls}
     return BytePairs(
         [by_id[id] for id in range(len(by_id))],
         [merge if isinstance(merge, str) else " ".join(merge) for merge in merges],
-        [ids[token] for token in controls],
+        [ids[token] for token in controls if ids[token] < rows],
     )
 
 
