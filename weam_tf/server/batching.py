@@ -7,6 +7,8 @@ batches of its requests' rows in turn.
 import asyncio
 import collections
 import contextvars
+import os
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -22,8 +24,10 @@ MOST_WAITING = 4096
 # A request of up to this cost, such as a few words, is served before all others.
 SHORT_REQUEST_COST = 64
 # Other work waits for short requests at most this many times as long as it has just run, so it
-# keeps a tenth of its speed however many of them arrive.
-MAX_PAUSE_RATIO = 9
+# keeps a twentieth of its speed however many of them arrive.
+MAX_PAUSE_RATIO = 19
+# Added to the niceness of the other queues' threads, so that short requests get a core at once.
+BACKGROUND_NICENESS = 10
 
 
 class Batcher:
@@ -87,7 +91,7 @@ class _Queue:
         self.idle.set()
         self._preferred = preferred
         self._jobs: dict[_Job, None] = {}  # an ordered set, of those with rows that wait
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(1, initializer=_lower_priority if preferred else None)
         self._worker: asyncio.Task[None] | None = None
 
     def add(self, job: _Job) -> None:
@@ -157,3 +161,8 @@ class _Queue:
             shares.append({name: x[start : start + len(rows)] for name, x in outputs.items()})
             start += len(rows)
         return shares
+
+
+def _lower_priority() -> None:
+    if sys.platform == "linux":  # elsewhere, niceness belongs to the whole process
+        os.nice(BACKGROUND_NICENESS)
