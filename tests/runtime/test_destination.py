@@ -13,8 +13,6 @@ import weam_tf
 from tests.helpers import EXPORT, run, tiny_translator
 from weam_tf.export.staging import replace_files, staging_in
 
-FORMATS = ["onnx"]
-
 
 def mode_of(path):
     return stat.S_IMODE(path.stat().st_mode)
@@ -95,7 +93,7 @@ main(sys.argv[1:])
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ["onnx", "savedmodel"])
 def test_sigterm_during_an_export_leaves_the_folder_as_it_was(format, saved, tmp_path):
     (lexicon := tmp_path / "words.tsv").write_text("eins\tuno\n")
     (folder := tmp_path / "shipped").mkdir()

@@ -35,7 +35,7 @@ def test_a_served_saved_model_needs_its_files_no_more(exports, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("copied", ["variables/*", "variables/*.data-*", "*.pb"])
+@pytest.mark.parametrize("copied", ["variables/*", "variables/*.data-*", "*.pb", "saved_*"])
 def test_a_saved_model_that_is_being_copied_over_is_damaged(copied, exports, tmp_path):
     folder = shutil.copytree(exports[0], tmp_path / "1")
     for file in exports[1].glob(copied):

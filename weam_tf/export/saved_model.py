@@ -1,7 +1,6 @@
 """A SavedModel for stock TF Serving. docs/shipping.md lists its signatures."""
 
 import dataclasses
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,9 @@ from weam_tf.answering.lexicon import Lexicon
 from weam_tf.answering.normalizer import Normalizer
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import FIRST_WORD, PAD, UNKNOWN
+from weam_tf.export.saved_model_check import record_fingerprints
 from weam_tf.export.serving_warm_up import write_warm_up
+from weam_tf.export.staging import staging_in
 from weam_tf.graphs.answers import AnswerGraphs
 from weam_tf.graphs.lexicon_table import LexiconTable
 from weam_tf.graphs.normalizer import NormalizerTables
@@ -41,22 +42,18 @@ def write(
         raise InputError(f"{directory} is an ONNX export. Add --format onnx, or choose another.")
 
     # A server polls the folder for numbers, so a version appears whole, by renaming.
-    is_new = not directory.exists()
-    directory.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=directory) as scratch:
-            partial = Path(scratch, "model")
+        with staging_in(directory) as scratch:
+            partial = scratch / "model"
             save_options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
             tf.saved_model.save(root, str(partial), signatures, save_options)
             write_warm_up(partial, _examples(graphs))
+            record_fingerprints(partial)
             versions = [int(path.name) for path in directory.iterdir() if path.name.isdecimal()]
             return partial.rename(directory / str(max(versions, default=0) + 1))
     except tf.errors.OpError as error:
         reason = error.message.rpartition("; ")[2].partition(" [")[0].strip()
         raise OSError(f"Cannot write the export in {directory}: {reason}.") from error
-    finally:
-        if is_new and not any(directory.iterdir()):
-            directory.rmdir()
 
 
 def _examples(graphs: Graphs) -> dict[str, Tensors]:
