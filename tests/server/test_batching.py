@@ -1,6 +1,7 @@
 """Requests share batches, a large one holds up no small one, and abandoned work stops."""
 
 import asyncio
+import contextvars
 import itertools
 import threading
 
@@ -143,3 +144,14 @@ def test_an_exports_search_stops_in_mid_batch_when_its_client_leaves():
 
     asyncio.run(client())
     assert len(steps) <= 2  # the first step of each direction, of more than 12
+
+
+def test_any_models_search_calls_the_hook_before_each_batch(trained):
+    calls = []
+
+    def search():
+        step_hook.set(lambda: calls.append(None))
+        trained.generate(["eins", "zwei", "drei"], batch_size=1)
+
+    contextvars.Context().run(search)
+    assert len(calls) == 3

@@ -1,12 +1,14 @@
 """Running a batched function over a stream of any length, in order and in bounded memory."""
 
 import copy
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from weam_tf.base.errors import InputError
+from weam_tf.base.step_hook import step_hook
 from weam_tf.text.lines import is_blank
 
 WINDOW_BATCHES = 32
@@ -57,10 +59,12 @@ def map_rows(
 
 def _results(function: Batched, window: dict[int, Row], batch_size: int) -> dict[int, Any]:
     def run(batch: list[int]) -> list[Any]:
+        step_hook.get()()
         return function(batch, *zip(*map(window.get, batch), strict=True))
 
     batches = list(_batches(window, batch_size))
-    with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
+    hand_on_hook = functools.partial(step_hook.set, step_hook.get())
+    with ThreadPoolExecutor(BATCHES_AT_ONCE, initializer=hand_on_hook) as pool:
         done = itertools.chain.from_iterable((pool.map if batches[1:] else map)(run, batches))
         return dict(zip(itertools.chain(*batches), done, strict=True))
 

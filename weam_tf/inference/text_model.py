@@ -1,5 +1,6 @@
 import dataclasses
 import logging
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,8 @@ MOST_GRAPHS = 16
 FAST = "mixed_bfloat16"
 
 log = logging.getLogger(__name__)
+# A server calls one model from several threads, and a graph that got lost would be traced again.
+_functions_lock = threading.RLock()
 
 
 class TextModel(Answerer):
@@ -207,8 +210,9 @@ class TextModel(Answerer):
     ) -> Callable[..., Any]:
         """`graph`, which is traced once for all shapes, on a batch's numbers and columns."""
         key = (key, len(columns), self.max_source_length, self.length_prior)
-        function = self._functions.pop(key, None) or self._traced(graph, columns)
-        self._functions = dict([*self._functions.items(), (key, function)][-MOST_GRAPHS:])
+        with _functions_lock:
+            function = self._functions.pop(key, None) or self._traced(graph, columns)
+            self._functions = dict([*self._functions.items(), (key, function)][-MOST_GRAPHS:])
         temperature, deviation = tf.constant(float(self.temperature)), tf.constant(float(noise))
 
         def run(numbers: Sequence[int], *inputs: Any) -> Any:
