@@ -52,7 +52,7 @@ class Answerer(abc.ABC):
 
     def lexicon_of(self, listed: PathLike | Pairs) -> Lexicon:
         """Build a lexicon for this model from pairs, or from a file of pairs."""
-        pairs = self.layout.pairs_of(listed, self.source.tagged)
+        pairs = self.layout.pairs_of(listed, self.source.tagged, self.source.vocabulary)
         return Lexicon.of(pairs, self.source, self.normalizer)
 
     def generate(self, texts: Iterable[str], **options: Any) -> list[str]:

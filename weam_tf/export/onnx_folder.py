@@ -86,6 +86,7 @@ def _earlier_export_in(directory: Path) -> list[str]:
 
 def _search(graphs: Graphs, options: SearchOptions) -> dict[str, Any]:
     network, bounds, usual = graphs.model.network, graphs.bounds(), vars(SearchOptions())
+    usual["length_rule"] = None  # always stored, since its default depends on the model
     chosen = {name: x for name, x in vars(options).items() if x != usual[name]}
     return {
         "origin": network.origin and dict(network.origin),

@@ -8,7 +8,13 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.base.lazy import needing_full_install
 from weam_tf.runtime.folder import Folder, is_export
-from weam_tf.storage.model_file import check_exists, description_of, layout_of, model_files
+from weam_tf.storage.model_file import (
+    check_exists,
+    description_of,
+    existing_files,
+    layout_of,
+    model_files,
+)
 from weam_tf.text.pairs import Pairs
 
 
@@ -36,9 +42,14 @@ def read_for_model(model: str, paths: Sequence[str], *layout: Any) -> Pairs:
     """Pairs for a model that is not yet loaded. `layout` is columns, delimiter and encoding."""
     if is_export(path := Path(model)):
         folder = Folder(path)
-        return folder.layout.read(paths, folder.read("source.json")["tagged"], *layout)
-    tagged = description_of(model_files(path)[0])["source"].get("tagged", False)
-    return layout_of(path).read(paths, tagged, *layout)
+        stored, source = folder.layout, folder.read("source.json")
+        vocabulary = source["vocabulary"]
+    else:
+        source = description_of(existing_files(path)[0])["source"]
+        stored, vocabulary = layout_of(path), source["config"].get("words", ())
+    columns, delimiter, encoding = layout
+    tagged = source.get("tagged", False)
+    return stored.read(paths, tagged, columns, delimiter, encoding, vocabulary)
 
 
 def _export(paths: list[Path], fast: bool) -> Any:

@@ -65,7 +65,9 @@ def layout_of(path: Path) -> Layout:
         return Layout()
     settings = record_of(run)["settings"]
     single = [files[0] for name in ("train", "valid") if len(files := settings[name]) == 1]
-    suffix = plain_name(single[0]).suffix if single else Layout().suffix
+    # Beside two aligned files, the columns describe the other split's one file.
+    described = settings["train"] if len(settings["train"]) > 2 else single or settings["train"]
+    suffix = plain_name(described[0]).suffix if described else Layout().suffix
     return Layout(suffix, settings.get("columns"), settings.get("delimiter"))
 
 
