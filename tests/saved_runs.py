@@ -21,7 +21,7 @@ import numpy as np
 import weam_tf
 from weam_tf import layers
 from weam_tf.callbacks import Checkpoint, CSVLog, Validation, WarmUp
-from weam_tf.runs.implied import checked
+from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.run import train
 
 TEXTS = ["eins zwei", "vier fünf"]

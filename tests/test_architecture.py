@@ -49,9 +49,9 @@ def test_every_way_of_importing_is_seen():
         from weam_tf import load, runs
         def later():
             from weam_tf.models.method import Method
-            resolve_name("weam_tf.export.saved_model:write")
+            resolve_name("weam_tf.inference.export.saved_model:write")
     """
-    assert parts_used(source) == {"cli", "__init__", "runs", "models", "export"}
+    assert parts_used(source) == {"cli", "__init__", "runs", "models", "inference"}
 
 
 def test_each_folder_imports_only_from_the_rows_below_it():
@@ -62,11 +62,19 @@ def test_each_folder_imports_only_from_the_rows_below_it():
         assert above <= {own}, path
 
 
+def promises_no_tensorflow(path):
+    docstring = " ".join((ast.get_docstring(ast.parse(path.read_text())) or "").split())
+    return re.search("(without|needs no) TensorFlow", docstring)
+
+
 def test_nothing_under_the_line_imports_tensorflow_or_keras():
     paths = [path for path in FILES if any(part_of(path) in row for row in BELOW)]
     for path in paths:
         assert not [x for x in names_used(path.read_text()) if re.match("tensorflow|keras", x)]
-    # Nor does anything that they import.
+    # Nor does anything that they import, or any module whose docstring makes the same promise.
+    promising = [path for path in FILES if promises_no_tensorflow(path) and path not in paths]
+    assert len(promising) > 15
+    paths += promising
     modules = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
     script = f"import sys, {', '.join(modules)}; print(*sys.modules)"
     loaded = run([sys.executable, "-c", script]).stdout.split()

@@ -17,7 +17,7 @@ from weam_tf.networks.lstm import network
 from weam_tf.networks.lstm.block import Block
 from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
 from weam_tf.runs import settings as run_settings
-from weam_tf.runs.implied import checked
+from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.run import train
 from weam_tf.settings.options import option
 from weam_tf.settings.retired import RETIRED, without_retired

@@ -34,7 +34,7 @@ def output_of(program, **variables):
     [
         LOAD,
         f"from weam_tf.cli.main import main; main(['serve', {str(EXPORT)!r}, '--port', '0'])",
-        pytest.param("import weam_tf.export.onnx_folder", marks=pytest.mark.slow),
+        pytest.param("import weam_tf.inference.export.onnx_folder", marks=pytest.mark.slow),
     ],
     ids=["load", "serve", "export"],
 )

@@ -8,7 +8,7 @@ from tests.pretrained.checkpoints import TINY
 from tests.runs.test_choosing import made_up, sounds, spelled
 from weam_tf.cli.main import main
 from weam_tf.runs.choosing.choose import choose
-from weam_tf.runs.implied import checked
+from weam_tf.runs.choosing.implied import checked
 
 
 @pytest.fixture

@@ -14,8 +14,8 @@ from tests.helpers import graph, number_pairs, run, tiny_batch, tiny_model, tiny
 from weam_tf import InputError
 from weam_tf.answering import answerer
 from weam_tf.decoding import budget
-from weam_tf.graphs.budget import by_length
 from weam_tf.inference import text_model
+from weam_tf.inference.graphs.budget import by_length
 from weam_tf.models.precision import suited_precision
 
 

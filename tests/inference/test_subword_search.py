@@ -6,7 +6,7 @@ import tensorflow as tf
 import weam_tf
 from tests.helpers import tiny_model
 from weam_tf.data import SentencePieceTokenizer, TextTokenizer, WordPieceTokenizer, WordTokenizer
-from weam_tf.graphs.whole_words import to_copy
+from weam_tf.inference.graphs.whole_words import to_copy
 
 
 def wordpiece():

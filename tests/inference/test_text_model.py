@@ -11,7 +11,7 @@ import weam_tf
 from tests.helpers import EXPORT, number_pairs, run, tiny_translator
 from weam_tf import InputError
 from weam_tf.data import Pairs
-from weam_tf.graphs.calibration import LOG_TEMPERATURES, losses_by_temperature
+from weam_tf.inference.graphs.calibration import LOG_TEMPERATURES, losses_by_temperature
 
 TEST = number_pairs(40, seed=1)
 

@@ -18,7 +18,7 @@ from weam_tf.data import Pairs
 from weam_tf.models.weight_names import values_of, weights_of
 from weam_tf.networks.families import FAMILIES
 from weam_tf.objectives.named_methods import METHODS
-from weam_tf.runs.implied import checked
+from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.settings import family_of
 
 NAMES = [*FAMILIES, "Stepping"]
@@ -36,7 +36,7 @@ def small(name, **more):
 
 @pytest.fixture(autouse=True)
 def _untimed(monkeypatch):
-    monkeypatch.setattr("weam_tf.runs.pace._time_steps", lambda *_: (1.0, 1.0))
+    monkeypatch.setattr("weam_tf.runs.fitting.pace._time_steps", lambda *_: (1.0, 1.0))
 
 
 def assert_learns(setup):

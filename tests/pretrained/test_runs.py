@@ -13,8 +13,8 @@ from tests.pretrained.checkpoints import TINY
 from weam_tf import InputError
 from weam_tf.data import Pairs
 from weam_tf.runs.choosing.choose import suited_settings
+from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.choosing.sample import Sample
-from weam_tf.runs.implied import checked
 from weam_tf.runs.summary import summary
 
 PAIRS, VALID = number_pairs(200), number_pairs(10, seed=1)
@@ -23,7 +23,7 @@ QUICK = {"xla": False, "buckets": 1}
 
 @pytest.fixture(autouse=True)
 def _untimed(monkeypatch):
-    monkeypatch.setattr("weam_tf.runs.pace._time_steps", lambda *_: (1.0, 1.0))
+    monkeypatch.setattr("weam_tf.runs.fitting.pace._time_steps", lambda *_: (1.0, 1.0))
 
 
 def test_it_learns_new_characters_and_then_needs_no_checkpoint(tmp_path):

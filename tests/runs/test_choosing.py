@@ -13,8 +13,8 @@ from weam_tf import InputError
 from weam_tf.data import Pairs, read_pairs
 from weam_tf.networks.families import FAMILIES
 from weam_tf.runs.choosing.choose import choose, suited_settings
+from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.choosing.sample import Sample
-from weam_tf.runs.implied import checked
 from weam_tf.runs.settings import CHOSEN, settings_from
 
 LATIN, GREEK = "abcdefghijklmnop", "αβγδεζηθικλμνξοπ"

@@ -6,8 +6,8 @@ import weam_tf
 from tests.helpers import number_pairs
 from weam_tf import InputError
 from weam_tf.data import Pairs
-from weam_tf.runs.distillation import spliced
-from weam_tf.runs.inputs import Inputs
+from weam_tf.runs.inputs.distillation import spliced
+from weam_tf.runs.inputs.run_inputs import Inputs
 
 WRONG = Pairs(["eins zwei", "zwei drei", "eins zwei", " "], ["no"] * 4)
 VALID = Pairs(["drei"], ["real"])

@@ -16,7 +16,7 @@ from weam_tf.networks.direction import is_backward
 from weam_tf.networks.lstm.network import LSTMNetwork
 from weam_tf.networks.lstm.two_way import TwoWayLSTM
 from weam_tf.networks.transducer.network import Transducer
-from weam_tf.runs.parent import Parent
+from weam_tf.runs.inputs.parent import Parent
 from weam_tf.runs.run_folder import TRAINING_DATA
 from weam_tf.runs.summary import summary
 
@@ -27,7 +27,7 @@ TINY["lstm_members"] = False
 
 def train(out, cores=2, **settings):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("weam_tf.runs.run_setup.cores", lambda: cores)
+        patch.setattr("weam_tf.runs.fitting.run_setup.cores", lambda: cores)
         return weam_tf.train(PAIRS, VALID, out=out, verbose=0, **{**TINY, **settings})
 
 

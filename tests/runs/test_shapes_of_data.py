@@ -13,7 +13,7 @@ from weam_tf.data.corpus import Corpus
 from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.runs.choosing.choose import choose
-from weam_tf.runs.vocabularies import tokenizers_for
+from weam_tf.runs.inputs.vocabularies import tokenizers_for
 
 LATIN, CYRILLIC = "abdegiklmnoprstu", "абдегиклмнопрсту"
 THAI = "กขคงจชดตนบปมยรลวสหอา"

@@ -8,9 +8,9 @@ from numpy.testing import assert_array_equal
 import weam_tf
 from tests.runs.test_choosing import sounds, spelled
 from weam_tf.runs.choosing.choose import choose, suited_settings
+from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.choosing.sample import Sample
-from weam_tf.runs.implied import checked
-from weam_tf.runs.pace import Pace
+from weam_tf.runs.fitting.pace import Pace
 
 WORDS = spelled(sounds, 800)
 LARGE = Sample(Sample.of(WORDS).pairs, distinct=100_000)
@@ -59,7 +59,7 @@ def test_minutes_shrink_the_network_only_on_a_cpu(monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize(("members", "optimizer"), [(1, "muon"), (2, "adam")])
 def test_long_minutes_train_with_a_lower_decay(members, optimizer, tmp_path, monkeypatch):
-    monkeypatch.setattr("weam_tf.runs.run_setup.cores", lambda: 2)
+    monkeypatch.setattr("weam_tf.runs.fitting.run_setup.cores", lambda: 2)
     monkeypatch.setattr("weam_tf.runs.choosing.weight_decay.FEW_STEPS", 1)
     monkeypatch.setattr("weam_tf.networks.transducer.family.MOST_EPOCHS", 5)
     monkeypatch.setattr(Pace, "steps_in", lambda *_: 20)

@@ -14,7 +14,7 @@ import weam_tf
 from tests.helpers import EXPORT, weam
 from tests.saved_export import sounds_of
 from tests.server.running import PREDICT, serving
-from weam_tf.export import serving as saved_model
+from weam_tf.inference.export import serving as saved_model
 from weam_tf.server import protocol, signatures
 
 

@@ -7,7 +7,7 @@ import pytest
 import weam_tf
 from tests.helpers import tiny_translator
 from weam_tf import InputError
-from weam_tf.export import serving
+from weam_tf.inference.export import serving
 from weam_tf.server import signatures
 
 TEXTS = {"text": ["eins zwei", "drei"]}

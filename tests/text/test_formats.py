@@ -13,7 +13,7 @@ from tests.text.test_reading import ROWS, write, write_csv
 from weam_tf import InputError
 from weam_tf.cli.main import main, parse
 from weam_tf.data import read_pairs
-from weam_tf.runs.inputs import Inputs
+from weam_tf.runs.inputs.run_inputs import Inputs
 from weam_tf.text.formats import is_file_of_pairs
 
 PLAIN = [("le pain", "the bread"), ("merci", "thanks"), ("à demain", "see you")]

@@ -10,7 +10,7 @@ from tests.text.test_reading import write
 from weam_tf import InputError
 from weam_tf.cli.main import parse
 from weam_tf.data import read_pairs
-from weam_tf.runs.inputs import Inputs
+from weam_tf.runs.inputs.run_inputs import Inputs
 
 FIRST, SECOND = PHONES[:12], PHONES[12:]
 HEADER = ("source", "target")

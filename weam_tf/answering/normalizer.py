@@ -1,7 +1,7 @@
 """Rewriting a word model's input in the characters that the model was trained on.
 
 A model that cannot copy would pronounce its unknown token as if it were a letter, so it is never
-given one. `graphs.normalizer` applies the tables and patterns of this file in a SavedModel.
+given one. `inference.graphs.normalizer` applies this file's tables and patterns in a SavedModel.
 """
 
 import re

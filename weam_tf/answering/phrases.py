@@ -1,6 +1,6 @@
 """Answering a word model's input word by word, and joining the answers of each line.
 
-`graphs.answers` does the same in a SavedModel.
+`inference.graphs.answers` does the same in a SavedModel.
 """
 
 import collections

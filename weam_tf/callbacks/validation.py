@@ -14,8 +14,8 @@ from weam_tf.data import Pairs
 from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import BY_ANSWER, LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.references import ReferenceSets, grouped_by_source
-from weam_tf.graphs.calibration import best_temperature
 from weam_tf.inference import TextModel
+from weam_tf.inference.graphs.calibration import best_temperature
 from weam_tf.models.devices import is_chief
 from weam_tf.models.weight_names import Snapshot, assign, snapshot_of, weights_of
 from weam_tf.storage.model_file import description_of

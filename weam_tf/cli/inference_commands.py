@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from weam_tf.answering.kaldi import lexicon_lines
+from weam_tf.answering.onnx.folder import Folder, is_export
+from weam_tf.answering.onnx.summary import export_summary
 from weam_tf.base.errors import InputError
 from weam_tf.cli.console import counting
 from weam_tf.inference.loading import load, read_for_model
-from weam_tf.runtime.folder import Folder, is_export
-from weam_tf.runtime.summary import export_summary
 from weam_tf.settings.export import ExportOptions
 from weam_tf.settings.flags import add_flags, given
 from weam_tf.settings.search import SearchOptions

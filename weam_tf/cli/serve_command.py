@@ -52,7 +52,7 @@ def _served(arguments: argparse.Namespace, options: dict[str, Any]) -> Any:
         raise InputError(
             "A SavedModel's search, lexicon and members are fixed. Give them to weam export."
         )
-    from weam_tf.export import serving
+    from weam_tf.inference.export import serving
 
     return serving.served_from(saved)
 

@@ -13,7 +13,7 @@ from weam_tf.networks.families import FAMILIES
 from weam_tf.networks.family import Family
 from weam_tf.objectives.named_methods import MethodFlags
 from weam_tf.objectives.options import LossOptions
-from weam_tf.runs.implied import checked
+from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.settings import (
     CHOSEN,
     LENGTHS,

@@ -25,8 +25,8 @@ from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.evaluation.references import ReferenceSets
 from weam_tf.objectives.named_methods import METHODS, MethodFlags, settings_of
-from weam_tf.runs.files import read_files
-from weam_tf.runs.implied import checked
+from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.inputs.files import read_files
 from weam_tf.runs.settings import FileFlags
 from weam_tf.settings.search import SearchOptions
 

@@ -11,9 +11,9 @@ from weam_tf.data import Pairs
 from weam_tf.data.batching import BatchPlan
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.spare_ids import ids_for_copying, spelt
-from weam_tf.graphs.text_graphs import Graphs
 from weam_tf.inference import TextModel
-from weam_tf.layers import MarginRelaxedSoftmax
+from weam_tf.inference.graphs.text_graphs import Graphs
+from weam_tf.portable.margin_relaxed_softmax import MarginRelaxedSoftmax
 
 SIGMAS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 MAX_DISTANCE = 10

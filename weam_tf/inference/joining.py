@@ -6,12 +6,12 @@ from pathlib import Path
 
 from weam_tf.base.errors import InputError
 from weam_tf.data.tokenizers import tokenizer_kinds
-from weam_tf.graphs.text_graphs import Graphs
+from weam_tf.inference import archive
+from weam_tf.inference.graphs.text_graphs import Graphs
 from weam_tf.models import NetworkModel
 from weam_tf.networks.direction import is_backward
 from weam_tf.networks.ensemble import Ensemble, Pool
 from weam_tf.networks.network import Network
-from weam_tf.storage import archive
 
 
 def read_together(paths: Sequence[Path]) -> Graphs:

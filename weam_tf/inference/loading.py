@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from weam_tf.answering.onnx.folder import Folder, is_export
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.base.lazy import needing_full_install
-from weam_tf.runtime.folder import Folder, is_export
 from weam_tf.storage.model_file import (
     check_exists,
     description_of,
@@ -53,7 +53,7 @@ def read_for_model(model: str, paths: Sequence[str], *layout: Any) -> Pairs:
 
 
 def _export(paths: list[Path], fast: bool) -> Any:
-    from weam_tf.runtime.exported_model import ExportedModel
+    from weam_tf.answering.onnx.exported_model import ExportedModel
 
     if paths[1:]:
         raise InputError("An export cannot join an ensemble. Export the runs together instead.")

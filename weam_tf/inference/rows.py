@@ -1,4 +1,4 @@
-"""The tensors of `graphs.text_graphs` as Python values."""
+"""The tensors of `inference.graphs.text_graphs` as Python values."""
 
 from collections.abc import Iterator
 from typing import Any

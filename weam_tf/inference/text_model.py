@@ -18,16 +18,16 @@ from weam_tf.data.corpus import Corpus, check_shared
 from weam_tf.decoding.budget import Sizes
 from weam_tf.decoding.length_prior import LengthPrior
 from weam_tf.decoding.records import Hypotheses
-from weam_tf.export import saved_model
-from weam_tf.graphs import calibration
-from weam_tf.graphs.text_graphs import Graphs
+from weam_tf.inference import archive
+from weam_tf.inference.export import saved_model
+from weam_tf.inference.graphs import calibration
+from weam_tf.inference.graphs.text_graphs import Graphs
 from weam_tf.inference.joining import read_together
 from weam_tf.inference.rows import hypotheses_of, rows_of, score_of
 from weam_tf.models import NetworkModel
 from weam_tf.models.precision import has_bfloat16
 from weam_tf.settings.export import ExportOptions
 from weam_tf.settings.search import SearchOptions
-from weam_tf.storage import archive
 
 TEXTS, IDS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None, None], tf.int32)
 MAX_CALIBRATION_PAIRS = 500
@@ -154,7 +154,7 @@ class TextModel(Answerer):
         graphs = dataclasses.replace(self._graphs(self.temperature), model=model)
         if format != "onnx":
             return saved_model.write(Path(directory), graphs, chosen, listed, self.normalizer, xla)
-        from weam_tf.export import onnx_folder  # slow to import
+        from weam_tf.inference.export import onnx_folder  # slow to import
 
         return onnx_folder.write(Path(directory), graphs, chosen, listed, self.layout, quantize)
 

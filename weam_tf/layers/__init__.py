@@ -1,6 +1,6 @@
 """Keras layers for models that learn from their own predictions. They know no text or files."""
 
-from weam_tf.layers.decoder import Decoder
+from weam_tf.models.decoder import Decoder
 from weam_tf.networks.lstm.attention_block import AttentionBlock
 from weam_tf.networks.lstm.decoder_step import DecoderStep
 from weam_tf.networks.lstm.encoder import Encoder

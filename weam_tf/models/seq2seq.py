@@ -3,7 +3,7 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
-from weam_tf.layers.decoder import Decoder
+from weam_tf.models.decoder import Decoder
 from weam_tf.models.method import Method, MethodLike, own_copy
 from weam_tf.models.network_model import NetworkModel
 from weam_tf.models.precision import suited_precision

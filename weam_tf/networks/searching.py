@@ -12,7 +12,7 @@ from weam_tf.networks.network import Nest, Network
 from weam_tf.ops import arrays
 from weam_tf.ops.plain_products import ShrinkingProducts
 from weam_tf.ops.products import Products, handled_by
-from weam_tf.search.slots import as_rows, as_slots, in_each_slot
+from weam_tf.ops.slots import as_rows, as_slots, in_each_slot
 from weam_tf.settings.search import SearchOptions
 
 # A sample may be this much longer than its target, so that it learns to end after an insertion.

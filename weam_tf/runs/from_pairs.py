@@ -13,9 +13,9 @@ from weam_tf.base.seeds import keeping_random_state
 from weam_tf.data import Pairs
 from weam_tf.inference import TextModel, load
 from weam_tf.runs import run
-from weam_tf.runs.implied import checked
-from weam_tf.runs.inputs import Inputs
-from weam_tf.runs.run_setup import Setup
+from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.fitting.run_setup import Setup
+from weam_tf.runs.inputs.run_inputs import Inputs
 
 
 def train(

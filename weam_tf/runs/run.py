@@ -19,18 +19,18 @@ from weam_tf.data import Pairs
 from weam_tf.inference import load
 from weam_tf.models.devices import default_strategy, is_chief
 from weam_tf.models.precision import suited_precision
-from weam_tf.runs.account import say_how_it_scored, say_what_was_understood
 from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.choose import choose
-from weam_tf.runs.inputs import Inputs
-from weam_tf.runs.members import fit_members
-from weam_tf.runs.pace import Pace, in_words
-from weam_tf.runs.parent import Parent
-from weam_tf.runs.run_data import RunData
+from weam_tf.runs.fitting.account import say_how_it_scored, say_what_was_understood
+from weam_tf.runs.fitting.members import fit_members
+from weam_tf.runs.fitting.pace import Pace, in_words
+from weam_tf.runs.fitting.run_setup import Setup
+from weam_tf.runs.fitting.untrained import save_untrained
+from weam_tf.runs.inputs.parent import Parent
+from weam_tf.runs.inputs.run_data import RunData
+from weam_tf.runs.inputs.run_inputs import Inputs
 from weam_tf.runs.run_folder import RunFolder
-from weam_tf.runs.run_setup import Setup
 from weam_tf.runs.settings import Settings
-from weam_tf.runs.untrained import save_untrained
 
 # However short its minutes, a run takes this many steps.
 LEAST_STEPS = 20

@@ -11,12 +11,12 @@ from typing import Any
 
 import h5py
 
+from weam_tf.answering.onnx.summary import described_origin
 from weam_tf.base.ids import UNKNOWN
 from weam_tf.networks.families import FAMILIES
 from weam_tf.networks.family import network_config
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import CHOSEN, FileFlags, Settings, settings_class
-from weam_tf.runtime.summary import described_origin
 from weam_tf.settings.flags import as_flags
 from weam_tf.storage.model_file import RUN_MODEL, description_of, members_so_far
 from weam_tf.storage.state_file import read_state

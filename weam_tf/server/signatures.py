@@ -1,4 +1,4 @@
-"""The signatures of `export.saved_model`, over anything that can search and score."""
+"""The signatures of `inference.export.saved_model`, over anything that can search and score."""
 
 import dataclasses
 import random
@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from weam_tf.answering.answerer import BATCH_SIZE, Answerer
+from weam_tf.answering.onnx.texts import padded
 from weam_tf.answering.results import ABOUT_THE_SOURCE, Hypothesis
 from weam_tf.base.ids import PAD, UNKNOWN
 from weam_tf.decoding.records import BANNED
-from weam_tf.runtime.texts import padded
 from weam_tf.server.costs import words_per_batch
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.tags import check_tags

@@ -7,9 +7,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from weam_tf.answering.onnx.folder import MANIFEST
 from weam_tf.base.errors import InputError
 from weam_tf.base.versions import check_not_newer
-from weam_tf.runtime.folder import MANIFEST
 from weam_tf.text.layout import Layout
 from weam_tf.text.lines import plain_name
 

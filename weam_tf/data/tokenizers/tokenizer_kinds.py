@@ -59,7 +59,7 @@ def _class_of(kind: str) -> Any:
 
 
 def for_runtime(tokenizer: Tokenizer) -> dict[str, Any]:
-    """What `runtime.subwords.tokenizer_of` makes its twin from."""
+    """What `text.plain_subwords.tokenizer_of` makes its twin from."""
     if type(tokenizer) not in _OURS.values():
         raise InputError(
             f"{type(tokenizer).__name__} is written in TensorFlow's operations, so only a "

@@ -15,12 +15,12 @@ from weam_tf.models.precision import suited_precision
 from weam_tf.networks.families import default_family
 from weam_tf.objectives.options import COSTS
 from weam_tf.runs.choosing import weight_decay
+from weam_tf.runs.choosing.implied import implied_by, preset_method
 from weam_tf.runs.choosing.measured import Measured
 from weam_tf.runs.choosing.reading import case_of, has_tags
 from weam_tf.runs.choosing.sample import Sample
-from weam_tf.runs.files import layout_to_keep
-from weam_tf.runs.implied import implied_by, preset_method
-from weam_tf.runs.parent import Parent
+from weam_tf.runs.inputs.files import layout_to_keep
+from weam_tf.runs.inputs.parent import Parent
 from weam_tf.runs.settings import SUBWORDS, Settings, family_of, settings_from
 from weam_tf.settings.flags import as_flags
 from weam_tf.text.lines import squeezed

@@ -1,0 +1,191 @@
+import dataclasses
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from weam_tf.answering.answerer import BATCH_SIZE, Answerer
+from weam_tf.answering.lexicon import Lexicon
+from weam_tf.answering.onnx import texts
+from weam_tf.answering.onnx.direction import Direction, Voice
+from weam_tf.answering.onnx.folder import LEXICON, MANIFEST, SIDES, Folder
+from weam_tf.answering.onnx.texts import Side, padded
+from weam_tf.answering.results import Hypothesis, Score
+from weam_tf.answering.windows import Batched
+from weam_tf.base.errors import InputError
+from weam_tf.base.ids import END, FIRST_WORD, UNKNOWN
+from weam_tf.decoding import arrays
+from weam_tf.decoding.bounds import Bounds
+from weam_tf.decoding.budget import Sizes
+from weam_tf.decoding.length_prior import LengthPrior
+from weam_tf.decoding.pooling import search_all_ways
+from weam_tf.decoding.records import Hypotheses
+from weam_tf.settings.search import SearchOptions
+from weam_tf.text.plain_subwords import tokenizer_of
+
+# Its operations each pass over all the logits, which is quicker while they stay in the cache.
+CACHE_SHARE = 4
+# With so many in a batch, the fixed cost of a step matters little.
+HYPOTHESES = 512
+
+
+class ExportedModel(Answerer):
+    """An ONNX export. It answers as its `TextModel` does, and needs no TensorFlow."""
+
+    def __init__(self, folder: Folder) -> None:
+        try:
+            self._read(folder, folder.manifest)
+        except InputError:
+            raise
+        except (ValueError, LookupError, TypeError):
+            raise folder.damaged(MANIFEST) from None
+
+    def _read(self, folder: Folder, manifest: dict[str, Any]) -> None:
+        self.source, self.target = (tokenizer_of(folder.read(f"{x}.json")) for x in SIDES)
+        self.max_source_length, self.attends = manifest["max_source_length"], manifest["attends"]
+        self.layout, self.options = folder.layout, manifest["options"]
+        self._spare_ids, self._held = manifest["spare_ids"], Sizes(**manifest["sizes"])
+        self._directions = [Direction(folder, **each) for each in manifest["directions"]]
+        masks = np.zeros((2, self.target.vocabulary_size + self._spare_ids), bool)
+        masks[0, manifest["never"]] = masks[1, manifest["blank"]] = True
+        prior = LengthPrior(counts) if (counts := manifest["length_counts"]) else None
+        self._bounds = Bounds(self.max_source_length, prior, masks[0], masks[1], self.attends)
+        self.length_prior, self.copies = prior, bool(self._spare_ids)
+        if folder.has(LEXICON):
+            self.lexicon = Lexicon(folder.read(LEXICON), self.source, self.normalizer)
+
+    def stream(self, texts: Iterable[str], **options: Any) -> Iterator[list[Hypothesis]]:  # type: ignore[override]
+        """As `TextModel.stream`, but by default a narrower beam gets larger batches."""
+        slots = self.search_options(
+            {n: options[n] for n in SearchOptions.names() if n in options}
+        ).slots
+        return super().stream(
+            texts, **{"batch_size": max(HYPOTHESES // slots, BATCH_SIZE), **options}
+        )
+
+    def search_ids(
+        self,
+        source: np.ndarray,
+        options: SearchOptions,
+        numbers: Sequence[int] | None = None,
+        prefixes: Sequence[Side] = (),
+        attention: bool = False,
+    ) -> Hypotheses:
+        keys = None
+        if options.sample:
+            keys = arrays.derive(options.seed, numbers or range(len(source)))
+        forced = banned = None
+        if prefixes:
+            forced = padded([prefix.ids for prefix in prefixes])
+            in_word = np.array([texts.ends_in_word(self.target, x.tokens) for x in prefixes])
+            banned = in_word[:, None] & self._continuing if self.target.continuing else None
+        request = self._bounds.request(arrays, source, options, keys, forced, banned)
+        longest = max(int(request.limits.max()), 1)
+        voices = [Voice(each, source, longest, request, attention) for each in self._directions]
+        with ThreadPoolExecutor(len(voices)) as threads:
+            return search_all_ways(arrays, voices, request, options, True, threads.map)
+
+    def token_scores(self, source: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        """The log-probability of each of the padded `ids`. A pool's is its directions' mean."""
+        voices = [Voice(each, source, ids.shape[1]) for each in self._directions]
+        return np.mean([voice.token_scores(ids[:, None])[:, 0] for voice in voices], axis=0)
+
+    def _sizes(self) -> Sizes:
+        return self._held._replace(position=CACHE_SHARE * self._held.position)
+
+    def _searching(
+        self, options: SearchOptions, columns: int, attention: bool, noise: float | None
+    ) -> Batched:
+        check_runs(options, noise)
+        self._bounds.check(options, attention)
+        # All of the beam is ranked, since some of it may turn out to be the same text.
+        sifts = options.n_best > 1 and not options.sample
+        wider = dataclasses.replace(options, n_best=options.slots) if sifts else options
+
+        def search(numbers: Sequence[int], lines: Sequence[str], starts: Sequence[str] = ()) -> Any:
+            sources = self._sources(lines)
+            prefixes = self._targets(starts, sources) if starts else []
+            ids, attends = padded([x.ids for x in sources]), attention or options.unknown == "copy"
+            found, results = self.search_ids(ids, wider, numbers, prefixes, attends), []
+            rows = zip(*(x.tolist() for x in found[:-1]), found.attention, strict=True)
+            for place, (source, row) in enumerate(zip(sources, rows, strict=True)):
+                forced = prefixes[place].tokens if prefixes else []
+                each = list(self._hypotheses(row, source, forced, options, attention))
+                results.append(_distinct(each)[: options.n_best] if sifts else each)
+            return results
+
+        return search
+
+    def _hypotheses(
+        self, row: Any, source: Side, forced: list[str], options: SearchOptions, attention: bool
+    ) -> Iterator[Hypothesis]:
+        for ids, length, log_probability, score, finished, found, weights in zip(*row, strict=True):
+            if not found:
+                continue
+            tokens = texts.spelt(self.target, ids[:length], source)
+            for place, id in enumerate(ids[:length] if options.unknown == "copy" else ()):
+                if id == UNKNOWN:
+                    tokens[place] = texts.copied(
+                        self.source, self.target, source.tokens, weights[place]
+                    )
+            # A forced word keeps its spelling even if it is not in the vocabulary.
+            tokens[: len(forced)] = forced[:length]
+            yield Hypothesis(
+                self.target.join(tokens),
+                tokens,
+                log_probability,
+                score,
+                finished,
+                source.tokens,
+                weights[:length, : len(source.tokens)] if attention else None,
+                source.unknown,
+                source.truncated,
+            )
+
+    def _scoring(self) -> Batched:
+        def score(_numbers: Sequence[int], lines: Sequence[str], outputs: Sequence[str]) -> Any:
+            targets = self._targets(outputs, sources := self._sources(lines))
+            ids = padded([x.ids for x in sources]), padded([[*x.ids, END] for x in targets])
+            return [
+                Score(
+                    float(row.sum()),
+                    target.tokens,
+                    row[: len(target.ids) + 1].tolist(),
+                    source.unknown + target.unknown,
+                    source.truncated or target.truncated,
+                )
+                for source, target, row in zip(
+                    sources, targets, self.token_scores(*ids), strict=True
+                )
+            ]
+
+        return score
+
+    def _sources(self, lines: Sequence[str]) -> list[Side]:
+        limit = self.max_source_length
+        return [texts.read_source(self.source, line, limit, self.copies) for line in lines]
+
+    def _targets(self, lines: Sequence[str], sources: Sequence[Side]) -> list[Side]:
+        return [texts.read_target(self.target, *each) for each in zip(lines, sources, strict=True)]
+
+    @functools.cached_property
+    def _continuing(self) -> np.ndarray:
+        words = map(self.target.continues_word, self.target.vocabulary[FIRST_WORD:])
+        return np.pad(list(words), (FIRST_WORD, self._spare_ids))
+
+
+def check_runs(options: SearchOptions, noise: float | None = None) -> None:
+    """Refuse what an export's graphs have no input for."""
+    if options.sample_latent or noise is not None:
+        name = "sample_latent (--sample-latent)" if options.sample_latent else "input_noise"
+        raise InputError(f"An ONNX export cannot do {name}. Use the run itself.")
+
+
+def _distinct(found: list[Hypothesis]) -> list[Hypothesis]:
+    """Without those that spell a better one's text in other pieces."""
+    first: dict[str, Hypothesis] = {}
+    for hypothesis in found:
+        first.setdefault(hypothesis.text, hypothesis)
+    return list(first.values())

@@ -1,0 +1,35 @@
+"""What `weam info` says of an ONNX export."""
+
+from typing import Any
+
+from weam_tf.answering.onnx.folder import LEXICON, SIDES, Folder
+from weam_tf.settings.flags import as_flags
+
+
+def export_summary(folder: Folder) -> dict[str, str]:
+    manifest, sides = folder.manifest, {side: folder.read(f"{side}.json") for side in SIDES}
+    size = sum(file["bytes"] for file in manifest["files"].values())
+    directions = " and ".join(each["name"] for each in manifest["directions"])
+    options = {name.removesuffix("_size"): x for name, x in manifest["options"].items()}
+    facts = {
+        "Model": f"an ONNX export in format {manifest['format_version']}, "
+        f"{manifest['weights']:,} weights in {8 if manifest['quantized'] else 32} bits, "
+        f"{size / 1e6:.1f} MB",
+        "Vocabulary": ", ".join(
+            f"{each['kind']} {side} of {len(each['vocabulary']):,} ids"
+            for side, each in sides.items()
+        ),
+        "Input": f"up to {manifest['max_source_length']:,} tokens"
+        + ", with tags after a tab" * sides["source"]["tagged"],
+        "Search": f"{directions}, {as_flags(options, options) or 'with the default options'}",
+    }
+    if manifest["origin"]:
+        facts["Pretrained"] = described_origin(manifest["origin"])
+    if folder.has(LEXICON):
+        facts["Lexicon"] = f"{len(folder.read(LEXICON)):,} spellings"
+    return facts
+
+
+def described_origin(origin: dict[str, Any]) -> str:
+    at = f" at {origin['revision']}" if origin["revision"] else ""
+    return f"{origin['model']}{at}; licence: {origin['licence']}"

@@ -1,0 +1,81 @@
+"""Converting between texts and ids, as `inference.graphs` does in TensorFlow operations."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from weam_tf.base.ids import MAX_LENGTH, SPARE_IDS, SPELLING_KINDS, UNKNOWN, UNKNOWN_WORD
+from weam_tf.text.cleaning import compiled
+from weam_tf.text.plain_tokenizers import Words
+from weam_tf.text.splitting import IN_WORD
+from weam_tf.text.tags import OPENING
+
+
+class Side(NamedTuple):
+    tokens: list[str]
+    ids: list[int]
+    unknown: list[str]
+    truncated: bool
+    # A copying model's ids for the unknown words of this source.
+    spare: dict[str, int]
+
+
+def read_source(tokenizer: Words, text: str, limit: int, copies: bool) -> Side:
+    tokens, truncated = tokenizer.read(text, limit)
+    unknown = [token for token in tokens if token not in tokenizer.ids]
+    if copies:
+        words = [x for x in dict.fromkeys(unknown) if x != UNKNOWN_WORD and not _is_tag(x)]
+        spare = dict(zip(words[:SPARE_IDS], itertools.count(tokenizer.vocabulary_size)))
+        ids = [tokenizer.ids.get(token) or spare.get(token, UNKNOWN) for token in tokens]
+        return Side(tokens, ids, unknown, truncated, spare)
+    ids = [tokenizer.ids.get(token) or tokenizer.guess(token) for token in tokens]
+    return Side(tokens, ids, unknown, truncated, {})
+
+
+def read_target(tokenizer: Words, text: str, source: Side) -> Side:
+    tokens, truncated = tokenizer.read(text, MAX_LENGTH)
+    ids = [tokenizer.ids.get(token) or source.spare.get(token, UNKNOWN) for token in tokens]
+    unknown = [token for token, id in zip(tokens, ids, strict=True) if id == UNKNOWN]
+    return Side(tokens, ids, unknown, truncated, {})
+
+
+def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
+    width = max(1, *map(len, rows))
+    return np.array([[*row, *[0] * (width - len(row))] for row in rows], np.int32)
+
+
+def spelt(tokenizer: Words, ids: list[int], source: Side) -> list[str]:
+    vocabulary, copied = tokenizer.vocabulary, {id: word for word, id in source.spare.items()}
+    return [vocabulary[id] if id < len(vocabulary) else copied.get(id, UNKNOWN_WORD) for id in ids]
+
+
+def ends_in_word(tokenizer: Words, tokens: list[str]) -> bool:
+    return bool(compiled(IN_WORD).fullmatch(tokenizer.join(tokens)[-1:]))
+
+
+def copied(source: Words, target: Words, tokens: list[str], weights: np.ndarray) -> str:
+    """What stands for an unknown word that attends to the source's `tokens` by these weights."""
+    words = _to_copy(source, target, tokens)
+    shows = [
+        bool(x.strip(" \u2581")) and not _is_tag(y) for x, y in zip(words, tokens, strict=True)
+    ]
+    return words[np.where(shows, weights[: len(words)], -1).argmax()]
+
+
+def _to_copy(source: Words, target: Words, tokens: list[str]) -> list[str]:
+    spells = target.kind in SPELLING_KINDS
+    if source.kind == target.kind and (spells or source.continuing is None):
+        return tokens
+    words: list[list[str]] = []
+    for before, token in itertools.pairwise(["", *tokens]):
+        in_word = compiled(f".*{IN_WORD}|\u2581").fullmatch(before) and not _is_tag(before)
+        if spells or not (in_word and source.continues_word(token)):
+            words.append([])
+        words[-1].append(token)
+    return [source.join(word) for word in words for _ in word]
+
+
+def _is_tag(token: str) -> bool:
+    return token.startswith(OPENING)

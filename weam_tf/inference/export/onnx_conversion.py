@@ -1,0 +1,110 @@
+"""A TensorFlow function as an ONNX graph."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnxruntime
+import tensorflow as tf
+from tf2onnx import optimizer, tf_loader, tfonnx
+
+from weam_tf.base.errors import InputError
+from weam_tf.inference.export.onnx_editing import hoist_from_loops, inside_out, store
+from weam_tf.inference.export.onnx_lstm import lstm
+from weam_tf.inference.export.onnx_operations import erfc, new_axes, where
+from weam_tf.ops.plain_products import PlainProducts
+from weam_tf.ops.products import handled_by
+
+Named = dict[str, tf.Tensor]
+
+OPSET = 18
+# Not its reshape optimizer, which gives attention's keys a wrong shape.
+OPTIMIZERS = {
+    "loops": optimizer.LoopOptimizer,
+    "identities": optimizer.IdentityOptimizer,
+    "back_to_back": optimizer.BackToBackOptimizer,
+    "einsums": optimizer.EinsumOptimizer,
+}
+# A product stays a plain one, which can be quantised.
+KEPT_APART = ["MatMulAddFusion"]
+
+
+def converted(
+    function: Callable[..., Named], specs: Sequence[tf.TensorSpec], weights: Sequence[Any]
+) -> onnx.ModelProto:
+    """Its inputs and outputs keep their names and their order.
+
+    `function` takes a list of the large `weights` first. They bypass the converter, which would
+    hold some forty copies of them.
+    """
+    names: list[str] = []
+
+    def listed(*inputs: tf.Tensor) -> list[tf.Tensor]:
+        with handled_by(PlainProducts()):
+            results = function(inputs[: len(weights)], *inputs[len(weights) :])
+        names[:] = results
+        return list(results.values())
+
+    stand_ins = [tf.TensorSpec(x.shape, x.dtype, f"weight_{i}") for i, x in enumerate(weights)]
+    specs = [*stand_ins, *specs]
+    traced = tf.function(listed, autograph=False).get_concrete_function(*specs)
+    try:
+        model = _model(traced, [spec.name for spec in specs], names)
+        kinds = {node.op_type for each in inside_out(model.graph) for node in each.node}
+        if lacking := sorted(kind for kind in kinds if not onnx.defs.has(kind)):
+            raise NotImplementedError(f"it has no operation {' or '.join(lacking)}")
+        hoist_from_loops(model.graph)
+        return _folded(model, {spec.name: x for spec, x in zip(stand_ins, weights, strict=True)})
+    except Exception as error:  # those of the converter and of ONNX Runtime share no other class
+        reason = str(error).strip().partition("\n")[0][:300]
+        raise InputError(
+            f"This network does not convert to ONNX: {reason}. A SavedModel needs no conversion."
+        ) from error
+
+
+def _model(traced: Any, input_names: list[str], output_names: list[str]) -> onnx.ModelProto:
+    inputs, outputs = ([x.name for x in each] for each in (traced.inputs, traced.outputs))
+    inputs = inputs[: len(input_names)]
+    frozen = tf_loader.from_function(traced, inputs, outputs)
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(frozen, name="")
+        found = tfonnx.process_tf_graph(
+            graph,
+            opset=OPSET,
+            input_names=inputs,
+            output_names=outputs,
+            tensors_to_rename=dict(zip(inputs + outputs, input_names + output_names, strict=True)),
+            use_default=[x.name for x in frozen.node if x.op == "PlaceholderWithDefault"],
+            custom_op_handlers={
+                "SelectV2": (where, []),
+                "Erfc": (erfc, []),
+                "BlockLSTMV2": (lstm, []),
+            },
+            custom_rewriter=[new_axes],
+        )
+        return optimizer.optimize_graph(found, False, OPTIMIZERS).make_model("weam_tf")
+
+
+def _folded(model: onnx.ModelProto, weights: dict[str, Any]) -> onnx.ModelProto:
+    """With its weights, and all that follows from them alone worked out, so loading need not."""
+    used = {name for each in inside_out(model.graph) for node in each.node for name in node.input}
+    del model.graph.input[: len(weights)]
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    # In a file of their own, as a graph cannot hold 2 GB.
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "x")
+    with tempfile.TemporaryDirectory() as scratch, Path(scratch, "given").open("wb") as file:
+        for name in filter(used.__contains__, weights):
+            model.graph.initializer.append(
+                onnx.numpy_helper.from_array(weights[name].numpy(), name)
+            )
+            store(model.graph.initializer[-1], file)
+        file.flush()
+        onnx.save(model, given := Path(scratch, "given.onnx"))
+        options.optimized_model_filepath = str(path := Path(scratch, "folded.onnx"))
+        onnxruntime.InferenceSession(given, options, disabled_optimizers=KEPT_APART)
+        return onnx.load(path)

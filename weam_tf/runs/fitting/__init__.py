@@ -1,0 +1,1 @@
+"""Building and training a run's model, or the members of its ensemble."""

@@ -1,0 +1,1 @@
+"""What a run starts from: its files, pairs, vocabularies, teacher and parent."""

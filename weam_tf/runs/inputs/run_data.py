@@ -1,0 +1,78 @@
+"""A run's tokenizers, token ids and validation pairs, made once and cached in its folder."""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import Any
+
+from weam_tf.data import Pairs, Tokenizer
+from weam_tf.data.corpus import Corpus
+from weam_tf.data.tokenizers import tokenizer_kinds
+from weam_tf.data.unknown_rate import report_unknown
+from weam_tf.evaluation.trivial import remembered
+from weam_tf.inference import TextModel
+from weam_tf.runs.inputs.repeats import weighed
+from weam_tf.runs.inputs.vocabularies import tokenizers_for
+from weam_tf.runs.settings import Settings
+from weam_tf.storage.state_file import read_state, write_state
+from weam_tf.text.tags import check_tags
+
+MAX_HELD_OUT = 1000
+HELD_OUT_SHARE = 0.05
+
+log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class RunData:
+    source: Tokenizer
+    target: Tokenizer
+    train: Corpus
+    valid: Pairs
+    # What the trivial baselines need of the training pairs. Format 2 kept none.
+    memory: dict[str, Any] | None
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return self.source.vocabulary_size, self.target.vocabulary_size
+
+    @classmethod
+    def prepare(
+        cls, settings: Settings, train: Pairs, valid: Pairs | None, parent: TextModel | None
+    ) -> "RunData":
+        if settings.tags:  # before the split, so that the error has the pair's own number
+            check_tags(train.sources, "Training pair")
+            check_tags(valid.sources if valid else (), "Validation pair")
+        if valid is None:
+            train, valid = held_out(train, settings.seed)
+        if settings.valid_pairs and len(valid) > settings.valid_pairs:
+            given, (_, valid) = len(valid), valid.split(settings.valid_pairs)
+            log.info(f"Validating on {len(valid):,} of the {given:,} pairs; see --valid-pairs.")
+        source, target = tokenizers_for(train, settings, parent)
+        pairs, weights = weighed(train) if settings.weigh_repeats else (train, None)
+        corpus = Corpus.encode(pairs, source, target, settings.max_length, weights, settings.copies)
+        report_unknown(corpus, "training pairs", trains=True, always=True)
+        return cls(source, target, corpus, valid, remembered(train, valid.sources))
+
+    def save(self, path: Path) -> None:
+        state = {
+            "tokenizers": [tokenizer_kinds.to_json(side) for side in (self.source, self.target)],
+            "train": self.train.arrays(),
+            "valid": [list(self.valid.sources), list(self.valid.targets)],
+            "memory": self.memory,
+        }
+        write_state(path, state)
+
+    @classmethod
+    def load(cls, path: Path, copy: bool) -> "RunData":
+        state = read_state(path)
+        source, target = map(tokenizer_kinds.from_json, state["tokenizers"])
+        corpus = Corpus.from_arrays(state["train"], target if copy else None)
+        return cls(source, target, corpus, Pairs(*state["valid"]), state.get("memory"))
+
+
+def held_out(pairs: Pairs, seed: int) -> tuple[Pairs, Pairs]:
+    """The training and the validation pairs, where a run is given none of the latter."""
+    train, valid = pairs.split(max(1, min(MAX_HELD_OUT, int(HELD_OUT_SHARE * len(pairs)))), seed)
+    log.info(f"Held out {len(valid):,} of them for validation.")
+    return train, valid

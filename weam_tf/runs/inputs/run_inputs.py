@@ -1,0 +1,117 @@
+"""Where a run's pairs come from, and the hashes by which it knows them again."""
+
+import dataclasses
+import hashlib
+import json
+import logging
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from weam_tf.base.errors import InputError
+from weam_tf.data import Pairs
+from weam_tf.runs.inputs.distillation import taught
+from weam_tf.runs.inputs.files import layout_to_keep, read_files
+from weam_tf.runs.inputs.run_data import held_out
+from weam_tf.runs.settings import FileFlags, TeacherFlags
+from weam_tf.storage.model_file import RUN_MODEL
+
+# Whoever repeats a corpus more often than this, and counts epochs, means each to be that long.
+BY_ACCIDENT = 3
+
+log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Inputs:
+    contents: dict[str, list[str]]
+    # The training pairs, and the validation pairs if there are any. A resumed run needs neither.
+    read: Callable[[], tuple[Pairs, Pairs | None]]
+
+    @classmethod
+    def of_files(cls, given: Mapping[str, Any]) -> Self:
+        files = FileFlags.picked_from(given)
+
+        def read() -> tuple[Pairs, Pairs | None]:
+            train = _filled(read_files(files.train, files), "usable", files.train[0])
+            source, target = next(iter(train))
+            log.info(f"Read {len(train):,} pairs. The first is {source[:60]!r} -> {target[:60]!r}.")
+            if not files.valid:
+                return train, None
+            valid = read_files(files.valid, files, found=layout_to_keep(train))
+            return train, _filled(valid, "validation", files.valid[0])
+
+        return cls(_contents(given), read)._once_over(given)._with_teacher(given)
+
+    @classmethod
+    def of_pairs(cls, train: Pairs | None, valid: Pairs | None, given: Mapping[str, Any]) -> Self:
+        if not isinstance(train, Pairs) or not isinstance(valid or train, Pairs):
+            raise InputError("Expected weam_tf.data.Pairs, such as read_pairs returns.")
+        contents = _contents(given)
+        contents["the hash of train"] = [_pairs_digest(_filled(train, "usable", "the corpus"))]
+        if valid is not None:
+            contents["the hash of valid"] = [_pairs_digest(_filled(valid, "validation", "valid"))]
+        return cls(contents, lambda: (train, valid))._once_over(given)._with_teacher(given)
+
+    def _once_over(self, given: Mapping[str, Any]) -> Self:
+        def read() -> tuple[Pairs, Pairs | None]:
+            listed, valid = self.read()
+            train = listed.without_doubling(BY_ACCIDENT if given.get("epochs") else math.inf)
+            if (times := len(listed) // len(train)) > 1:
+                log.info(f"The pairs are listed {times:,} times over, and are read once.")
+            return train, valid and valid.without_doubling()
+
+        return self if given.get("preset") == "paper" else dataclasses.replace(self, read=read)
+
+    def _with_teacher(self, given: Mapping[str, Any]) -> Self:
+        flags, seed = TeacherFlags.picked_from(given), given.get("seed", 0)
+
+        def read() -> tuple[Pairs, Pairs]:
+            train, valid = self.read()
+            if valid is None:  # validation needs real targets
+                train, valid = held_out(train, seed)
+            encoding = FileFlags.picked_from(given).encoding.split(",")[0]
+            return taught(train, flags, encoding, seed), valid
+
+        return dataclasses.replace(self, read=read) if flags.teacher else self
+
+
+def _filled(pairs: Pairs, kind: str, name: str) -> Pairs:
+    if not len(pairs):
+        raise InputError(f"There is no {kind} pair: {name} is empty.")
+    return pairs
+
+
+def _contents(given: Mapping[str, Any]) -> dict[str, list[str]]:
+    files, flags = FileFlags.picked_from(given), TeacherFlags.picked_from(given)
+    named = {name: getattr(files, name) for name in ("train", "valid", "tokenizer_files")}
+    if_given = {
+        "init_from": [_model_file(files.init_from)] if files.init_from else [],
+        "embeddings": files.embeddings,
+        "teacher": list(map(_model_file, flags.teacher)),
+        "unlabelled": flags.unlabelled,
+    }
+    named.update({name: paths for name, paths in if_given.items() if paths})
+    return {f"the hash of {name}": list(map(_file_digest, paths)) for name, paths in named.items()}
+
+
+def _model_file(run: str) -> str:
+    return str(Path(run, RUN_MODEL)) if Path(run).is_dir() else run
+
+
+def _file_digest(path: str) -> str:
+    if Path(path).exists() and not Path(path).is_file():
+        raise InputError(f"{path} is not a regular file, which a run needs so that it can resume.")
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _pairs_digest(pairs: Pairs) -> str:
+    digest = hashlib.sha256()
+    for pair in pairs:
+        digest.update(json.dumps(pair).encode())
+    return digest.hexdigest()[:16]
