@@ -10,7 +10,7 @@ from tests import short_runs
 from tests.helpers import ROOT, quick
 from tests.test_public_interface import interface
 
-COMMIT = "c371568"
+COMMIT = "cc44c8c"
 
 
 @pytest.fixture(scope="module")
