@@ -19,9 +19,14 @@ USES = [
     tied_models.used_by_the_feed_alone,
     tied_models.in_a_subclassed_model,
 ]
+IN_OTHER_BRANCHES = [
+    tied_models.in_another_branch,
+    tied_models.nested_in_another_branch,
+    tied_models.sequential_in_another_branch,
+]
 
 
-@pytest.mark.parametrize("use", [*USES, tied_models.in_another_branch])
+@pytest.mark.parametrize("use", [*USES, *IN_OTHER_BRANCHES])
 def test_a_loaded_model_trains_one_shared_table(use):
     model = model_of(use)
     check_trains_alike(model, saved_and_loaded(saved_and_loaded(model)))

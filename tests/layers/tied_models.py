@@ -63,6 +63,20 @@ def in_another_branch(ids):
     return SoftEmbeddingFeed()(probabilities, table.embeddings) + table(ids)
 
 
+def nested_in_another_branch(ids):
+    table, inner = keras.layers.Embedding(WORDS, WIDTH), keras.Input((None,), dtype="int32")
+    encoded = keras.Model(inner, table(inner))(ids)
+    probabilities = distribution(keras.layers.Embedding(WORDS, 2)(ids))
+    return SoftEmbeddingFeed()(probabilities, table.embeddings) + encoded
+
+
+def sequential_in_another_branch(ids):
+    table = keras.layers.Embedding(WORDS, WIDTH)
+    encoded = keras.Sequential([table, keras.layers.Dense(WIDTH)])(ids)
+    probabilities = distribution(keras.layers.Embedding(WORDS, 2)(ids))
+    return encoded + SoftEmbeddingFeed()(probabilities, table.embeddings)
+
+
 def used_by_the_feed_alone(ids):
     table = keras.layers.Embedding(WORDS, WIDTH)
     table.build()

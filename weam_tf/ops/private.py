@@ -93,6 +93,12 @@ def layers_leading_to(tensor: keras.KerasTensor) -> list[keras.Layer]:
     return [node.operation for node in nodes if isinstance(node.operation, keras.Layer)]
 
 
+def is_nested(model: keras.Model) -> bool:
+    """Whether a model has been called as a layer of a functional graph."""
+    own_nodes = isinstance(model, keras.Function)  # a functional model starts with one
+    return len(vars(model).get("_inbound_nodes", ())) > own_nodes
+
+
 def rate_or_schedule(optimizer: keras.optimizers.Optimizer) -> object:
     """`optimizer.learning_rate` gives only a schedule's present value."""
     return optimizer._learning_rate

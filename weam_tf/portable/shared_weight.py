@@ -10,7 +10,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from weam_tf.ops.private import layers_leading_to, own_weights
+from weam_tf.ops.private import is_nested, layers_leading_to, own_weights
 from weam_tf.ops.products import Tensor
 
 
@@ -57,6 +57,9 @@ class SharedWeight(keras.Layer):
             self.owner = keras.saving.deserialize_keras_object(self.owner)
         positions = ((name, _position(self.weight, layer)) for name, layer in earlier.items())
         self.upstream = next((found for found in positions if found[1] >= 0), None)
+        if not self.upstream and (model := _nested_model_with(self.weight)):
+            # A saved file can share a nested model, but not a layer inside one.
+            self.owner, self.index = model, _position(self.weight, model)
         self.built = True
 
     @property
@@ -90,6 +93,13 @@ class SharedWeight(keras.Layer):
 def _position(variable: keras.Variable, layer: keras.Layer) -> int:
     """Return the variable's index in `layer.weights`, or -1."""
     return next((index for index, x in enumerate(layer.weights) if x is variable), -1)
+
+
+def _nested_model_with(variable: keras.Variable) -> keras.Model | None:
+    """Return the outermost model that has the variable and is a layer of another."""
+    models = (x for x in gc.get_objects() if issubclass(type(x), keras.Model) and is_nested(x))
+    holders = [x for x in models if _position(variable, x) >= 0]
+    return max(holders, key=lambda x: len(x.weights), default=None)
 
 
 def _owner_of(variable: keras.Variable) -> keras.Layer | None:
