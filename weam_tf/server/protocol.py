@@ -6,7 +6,8 @@ import json
 from typing import Any, NamedTuple
 
 from weam_tf.base.errors import InputError
-from weam_tf.server.signatures import DEFAULT, Columns, Served, Signature, Spec
+from weam_tf.server.interface import DEFAULT, Spec
+from weam_tf.server.signatures import Columns, Served, Signature
 
 TYPES = {"string": "DT_STRING", "float32": "DT_FLOAT", "int32": "DT_INT32", "bool": "DT_BOOL"}
 

@@ -1,4 +1,4 @@
-"""The signatures of `inference.export.saved_model`, over anything that can search and score."""
+"""Computes the serving signatures with any model that can search and score."""
 
 import dataclasses
 import random
@@ -11,23 +11,19 @@ from weam_tf.answering.results import ABOUT_THE_SOURCE, Hypothesis
 from weam_tf.base.ids import PAD, UNKNOWN
 from weam_tf.decoding.records import BANNED
 from weam_tf.server.costs import words_per_batch
+from weam_tf.server.interface import DEFAULT, IDS, RANKED, SIGNATURES, TEXT, Spec
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.tags import check_tags
 
 # Lists of one length, which is the batch's.
 Columns = dict[str, list[Any]]
 
-DEFAULT, ANSWERS = "serving_default", "answers"
+ANSWERS = "answers"
 MISSING = Hypothesis("", [], BANNED, BANNED, False, [])
 # An alignment grows with the square of a text's length. The page gets none for a longer text, or
 # with more weights.
 MAX_ALIGNED_CHARACTERS = 500
 MAX_ALIGNMENT_WEIGHTS = 10_000
-
-
-class Spec(NamedTuple):
-    dtype: str
-    rank: int = 1
 
 
 class Signature(NamedTuple):
@@ -45,24 +41,14 @@ class Served(NamedTuple):
     version: int = 1
 
 
-TEXT, NUMBER, COUNT, FLAG = Spec("string"), Spec("float32"), Spec("int32"), Spec("bool")
-IDS = Spec("int32", 2)
-RANKED = {"text": TEXT, "score": NUMBER, "log_probability": NUMBER, "finished": FLAG}
-NOTED = {"truncated": FLAG, "unknown": COUNT}
-
-
 def served_from(model: Answerer, given: Mapping[str, Any]) -> Served:
     """Each signature runs once here, so that a bad option is refused and no client waits."""
     calls = _Calls(model, model.search_options(given))
-    noted = {**NOTED, "from_lexicon": FLAG, "unreadable": FLAG}
-    each = {name: spec._replace(rank=2) for name, spec in RANKED.items()}
-    scored = {"log_probability": NUMBER, "token_log_probabilities": Spec("float32", 2), **NOTED}
-    numbered = {"ids": IDS, "length": COUNT, "score": NUMBER, **NOTED}
     signatures = {
-        DEFAULT: Signature({"text": TEXT}, {**RANKED, **noted}, calls.best, calls.check),
-        "n_best": Signature({"text": TEXT}, {**each, **noted}, calls.n_best, calls.check),
-        "score": Signature({"source": TEXT, "target": TEXT}, scored, calls.score, calls.check),
-        "token_ids": Signature({"ids": IDS}, numbered, calls.token_ids),
+        DEFAULT: Signature(*SIGNATURES[DEFAULT], calls.best, calls.check),
+        "n_best": Signature(*SIGNATURES["n_best"], calls.n_best, calls.check),
+        "score": Signature(*SIGNATURES["score"], calls.score, calls.check),
+        "token_ids": Signature(*SIGNATURES["token_ids"], calls.token_ids),
     }
     served = Served(signatures, Signature({"text": TEXT}, {}, calls.answers, calls.check))
     for signature in (*signatures.values(), served.answers):

@@ -1,6 +1,7 @@
 """A SavedModel for stock TF Serving. docs/shipping.md lists its signatures."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from weam_tf.inference.graphs.lexicon_table import LexiconTable
 from weam_tf.inference.graphs.normalizer import NormalizerTables
 from weam_tf.inference.graphs.text_graphs import Graphs, Tensors
 from weam_tf.ops import arrays
+from weam_tf.server.interface import SIGNATURES, Declaration
 from weam_tf.settings.search import SearchOptions
 
 
@@ -100,9 +102,8 @@ def _signatures(
 
     def score(source: tf.Tensor, target: tf.Tensor) -> Tensors:
         scored, guessed = answering.score(source, target)
-        names = ("log_probability", "token_log_probabilities", "truncated")
         unknown = arrays.count(scored["unknown"]) + arrays.count(scored["ids"] == UNKNOWN)
-        return {**{name: scored[name] for name in names}, "unknown": unknown + guessed}
+        return {**scored, "unknown": unknown + guessed}
 
     def token_ids(ids: tf.Tensor) -> Tensors:
         # A server that pads requests uses their first id, so the first 0 after a word ends a row.
@@ -121,15 +122,17 @@ def _signatures(
             "unknown": arrays.count(ids == UNKNOWN),
         }
 
-    def traced(function: Callable[..., Tensors], *specs: tf.TensorSpec) -> Any:
-        return tf.function(function, autograph=False).get_concrete_function(*specs)
+    functions: list[Callable[..., Tensors]] = [serving_default, n_best, score, token_ids]
+    return {x.__name__: _traced(x, SIGNATURES[x.__name__]) for x in functions}
 
-    def strings(name: str) -> tf.TensorSpec:
-        return tf.TensorSpec([None], tf.string, name)
 
-    return {
-        "serving_default": traced(serving_default, strings("text")),
-        "n_best": traced(n_best, strings("text")),
-        "score": traced(score, strings("source"), strings("target")),
-        "token_ids": traced(token_ids, tf.TensorSpec([None, None], tf.int32, "ids")),
-    }
+def _traced(function: Callable[..., Tensors], declared: Declaration) -> Any:
+    """Trace a signature on its declared inputs, and keep its declared outputs."""
+
+    @functools.wraps(function)  # keeps the arguments' names, so that they may be given in order
+    def signature(*inputs: tf.Tensor) -> Tensors:
+        outputs = function(*inputs)
+        return {name: outputs[name] for name in declared.outputs}
+
+    specs = [tf.TensorSpec([None] * x.rank, x.dtype, n) for n, x in declared.inputs.items()]
+    return tf.function(signature, autograph=False).get_concrete_function(*specs)

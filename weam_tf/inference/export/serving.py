@@ -9,7 +9,8 @@ import tensorflow_text  # noqa: F401 (it registers the tokenizers' operations)
 from weam_tf.base.errors import InputError
 from weam_tf.decoding.records import possible
 from weam_tf.inference.export.saved_model_check import files_belong_together, fingerprints
-from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature, Spec
+from weam_tf.server.interface import Spec
+from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature
 
 
 def served_from(path: Path) -> Served:
