@@ -36,7 +36,7 @@ def small(name, **more):
 
 @pytest.fixture(autouse=True)
 def _untimed(monkeypatch):
-    monkeypatch.setattr("weam_tf.runs.fitting.pace._time_steps", lambda *_: (1.0, 1.0))
+    monkeypatch.setattr("weam_tf.runs.fitting.time_estimate._time_steps", lambda *_: (1.0, 1.0))
 
 
 def assert_learns(setup):

@@ -23,7 +23,7 @@ QUICK = {"xla": False, "buckets": 1}
 
 @pytest.fixture(autouse=True)
 def _untimed(monkeypatch):
-    monkeypatch.setattr("weam_tf.runs.fitting.pace._time_steps", lambda *_: (1.0, 1.0))
+    monkeypatch.setattr("weam_tf.runs.fitting.time_estimate._time_steps", lambda *_: (1.0, 1.0))
 
 
 def test_it_learns_new_characters_and_then_needs_no_checkpoint(tmp_path):

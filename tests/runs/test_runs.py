@@ -19,7 +19,7 @@ from weam_tf.models.method import settings_for
 from weam_tf.models.weight_names import values_of, weights_of
 from weam_tf.objectives.named_methods import METHODS
 from weam_tf.runs.choosing.choose import choose
-from weam_tf.runs.fitting.pace import Pace
+from weam_tf.runs.fitting.time_estimate import TimeEstimate
 from weam_tf.runs.inputs.parent import Parent
 from weam_tf.runs.run_folder import TRAINING_DATA
 from weam_tf.storage.state_file import read_state
@@ -81,7 +81,7 @@ def test_members_are_the_runs_of_their_seeds_and_an_ensemble_resumes(tmp_path):
 
 @pytest.mark.slow
 def test_minutes_set_the_steps_and_the_compiled_schedule(tmp_path, monkeypatch):
-    monkeypatch.setattr("weam_tf.runs.fitting.pace._time_steps", lambda *_: (0.0, 20.0))
+    monkeypatch.setattr("weam_tf.runs.fitting.time_estimate._time_steps", lambda *_: (0.0, 20.0))
     monkeypatch.setattr("weam_tf.runs.run.time.monotonic", lambda: 0.0)
     fitted = train(tmp_path / "fitted", minutes=10, validations=1, weigh_repeats=False)
     steps = recorded(tmp_path / "fitted")["steps"]
@@ -92,13 +92,20 @@ def test_minutes_set_the_steps_and_the_compiled_schedule(tmp_path, monkeypatch):
 
 
 def test_the_steps_that_fit_a_time():
-    pace = Pace(10, step=0.5, validation=4, joining=1, steps_an_epoch=20, validations=3, lanes=1)
-    assert pace.steps_in(10 + 2 * (50 + 3 * 4 + 5), members=2) == 100
-    assert pace.steps_in(10 + 10 + 4, members=1) == 20
-    assert pace.steps_in(5, members=1) == 0
-    two_lanes = dataclasses.replace(pace, lanes=2)
-    assert two_lanes.steps_in(10 + 50 + 2 * (3 * 4 + 5), members=2) == 100
-    assert [two_lanes.members_in(x, usual_steps=100) for x in (1, 157, 158, 9999)] == [2, 2, 4, 8]
+    estimate = TimeEstimate(
+        10, step=0.5, validation=4, joining=1, steps_an_epoch=20, validations=3, workers=1
+    )
+    assert estimate.steps_within(10 + 2 * (50 + 3 * 4 + 5), members=2) == 100
+    assert estimate.steps_within(10 + 10 + 4, members=1) == 20
+    assert estimate.steps_within(5, members=1) == 0
+    two_workers = dataclasses.replace(estimate, workers=2)
+    assert two_workers.steps_within(10 + 50 + 2 * (3 * 4 + 5), members=2) == 100
+    assert [two_workers.members_within(x, usual_steps=100) for x in (1, 157, 158, 9999)] == [
+        2,
+        2,
+        4,
+        8,
+    ]
 
 
 @pytest.mark.parametrize("copy", [False, True])
@@ -113,7 +120,7 @@ def test_fine_tuning_inherits_and_learns_new_words(copy, tmp_path):
     with pytest.raises(InputError, match="--width cannot be set.*which has 8"):
         weam_tf.prepare(more, VALID, init_from=path, width=256)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("weam_tf.runs.fitting.pace._time_steps", lambda *_: (1.0, 1.0))
+        patch.setattr("weam_tf.runs.fitting.time_estimate._time_steps", lambda *_: (1.0, 1.0))
         tuned = weam_tf.prepare(more, VALID, init_from=path)
     inherited = [
         getattr(tuned.settings, x) for x in ("method", "margin", "dropout", "width", "copy")

@@ -10,7 +10,7 @@ from tests.runs.test_choosing import sounds, spelled
 from weam_tf.runs.choosing.choose import choose, suited_settings
 from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.choosing.sample import Sample
-from weam_tf.runs.fitting.pace import Pace
+from weam_tf.runs.fitting.time_estimate import TimeEstimate
 
 WORDS = spelled(sounds, 800)
 LARGE = Sample(Sample.of(WORDS).pairs, distinct=100_000)
@@ -62,7 +62,7 @@ def test_long_minutes_train_with_a_lower_decay(members, optimizer, tmp_path, mon
     monkeypatch.setattr("weam_tf.runs.fitting.run_setup.cores", lambda: 2)
     monkeypatch.setattr("weam_tf.runs.choosing.weight_decay.FEW_STEPS", 1)
     monkeypatch.setattr("weam_tf.networks.transducer.family.MOST_EPOCHS", 5)
-    monkeypatch.setattr(Pace, "steps_in", lambda *_: 20)
+    monkeypatch.setattr(TimeEstimate, "steps_within", lambda *_: 20)
     pairs, valid = spelled(sounds, 40).split(10)
     tiny = {"network": "transducer", "width": 6, "batch_tokens": 500, "buckets": 1, "xla": False}
     tiny |= {"ensemble": members, "optimizer": optimizer, "minutes": 1}

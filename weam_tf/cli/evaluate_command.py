@@ -22,7 +22,7 @@ from weam_tf.evaluation.names import (
 )
 from weam_tf.evaluation.words import Texts
 from weam_tf.inference.loading import read_for_model
-from weam_tf.runs.choosing.side import Side
+from weam_tf.runs.choosing.text_statistics import TextStatistics
 from weam_tf.settings.flags import Joined, add_flags
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.formats import READERS, is_file_of_pairs
@@ -187,7 +187,7 @@ def _against_pairs(
 
 def _would_be_spelled(targets: Sequence[str]) -> bool:
     """Whether a run would write these words letter by letter, as it does names with spaces."""
-    return not Texts(targets).are_symbols() and not Side(targets[:SAMPLE]).is_closed
+    return not Texts(targets).are_symbols() and not TextStatistics(targets[:SAMPLE]).is_closed
 
 
 COMMANDS = {"evaluate": (define_evaluate, run_evaluate)}

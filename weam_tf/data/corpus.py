@@ -23,7 +23,7 @@ PART = 2**22
 log = logging.getLogger(__name__)
 
 
-class Side:
+class EncodedTexts:
     """The ids of many sentences, end to end."""
 
     def __init__(self, ids: Spool, dtype: np.dtype, lengths: np.ndarray) -> None:
@@ -32,7 +32,7 @@ class Side:
         self._starts = np.cumsum(lengths, dtype=np.int64) - lengths
 
     @classmethod
-    def of(cls, ids: np.ndarray, lengths: np.ndarray) -> "Side":
+    def of(cls, ids: np.ndarray, lengths: np.ndarray) -> "EncodedTexts":
         return cls(Spool(ids.data.cast("B")), ids.dtype, lengths)
 
     @property
@@ -60,8 +60,8 @@ class Side:
 
 @dataclasses.dataclass(frozen=True)
 class Corpus:
-    source: Side
-    target: Side
+    source: EncodedTexts
+    target: EncodedTexts
     weights: np.ndarray | None = None
     # Where the ids are for a copying model: the tokenizer whose ids the spare ones follow.
     copying: Tokenizer | None = None
@@ -109,14 +109,16 @@ class Corpus:
             )
         if skipped:
             log.warning(f"Skipped {empty + overlong:,} of {len(pairs):,} pairs: {skipped}.")
-        sides = [Side(ids[side], dtypes[side], np.asarray(lengths[side])) for side in (0, 1)]
+        sides = [
+            EncodedTexts(ids[side], dtypes[side], np.asarray(lengths[side])) for side in (0, 1)
+        ]
         kept_weights = None if given is None else given[np.concatenate(used)]
         return cls(sides[0], sides[1], kept_weights, target if copy else None)
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[np.ndarray], copying: Tokenizer | None) -> "Corpus":
         weights = arrays[4] if len(arrays) > 4 else None
-        return cls(Side.of(*arrays[:2]), Side.of(*arrays[2:4]), weights, copying)
+        return cls(EncodedTexts.of(*arrays[:2]), EncodedTexts.of(*arrays[2:4]), weights, copying)
 
     def arrays(self) -> list[np.ndarray]:
         sides = [self.source.ids, self.source.lengths, self.target.ids, self.target.lengths]

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import MAX_LENGTH
-from weam_tf.data.corpus import Side, chunks_of, encode_sides
+from weam_tf.data.corpus import EncodedTexts, chunks_of, encode_sides
 from weam_tf.data.tokenizers.tokenizer import Tokenizer
 from weam_tf.text.pairs import Pairs
 
@@ -38,4 +38,4 @@ def _matrix(encoded: Sequence[tf.RaggedTensor], end: bool) -> np.ndarray:
     # One more id, so that there is something to take even if every text is empty.
     ids = np.concatenate([*(ids.flat_values for ids in encoded), [0]])
     shape = (len(lengths), max(int(lengths.max()) + end, 1))
-    return Side.of(ids, lengths).padded(np.arange(len(lengths)), shape, end)
+    return EncodedTexts.of(ids, lengths).padded(np.arange(len(lengths)), shape, end)

@@ -10,11 +10,11 @@ from weam_tf.decoding.ranking import rank, scores_of
 from weam_tf.decoding.records import BANNED, Array, Arrays, Beams, Hypotheses, Request, possible
 from weam_tf.settings.search import SearchOptions
 
-# More than 32 bits can lose of a sum of probabilities.
-ROUNDING = 1e-4
+# Upper bound on the float32 rounding error in a sum of probabilities.
+MAX_ROUNDING_ERROR = 1e-4
 
 
-class Voice(Protocol):
+class Decoder(Protocol):
     """One direction at work on a batch. What it takes and gives runs from left to right."""
 
     @property
@@ -22,13 +22,13 @@ class Voice(Protocol):
 
     def propose(self, options: SearchOptions) -> Hypotheses: ...
 
-    def judge(self, ids: Array) -> Array:
+    def rescore(self, ids: Array) -> Array:
         """The log-probability of each of `(batch, outputs, time)`. Some are only padding."""
 
 
 def search_all_ways(
     xp: Arrays,
-    voices: Sequence[Voice],
+    decoders: Sequence[Decoder],
     request: Request,
     options: SearchOptions,
     trim: bool,
@@ -36,23 +36,23 @@ def search_all_ways(
 ) -> Hypotheses:
     """`trim` scores no more positions than the longest output has, which XLA cannot do.
 
-    `each` maps a function over the voices, perhaps in threads.
+    `each` maps a function over the decoders, perhaps in threads.
     """
-    if request.prefixes is not None and voices[0].is_backward:
+    if request.prefixes is not None and decoders[0].is_backward:
         raise InputError("This model writes from right to left, so it cannot take prefixes.")
-    if len(voices) == 1:
-        return voices[0].propose(options)
-    proposers = voices[: 1 if options.sample or request.prefixes is not None else 2]
+    if len(decoders) == 1:
+        return decoders[0].propose(options)
+    proposers = decoders[: 1 if options.sample or request.prefixes is not None else 2]
     wide = dataclasses.replace(options, n_best=options.slots)
-    proposed = list(each(lambda voice: voice.propose(wide), proposers))
+    proposed = list(each(lambda decoder: decoder.propose(wide), proposers))
     pool = xp.map_structure(lambda *each: xp.concat(each, axis=1), *proposed)
     beams = Beams(pool.ids, pool.lengths, pool.log_probabilities, pool.finished, pool.attention)
     ids = closed(xp, pool, request.limits, trim)
     if len(proposers) == 1:
-        kept, totals = pool.found, pool.log_probabilities + voices[1].judge(ids)
+        kept, totals = pool.found, pool.log_probabilities + decoders[1].rescore(ids)
     else:
-        kept, judged = _judged(xp, voices, beams, ids, request, options)
-        totals = pool.log_probabilities + judged
+        kept, rescored = _rescored(xp, decoders, beams, ids, request, options)
+        totals = pool.log_probabilities + rescored
     beams = beams._replace(log_probabilities=xp.where(kept, totals / 2, BANNED))
     return rank(xp, beams, request.length_prior, options)
 
@@ -66,9 +66,9 @@ def closed(xp: Arrays, found: Hypotheses, limits: Array, trim: bool) -> Array:
     return xp.where(is_last & ended[..., None], END, ids)
 
 
-def _judged(
+def _rescored(
     xp: Arrays,
-    voices: Sequence[Voice],
+    decoders: Sequence[Decoder],
     pool: Beams,
     ids: Array,
     request: Request,
@@ -88,7 +88,7 @@ def _judged(
     at_most = xp.where(
         known,
         xp.reduce_max(xp.where(twins, own[:, None], BANNED), axis=-1),
-        xp.log(xp.maximum(left, 0.0) + ROUNDING),
+        xp.log(xp.maximum(left, 0.0) + MAX_ROUNDING_ERROR),
     )
     kept = possible(own) & (is_first | ~known)
     hoped = scores_of(
@@ -97,5 +97,7 @@ def _judged(
     sure, _ = xp.top_k(xp.where(kept & known & pool.finished, hoped, BANNED), options.n_best)
     kept = kept & (hoped >= sure[:, -1:])
     asked = xp.where((kept & ~known)[..., None], ids, PAD)
-    judged = xp.concat([voices[1].judge(asked[:, :half]), voices[0].judge(asked[:, half:])], 1)
-    return kept, xp.where(known, at_most, judged)
+    rescored = xp.concat(
+        [decoders[1].rescore(asked[:, :half]), decoders[0].rescore(asked[:, half:])], 1
+    )
+    return kept, xp.where(known, at_most, rescored)

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from weam_tf.decoding import direction
+from weam_tf.decoding import reversal
 from weam_tf.decoding.records import Hypotheses
 from weam_tf.networks.network import Network
 from weam_tf.ops import arrays
@@ -10,11 +10,11 @@ from weam_tf.ops import arrays
 
 def turned(network: Network, ids: tf.Tensor, values: tf.Tensor = None) -> tf.Tensor:
     """Padded `ids`, or `values` that lead with their axes, in the network's order or back again."""
-    return direction.turned(arrays, _backwards(network), ids, values)
+    return reversal.turned(arrays, _backwards(network), ids, values)
 
 
 def left_to_right(network: Network, source: tf.Tensor, found: Hypotheses) -> Hypotheses:
-    return direction.left_to_right(arrays, _backwards(network), source, found)
+    return reversal.left_to_right(arrays, _backwards(network), source, found)
 
 
 def _backwards(network: Network) -> tf.Tensor | None:

@@ -21,10 +21,10 @@ from weam_tf.models.devices import default_strategy, is_chief
 from weam_tf.models.precision import suited_precision
 from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.choose import choose
-from weam_tf.runs.fitting.account import say_how_it_scored, say_what_was_understood
 from weam_tf.runs.fitting.members import fit_members
-from weam_tf.runs.fitting.pace import Pace, in_words
+from weam_tf.runs.fitting.reporting import say_how_it_scored, say_what_was_understood
 from weam_tf.runs.fitting.run_setup import Setup
+from weam_tf.runs.fitting.time_estimate import TimeEstimate, in_words
 from weam_tf.runs.fitting.untrained import save_untrained
 from weam_tf.runs.inputs.parent import Parent
 from weam_tf.runs.inputs.run_data import RunData
@@ -155,21 +155,21 @@ def _resumed_setup(
 
 def _time(setup: Setup, started: float, members_are_free: bool) -> None:
     """Say how long the run will take, after fitting it to its minutes if it has any."""
-    settings, models = setup.settings, [lane.model for lane in setup.lanes]
-    pace = Pace.of(models, setup.plan, len(setup.data.valid), settings)
+    settings, models = setup.settings, [worker.model for worker in setup.workers]
+    estimate = TimeEstimate.of(models, setup.plan, len(setup.data.valid), settings)
     members, spent = settings.ensemble, time.monotonic() - started
     if settings.minutes:
         seconds = 60 * settings.minutes - spent
         if members_are_free and members > 1:
-            members = pace.members_in(seconds, setup.steps)
-        if (steps := pace.steps_in(seconds, members)) < LEAST_STEPS:
+            members = estimate.members_within(seconds, setup.steps)
+        if (steps := estimate.steps_within(seconds, members)) < LEAST_STEPS:
             log.warning(f"--minutes {settings.minutes:g} is too short: starting up takes it all.")
         setup.set_length(max(steps, LEAST_STEPS), members)
-    total = spent + pace.seconds(setup.steps, members)
+    total = spent + estimate.seconds(setup.steps, members)
     each, shorter = f" for each of {members} members" * (members > 1), ""
     if not settings.minutes and total > 60 * LONG_MINUTES:
         minutes = round(total / 60 / 3)
-        if share := round(100 * pace.steps_in(60 * minutes - spent, members) / setup.steps):
+        if share := round(100 * estimate.steps_within(60 * minutes - spent, members) / setup.steps):
             shorter = f" In another folder, --minutes {minutes} would do about {share}% of that."
     log.info(
         f"With {setup.steps:,} steps{each}, the run will take about {in_words(total)} in all."

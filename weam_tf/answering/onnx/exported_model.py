@@ -9,9 +9,9 @@ import numpy as np
 from weam_tf.answering.answerer import BATCH_SIZE, Answerer
 from weam_tf.answering.lexicon import Lexicon
 from weam_tf.answering.onnx import texts
-from weam_tf.answering.onnx.direction import Direction, Voice
+from weam_tf.answering.onnx.decoder import DirectionGraphs, OnnxDecoder
 from weam_tf.answering.onnx.folder import LEXICON, MANIFEST, SIDES, Folder
-from weam_tf.answering.onnx.texts import Side, padded
+from weam_tf.answering.onnx.texts import TokenizedText, padded
 from weam_tf.answering.results import Hypothesis, Score
 from weam_tf.answering.windows import Batched
 from weam_tf.base.errors import InputError
@@ -47,7 +47,7 @@ class ExportedModel(Answerer):
         self.max_source_length, self.attends = manifest["max_source_length"], manifest["attends"]
         self.layout, self.options = folder.layout, manifest["options"]
         self._spare_ids, self._held = manifest["spare_ids"], Sizes(**manifest["sizes"])
-        self._directions = [Direction(folder, **each) for each in manifest["directions"]]
+        self._directions = [DirectionGraphs(folder, **each) for each in manifest["directions"]]
         masks = np.zeros((2, self.target.vocabulary_size + self._spare_ids), bool)
         masks[0, manifest["never"]] = masks[1, manifest["blank"]] = True
         prior = LengthPrior(counts) if (counts := manifest["length_counts"]) else None
@@ -70,7 +70,7 @@ class ExportedModel(Answerer):
         source: np.ndarray,
         options: SearchOptions,
         numbers: Sequence[int] | None = None,
-        prefixes: Sequence[Side] = (),
+        prefixes: Sequence[TokenizedText] = (),
         attention: bool = False,
     ) -> Hypotheses:
         keys = None
@@ -83,14 +83,16 @@ class ExportedModel(Answerer):
             banned = in_word[:, None] & self._continuing if self.target.continuing else None
         request = self._bounds.request(arrays, source, options, keys, forced, banned)
         longest = max(int(request.limits.max()), 1)
-        voices = [Voice(each, source, longest, request, attention) for each in self._directions]
-        with ThreadPoolExecutor(len(voices)) as threads:
-            return search_all_ways(arrays, voices, request, options, True, threads.map)
+        decoders = [
+            OnnxDecoder(each, source, longest, request, attention) for each in self._directions
+        ]
+        with ThreadPoolExecutor(len(decoders)) as threads:
+            return search_all_ways(arrays, decoders, request, options, True, threads.map)
 
     def token_scores(self, source: np.ndarray, ids: np.ndarray) -> np.ndarray:
         """The log-probability of each of the padded `ids`. A pool's is its directions' mean."""
-        voices = [Voice(each, source, ids.shape[1]) for each in self._directions]
-        return np.mean([voice.token_scores(ids[:, None])[:, 0] for voice in voices], axis=0)
+        decoders = [OnnxDecoder(each, source, ids.shape[1]) for each in self._directions]
+        return np.mean([decoder.token_scores(ids[:, None])[:, 0] for decoder in decoders], axis=0)
 
     def _sizes(self) -> Sizes:
         return self._held._replace(position=CACHE_SHARE * self._held.position)
@@ -119,7 +121,12 @@ class ExportedModel(Answerer):
         return search
 
     def _hypotheses(
-        self, row: Any, source: Side, forced: list[str], options: SearchOptions, attention: bool
+        self,
+        row: Any,
+        source: TokenizedText,
+        forced: list[str],
+        options: SearchOptions,
+        attention: bool,
     ) -> Iterator[Hypothesis]:
         for ids, length, log_probability, score, finished, found, weights in zip(*row, strict=True):
             if not found:
@@ -163,11 +170,13 @@ class ExportedModel(Answerer):
 
         return score
 
-    def _sources(self, lines: Sequence[str]) -> list[Side]:
+    def _sources(self, lines: Sequence[str]) -> list[TokenizedText]:
         limit = self.max_source_length
         return [texts.read_source(self.source, line, limit, self.copies) for line in lines]
 
-    def _targets(self, lines: Sequence[str], sources: Sequence[Side]) -> list[Side]:
+    def _targets(
+        self, lines: Sequence[str], sources: Sequence[TokenizedText]
+    ) -> list[TokenizedText]:
         return [texts.read_target(self.target, *each) for each in zip(lines, sources, strict=True)]
 
     @functools.cached_property

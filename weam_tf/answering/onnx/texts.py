@@ -13,7 +13,7 @@ from weam_tf.text.splitting import IN_WORD
 from weam_tf.text.tags import OPENING
 
 
-class Side(NamedTuple):
+class TokenizedText(NamedTuple):
     tokens: list[str]
     ids: list[int]
     unknown: list[str]
@@ -22,23 +22,23 @@ class Side(NamedTuple):
     spare: dict[str, int]
 
 
-def read_source(tokenizer: Words, text: str, limit: int, copies: bool) -> Side:
+def read_source(tokenizer: Words, text: str, limit: int, copies: bool) -> TokenizedText:
     tokens, truncated = tokenizer.read(text, limit)
     unknown = [token for token in tokens if token not in tokenizer.ids]
     if copies:
         words = [x for x in dict.fromkeys(unknown) if x != UNKNOWN_WORD and not _is_tag(x)]
         spare = dict(zip(words[:SPARE_IDS], itertools.count(tokenizer.vocabulary_size)))
         ids = [tokenizer.ids.get(token) or spare.get(token, UNKNOWN) for token in tokens]
-        return Side(tokens, ids, unknown, truncated, spare)
+        return TokenizedText(tokens, ids, unknown, truncated, spare)
     ids = [tokenizer.ids.get(token) or tokenizer.guess(token) for token in tokens]
-    return Side(tokens, ids, unknown, truncated, {})
+    return TokenizedText(tokens, ids, unknown, truncated, {})
 
 
-def read_target(tokenizer: Words, text: str, source: Side) -> Side:
+def read_target(tokenizer: Words, text: str, source: TokenizedText) -> TokenizedText:
     tokens, truncated = tokenizer.read(text, MAX_LENGTH)
     ids = [tokenizer.ids.get(token) or source.spare.get(token, UNKNOWN) for token in tokens]
     unknown = [token for token, id in zip(tokens, ids, strict=True) if id == UNKNOWN]
-    return Side(tokens, ids, unknown, truncated, {})
+    return TokenizedText(tokens, ids, unknown, truncated, {})
 
 
 def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
@@ -46,7 +46,7 @@ def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
     return np.array([[*row, *[0] * (width - len(row))] for row in rows], np.int32)
 
 
-def spelt(tokenizer: Words, ids: list[int], source: Side) -> list[str]:
+def spelt(tokenizer: Words, ids: list[int], source: TokenizedText) -> list[str]:
     vocabulary, copied = tokenizer.vocabulary, {id: word for word, id in source.spare.items()}
     return [vocabulary[id] if id < len(vocabulary) else copied.get(id, UNKNOWN_WORD) for id in ids]
 

@@ -12,8 +12,8 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.ids import FIRST_WORD, PAD
 from weam_tf.decoding import arrays
 from weam_tf.decoding.pooling import closed
+from weam_tf.inference.graphs.decoder import token_scores
 from weam_tf.inference.graphs.text_graphs import Graphs
-from weam_tf.inference.graphs.voices import token_scores
 from weam_tf.settings.search import SearchOptions
 
 LENGTHS, LONGEST_OUTPUT, COMMON_WORDS = (1, 2, 3, 5, 7, 10), 12, 2000

@@ -23,8 +23,8 @@ from weam_tf.inference.export.onnx_graphs import graphs_of
 from weam_tf.inference.export.onnx_lstm import whole_lstms
 from weam_tf.inference.export.quantizing import quantize
 from weam_tf.inference.export.staging import replace_files, staging_in
+from weam_tf.inference.graphs.decoder import directions
 from weam_tf.inference.graphs.text_graphs import Graphs
-from weam_tf.inference.graphs.voices import directions
 from weam_tf.networks.direction import is_backward
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.layout import Layout

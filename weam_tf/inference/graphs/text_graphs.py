@@ -22,7 +22,7 @@ from weam_tf.decoding.loop import search
 from weam_tf.decoding.pooling import search_all_ways
 from weam_tf.decoding.records import Hypotheses, Request
 from weam_tf.inference.graphs import budget, whole_words
-from weam_tf.inference.graphs.voices import Voice, directions, token_scores
+from weam_tf.inference.graphs.decoder import NetworkDecoder, directions, token_scores
 from weam_tf.models import NetworkModel
 from weam_tf.networks.network import Network
 from weam_tf.networks.searching import search_step
@@ -178,8 +178,8 @@ class Graphs:
             return search(arrays, step, state, request, options, longest, attention_size, shrink)
 
         networks = directions(self.model.network)
-        voices = [Voice(each, source, self.temperature, search_by) for each in networks]
-        return search_all_ways(arrays, voices, request, options, shrink)
+        decoders = [NetworkDecoder(each, source, self.temperature, search_by) for each in networks]
+        return search_all_ways(arrays, decoders, request, options, shrink)
 
     def logits(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
         """Teacher-forced, uncalibrated `logits` of the target `ids`, which close with the end."""

@@ -10,7 +10,7 @@ from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.networks.task import Task
 from weam_tf.runs.choosing.order import Order
-from weam_tf.runs.choosing.side import SPELLED, Side, letters, opening
+from weam_tf.runs.choosing.text_statistics import SPELLED, TextStatistics, letters, opening
 from weam_tf.runs.settings import SUBWORDS
 
 Kinds = tuple[str, str]
@@ -36,7 +36,9 @@ class Measured:
 
     def __init__(self, pairs: Sequence[tuple[str, str]], distinct: int) -> None:
         self.distinct = distinct
-        self.sides = self.source, self.target = [Side(texts) for texts in zip(*pairs, strict=True)]
+        self.sides = self.source, self.target = [
+            TextStatistics(texts) for texts in zip(*pairs, strict=True)
+        ]
         self._pairs = [(opening(source), opening(target)) for source, target in pairs]
         self._shares_letters = self._overlap(PAIRS_OF_CHARACTERS) >= OVERLAP_FOR_COPYING
         self._has_labels = not self._shares_letters and self._targets_recur()
@@ -67,7 +69,7 @@ class Measured:
 
     def length_limit(self, kinds: Kinds, tags: int) -> int:
         """Return the most tokens that a text may have, with room beyond the training texts."""
-        longest = max(map(Side.longest_usual, self.sides, kinds)) + tags
+        longest = max(map(TextStatistics.longest_usual, self.sides, kinds)) + tags
         limit = min(max(100 * math.ceil(2 * longest / 100), LEAST_LIMIT), CEILING)
         if not (self.is_spelling() and self._has_letters(kinds)):
             return limit
@@ -91,7 +93,7 @@ class Measured:
         open_sides = [side for side, known in zip(self.sides, closed, strict=True) if not known]
         short = all(side.characters <= SHORT for side in open_sides)
 
-        def kind(side: Side) -> str:
+        def kind(side: TextStatistics) -> str:
             if side not in open_sides:
                 return "word"
             long = not short and (side.words >= 2 or side.characters > SHORT)

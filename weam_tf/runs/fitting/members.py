@@ -38,19 +38,19 @@ def fit_members(setup: Setup, members: Sequence[RunFolder], verbose: int) -> Non
 def _side_by_side(setup: Setup, members: Sequence[RunFolder], progress: MembersProgress) -> None:
     kinds = [is_lstm(setup.settings, number) for number in range(len(members))]
     # Keras numbers objects as they are made, and the compile cache sees those names. A new run has
-    # made the first kind's lanes already, so a resumed run must make them first too.
-    lanes = [setup.lanes, setup.of_lstms().lanes if any(kinds) else []]
-    free = [queue.SimpleQueue[Setup]() for _ in lanes]
-    for waiting, each in zip(free, lanes, strict=True):
+    # made the first kind's workers already, so a resumed run must make them first too.
+    workers = [setup.workers, setup.of_lstms().workers if any(kinds) else []]
+    free = [queue.SimpleQueue[Setup]() for _ in workers]
+    for waiting, each in zip(free, workers, strict=True):
         list(map(waiting.put, each))
     interruption, endings = Interruption(), []
 
     def fit(number: int) -> None:
-        lane = free[kinds[number]].get()
-        with lane.validation.twin_in_use:  # a model's seeds come from Python's one generator
-            lane.start_member(number)
-        _fit(lane, members[number], [progress.of_member(number)], interruption)
-        free[kinds[number]].put(lane)
+        worker = free[kinds[number]].get()
+        with worker.validation.twin_in_use:  # a model's seeds come from Python's one generator
+            worker.start_member(number)
+        _fit(worker, members[number], [progress.of_member(number)], interruption)
+        free[kinds[number]].put(worker)
 
     def fit_or_stop_all(number: int) -> None:
         try:
@@ -60,11 +60,11 @@ def _side_by_side(setup: Setup, members: Sequence[RunFolder], progress: MembersP
             endings.append(ending)
             interruption.ask()
 
-    if len(setup.lanes) == 1:  # a strategy belongs to its thread
+    if len(setup.workers) == 1:  # a strategy belongs to its thread
         for number in range(len(members)):
             fit(number)
         return
-    with interruption.caught(), ThreadPoolExecutor(len(setup.lanes)) as threads:
+    with interruption.caught(), ThreadPoolExecutor(len(setup.workers)) as threads:
         list(threads.map(fit_or_stop_all, _in_turns(kinds)))
     if interruption:
         raise endings[0] if endings else interruption.as_exception()

@@ -97,7 +97,7 @@ class Setup:
         return [WarmUp(self.steps), StopAt(self.steps), self.validation]
 
     @functools.cached_property
-    def lanes(self) -> list[Self]:
+    def workers(self) -> list[Self]:
         """A setup for each member that can train at one time. The first is this one."""
         side_by_side = self._on_one_cpu and self.settings.family.side_by_side
         count = min(self.settings.ensemble, cores()) if side_by_side else 1
@@ -114,7 +114,7 @@ class Setup:
     def of_lstms(self) -> Self:
         """The setup of the members that `is_lstm` names."""
         other = copy.copy(self)
-        vars(other).pop("lanes", None)
+        vars(other).pop("workers", None)
         other.settings = lstm_settings(self.settings)
         other._assemble(self.model.jit_compile)
         other.validation.twin_in_use = self.validation.twin_in_use
@@ -123,17 +123,17 @@ class Setup:
     def set_length(self, steps: int, members: int) -> None:
         """For a run that is fitted to its minutes, once its step has been timed."""
         settings = dataclasses.replace(self.settings, epochs=None, steps=steps, ensemble=members)
-        for lane in self.lanes:
-            lane.settings = settings
+        for worker in self.workers:
+            worker.settings = settings
         self._schedule.set_steps(self._updates)
 
     def set_weight_decay(self, decay: float) -> None:
         """Change the decay before training starts. It is a constant of the compiled update."""
         settings = dataclasses.replace(self.settings, weight_decay=decay)
-        for lane in self.lanes:
-            lane.settings = settings
-            set_weight_decay(lane.model.optimizer, decay)
-        if len(self.lanes) > 1:
+        for worker in self.workers:
+            worker.settings = settings
+            set_weight_decay(worker.model.optimizer, decay)
+        if len(self.workers) > 1:
             self._shared_steps.retrace_update()
         else:
             self._make_train_function()

@@ -29,18 +29,18 @@ VALIDATION_COST = 2.0
 VALIDATION_START = 0.6
 # To load, join and trace one more member, against the same.
 JOINING = 0.1
-MOST_STEPS, MOST_MEMBERS, NEARLY = 10**8, 8, 0.8
+MAX_STEPS, MAX_MEMBERS, MIN_FRACTION_OF_USUAL_STEPS = 10**8, 8, 0.8
 
 
 @dataclasses.dataclass(frozen=True)
-class Pace:
+class TimeEstimate:
     still_to_start: float  # in seconds, as are the next three
     step: float
     validation: float
     joining: float  # for each member of an ensemble
     steps_an_epoch: int
     validations: int | None
-    lanes: int  # how many members train at once
+    workers: int  # how many members train at once
     lstm_start: float = 0.0  # in seconds, if the members after the second may be LSTMs
 
     @classmethod
@@ -83,20 +83,24 @@ class Pace:
         epochs = math.ceil(steps / self.steps_an_epoch)
         validating = min(epochs, self.validations or epochs) * self.validation
         joining = members * (self.joining + self.validation) if members > 1 else 0
-        turns = math.ceil(members / self.lanes)
+        turns = math.ceil(members / self.workers)
         starting = self.still_to_start + self.lstm_start * (members > 2)
         return starting + turns * steps * self.step + members * validating + joining
 
-    def steps_in(self, seconds: float, members: int) -> int:
+    def steps_within(self, seconds: float, members: int) -> int:
         """The most that fit, which may be none."""
-        return bisect.bisect(range(1, MOST_STEPS), seconds, key=lambda n: self.seconds(n, members))
+        return bisect.bisect(range(1, MAX_STEPS), seconds, key=lambda n: self.seconds(n, members))
 
-    def members_in(self, seconds: float, usual_steps: int) -> int:
-        """The most that fill their lanes and get nearly their usual steps, and two at least."""
-        counts = range(2, MOST_MEMBERS + 1, 2)
-        full = [n for n in counts if n <= self.lanes or n % self.lanes == 0]
-        fitting = [n for n in full if self.steps_in(seconds, n) >= NEARLY * usual_steps]
-        return max([2, *fitting, *(n for n in counts if n <= self.lanes)])
+    def members_within(self, seconds: float, usual_steps: int) -> int:
+        """The most that fill their workers and get nearly their usual steps, and two at least."""
+        counts = range(2, MAX_MEMBERS + 1, 2)
+        full = [n for n in counts if n <= self.workers or n % self.workers == 0]
+        fitting = [
+            n
+            for n in full
+            if self.steps_within(seconds, n) >= MIN_FRACTION_OF_USUAL_STEPS * usual_steps
+        ]
+        return max([2, *fitting, *(n for n in counts if n <= self.workers)])
 
 
 def _time_steps(

@@ -11,14 +11,14 @@ from weam_tf.answering.onnx.graph import Graph
 from weam_tf.base.ids import END, PAD
 from weam_tf.base.step_hook import step_hook
 from weam_tf.decoding import arrays, loop
-from weam_tf.decoding.direction import left_to_right, turned
 from weam_tf.decoding.records import Hypotheses, Request, Step
+from weam_tf.decoding.reversal import left_to_right, turned
 from weam_tf.settings.search import SearchOptions
 
 Arrays = tuple[np.ndarray, ...]
 
 
-class Direction:
+class DirectionGraphs:
     def __init__(self, folder: Folder, name: str, broadcasts: bool, contexts: int) -> None:
         self.backwards = True if name == "backward" else None
         self.broadcasts, self.contexts = broadcasts, contexts
@@ -36,12 +36,12 @@ class Direction:
         return Graph(self._folder, f"{self._name}-{part}.onnx")
 
 
-class Voice:
+class OnnxDecoder:
     """A direction at work on one batch, as `decoding.pooling` joins them."""
 
     def __init__(
         self,
-        direction: Direction,
+        direction: DirectionGraphs,
         source: np.ndarray,
         longest: int,
         request: Request | None = None,
@@ -62,7 +62,7 @@ class Voice:
         )
         return left_to_right(arrays, self._direction.backwards, self._source, found)
 
-    def judge(self, ids: np.ndarray) -> np.ndarray:
+    def rescore(self, ids: np.ndarray) -> np.ndarray:
         return self.token_scores(ids).sum(-1) if ids.any() else arrays.zeros(ids.shape[:2])
 
     def token_scores(self, ids: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ def letters(text: str) -> str:
     return unicodedata.normalize("NFD", text)
 
 
-class Side:
+class TextStatistics:
     def __init__(self, texts: Iterable[str]) -> None:
         self._whole = list(dict.fromkeys(texts))
         self.texts = list(map(opening, self._whole))

@@ -25,7 +25,7 @@ def token_scores(network: Network, source: tf.Tensor, ids: tf.Tensor, temperatur
 
 
 @dataclasses.dataclass(frozen=True)
-class Voice:
+class NetworkDecoder:
     network: Network
     source: tf.Tensor
     temperature: Any
@@ -40,7 +40,7 @@ class Voice:
         found = self.search(self.network, turned(self.network, self.source), options)
         return left_to_right(self.network, self.source, found)
 
-    def judge(self, ids: tf.Tensor) -> tf.Tensor:
+    def rescore(self, ids: tf.Tensor) -> tf.Tensor:
         """A source is encoded only once."""
         network, (batch, outputs, time) = self.network, tf.unstack(tf.shape(ids))
         context = network.tiled(network.encode(turned(network, self.source)), outputs)
