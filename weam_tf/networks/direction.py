@@ -1,4 +1,7 @@
-"""A network may read and write from right to left. All around it sees left to right."""
+"""Reversal of sequences for networks that read and write from right to left.
+
+Code outside the model always sees sequences from left to right.
+"""
 
 import tensorflow as tf
 
@@ -9,11 +12,20 @@ from weam_tf.ops import arrays
 
 
 def turned(network: Network, ids: tf.Tensor, values: tf.Tensor = None) -> tf.Tensor:
-    """Padded `ids`, or `values` that lead with their axes, in the network's order or back again."""
+    """Reverse each sequence if the network works from right to left.
+
+    The end token and the padding stay last. A second call restores the original order.
+
+    Args:
+        network: The network whose direction decides.
+        ids: Padded ids, `(..., time)`.
+        values: An optional tensor, `(..., time, ...)`, to reorder and return in place of `ids`.
+    """
     return reversal.turned(arrays, _backwards(network), ids, values)
 
 
 def left_to_right(network: Network, source: tf.Tensor, found: Hypotheses) -> Hypotheses:
+    """Return the hypotheses found for `source`, with ids and attention from left to right."""
     return reversal.left_to_right(arrays, _backwards(network), source, found)
 
 
@@ -22,12 +34,15 @@ def _backwards(network: Network) -> tf.Tensor | None:
 
 
 def is_backward(network: Network) -> bool:
-    """As it is now, even while a graph is being traced."""
+    """Return whether the network now works from right to left, even while tracing a graph."""
     with tf.init_scope():
         return network.backwards is not None and bool(network.backwards.numpy()[0])
 
 
 def logits_of(network: Network, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
-    """Teacher-forced, `(batch, time, words)`. Each position has the logits of its own target."""
+    """Return teacher-forced logits, `(batch, time, words)`, from a network of either direction.
+
+    Each position holds the logits that predict the target token at that position.
+    """
     source, target = (tf.cast(ids, tf.int32) for ids in (source, target))
     return turned(network, target, network.call(turned(network, source), turned(network, target)))

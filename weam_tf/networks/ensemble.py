@@ -1,3 +1,5 @@
+"""Ensembles of networks, in one direction or in both."""
+
 import json
 import math
 from collections.abc import Sequence
@@ -11,12 +13,13 @@ from weam_tf.networks.network import Nest, Network
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class Ensemble(Network):
-    """The mean of several networks' probabilities, each at its own temperature.
+    """A network that averages the probabilities of several networks.
 
-    An input is the members' inputs side by side.
+    The ensemble's input vector is the concatenation of its members' input vectors.
 
     Args:
         members: Networks that share their vocabularies and their direction.
+        temperatures: For each member, the number that divides its logits before the softmax.
     """
 
     def __init__(
@@ -79,9 +82,11 @@ class Ensemble(Network):
         return self._mean([member.logits_along(x, own, training) for member, x, own in parts])
 
     def _shares(self, inputs: tf.Tensor) -> list[tf.Tensor]:
+        """Split the ensemble's input vectors into those of each member."""
         return tf.split(inputs, [member.embeddings.shape[1] for member in self.members], axis=-1)
 
     def _mean(self, logits: Sequence[tf.Tensor]) -> tf.Tensor:
+        """Return the log of the members' mean probabilities."""
         pairs = zip(logits, self.temperatures, strict=True)
         each = tf.stack([tf.nn.log_softmax(z / temperature) for z, temperature in pairs])
         return tf.reduce_logsumexp(each, axis=0) - math.log(len(logits))
@@ -92,6 +97,8 @@ class Ensemble(Network):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
+        """Rebuild the ensemble, giving every member the ensemble's dtype policy."""
+
         def in_our_precision(member: Any) -> Network:
             if isinstance(member, str):  # format 2 kept each member's whole model, as JSON
                 model = keras.saving.deserialize_keras_object(json.loads(member))
@@ -104,9 +111,14 @@ class Ensemble(Network):
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class Pool(Ensemble):
-    """An ensemble from left to right, with another from right to left as `backward`.
+    """A left-to-right ensemble that also holds a right-to-left one.
 
-    Their steps cannot be averaged, so as a `Network` it is the first. See `decoding.pooling`.
+    Steps in opposite directions cannot be averaged, so as a `Network` the pool acts as its
+    left-to-right ensemble. `decoding.pooling` joins the searches of the two directions.
+
+    Args:
+        *args: The members and temperatures of the left-to-right ensemble.
+        backward: The right-to-left ensemble.
     """
 
     def __init__(self, *args: Any, backward: Ensemble, **kwargs: Any) -> None:

@@ -1,4 +1,4 @@
-"""The families by name: ours, and those of the networks that a user has registered."""
+"""The registry of network families: the built-in ones, and one for each user's network."""
 
 import dataclasses
 import functools
@@ -26,17 +26,30 @@ FAMILIES: dict[str, Family] = {
     ]
 }
 DEFAULT_FAMILY = LSTM.name
+# Arguments of every Keras layer, which never become settings of a user's network.
 KERAS_ARGUMENTS = ("name", "dtype", "trainable", "autocast")
 
 
 def all_families(reserved: Collection[str]) -> list[Family]:
-    """A user's come first. Their arguments with `reserved` names are no settings."""
-    own = [_own_family(name, kind, tuple(reserved)) for name, kind in _registered().items()]
+    """Return every family, with those of the user's networks first.
+
+    Args:
+        reserved: Names of arguments that must not become settings of a user's network.
+    """
+    own = [
+        _user_family(name, kind, tuple(reserved)) for name, kind in _registered_networks().items()
+    ]
     return [*own, *FAMILIES.values()]
 
 
 def find_family(network: Any, reserved: Collection[str]) -> Family:
-    """By its name, which needs no `package>` before it unless two share it, or by its class."""
+    """Return the family of a network, or raise `InputError` unless exactly one matches.
+
+    Args:
+        network: A `Network` subclass, or a family's name. A registered name needs its `package>`
+            prefix only if it would otherwise be ambiguous.
+        reserved: As in `all_families`.
+    """
     families = all_families(reserved)
     if not isinstance(network, str):
         found = [family for family in families if family.network_class() is network]
@@ -59,7 +72,11 @@ def find_family(network: Any, reserved: Collection[str]) -> Family:
 
 
 def default_family(task: Task, given: Values) -> Family:
-    """A setting that only the LSTM has picks the LSTM."""
+    """Return the family for a run that names no network.
+
+    The LSTM is the default unless another family claims the task. A `given` setting that only the
+    LSTM has also selects the LSTM.
+    """
     usual = FAMILIES[DEFAULT_FAMILY]
     needed = given.keys() & usual.options.names()
     able = (family for family in FAMILIES.values() if needed.issubset(family.options.names()))
@@ -67,12 +84,14 @@ def default_family(task: Task, given: Values) -> Family:
 
 
 def size_arguments(kind: type) -> list[str]:
-    """The names by which a network's class takes the two vocabulary sizes."""
+    """Return the names of the two vocabulary size arguments of a network's class."""
     return [parameter.name for parameter in _parameters(kind)[:2]]
 
 
-def _registered() -> dict[str, type]:
-    # Whoever has defined a network has imported its base, and so Keras.
+def _registered_networks() -> dict[str, type]:
+    """Return the user's `Network` subclasses that are registered with Keras, by name."""
+    # Defining a network imports its base class. Without that module there is nothing to find, and
+    # no need to import Keras.
     if not (contract := sys.modules.get("weam_tf.networks.network")):
         return {}
     import keras
@@ -86,8 +105,11 @@ def _registered() -> dict[str, type]:
 
 
 @functools.cache
-def _own_family(name: str, kind: type, reserved: tuple[str, ...]) -> Family:
-    """Its settings are its arguments that have plain defaults. The class checks their values."""
+def _user_family(name: str, kind: type, reserved: tuple[str, ...]) -> Family:
+    """Make a family from the signature of a user's network class.
+
+    Each argument with a plain default becomes a setting. The class itself checks the values.
+    """
     fields = [
         (x.name, bool if isinstance(x.default, bool) else Any, option(x.default, f"of {name}"))
         for x in _parameters(kind)[2:]
@@ -98,7 +120,10 @@ def _own_family(name: str, kind: type, reserved: tuple[str, ...]) -> Family:
 
 
 class OwnFamily(Family):
+    """The family of a user's own network class."""
+
     def check(self, settings: Any) -> None:
+        """Raise `InputError` unless the arguments fit the class and can be stored as JSON."""
         arguments = self.arguments(settings)
         try:
             json.dumps(arguments)
@@ -115,6 +140,7 @@ def _parameters(kind: Any) -> list[inspect.Parameter]:
 
 
 def _is_plain(value: Any) -> bool:
+    """Return whether a value is None, a bool, a number, a string or a tuple of such values."""
     if isinstance(value, tuple):
         return all(map(_is_plain, value))
     return value is None or isinstance(value, bool | int | float | str)

@@ -1,4 +1,4 @@
-"""All that a run knows of a kind of network. This module loads without TensorFlow."""
+"""The interface between a run and a kind of network. This module loads without TensorFlow."""
 
 import dataclasses
 import pkgutil
@@ -9,27 +9,34 @@ from weam_tf.base.errors import InputError
 from weam_tf.networks.task import Task, usual_training
 from weam_tf.settings.options import Options
 
+# Settings, or the entries of a config, by name.
 Values = Mapping[str, Any]
 
 
 @dataclasses.dataclass(frozen=True)
 class Family:
-    """A network's class, with its settings and their defaults. Subclasses override what differs.
+    """A kind of network: its class, its settings and their defaults.
+
+    Subclasses override the methods in which they differ. In the methods, `given` holds the settings
+    that are already fixed, such as the user's, and `settings` holds all of a run's.
 
     Args:
-        name: What `--network` calls it.
-        network: The `Network` subclass, or its place as `module:Class`. Its first two arguments
-            are the vocabulary sizes.
-        options: Its own settings. Each is a flag, and an argument of the class.
-        chosen: Those of them that `suited` decides.
-        side_by_side: Whether its step is too small to fill several cores, so that the members of
-            an ensemble should train at once. All its state must then be Keras variables.
-        least_hiding: How often a common token is hidden to teach copying, if not as often as usual.
-        picked_by: The option that makes it a run's network, by being given.
-        bears_float16: Whether its activations stay within that type's range.
-        large_products: Whether its step is mostly those. A CPU then runs it faster without XLA.
-        scales_weight_decay: Whether the decay that `suited` chooses was tuned as a product with the
-            learning rate and the steps, and so must change when those do.
+        name: The value of `--network` that selects the family.
+        network: The `Network` subclass, or its import path as `module:Class`. The first two
+            arguments of the class are the vocabulary sizes.
+        options: The family's own settings. Each is a flag, and an argument of the class.
+        chosen: The names of the settings that `suited` chooses for this family.
+        side_by_side: Whether the members of an ensemble should train concurrently, because one step
+            is too small to fill several cores. All the network's state must then be Keras
+            variables.
+        least_hiding: The minimum rate at which training treats a token as unknown, to teach
+            copying. None means the usual minimum; see `data.spare_ids.hiding_rates`.
+        picked_by: The name of an option that selects this family whenever it is given.
+        bears_float16: Whether the network's activations stay within the range of float16.
+        large_products: Whether a step consists mostly of large matrix products. A CPU then runs the
+            step faster without XLA.
+        scales_weight_decay: Whether the weight decay that `suited` chooses was tuned as a product
+            with the learning rate and the number of steps, and so must change when they do.
     """
 
     name: str
@@ -44,78 +51,86 @@ class Family:
     scales_weight_decay: bool = False
 
     def network_class(self) -> Any:
+        """Return the `Network` subclass, importing it if necessary."""
         return pkgutil.resolve_name(self.network) if isinstance(self.network, str) else self.network
 
     @property
     def changeable(self) -> list[str]:
-        """The options that leave the weights' shapes and meaning alone, for fine-tuning."""
+        """The options that fine-tuning may change: they affect no weight's shape or meaning."""
         return [name for name in self.options.names() if "dropout" in name]
 
     def implied_by(self, given: Values) -> dict[str, Any]:
-        """The settings that the given ones lean on."""
+        """Return the further settings that the given settings require."""
         return {}
 
     def is_default_for(self, task: Task, given: Values) -> bool:
-        """Whether a run that names no network should take it in place of the LSTM."""
+        """Return whether a run that names no network should use this family, not the LSTM."""
         return False
 
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
-        """Its options and the training's settings for a task. They fit with the given ones."""
+        """Return options and training settings that suit the task and the given settings."""
         return usual_training(task)
 
     def tuning_rate(self, config: Values) -> float:
-        """The learning rate of a run that starts from a trained network with this config."""
+        """Return the learning rate for fine-tuning a trained network that has this config."""
         return 1e-3
 
     def check(self, settings: Values) -> None:
-        """Refuse options that do not go with the run's other settings."""
+        """Raise `InputError` if the options conflict with the run's other settings."""
 
     def arguments(self, settings: Values) -> dict[str, Any]:
-        """Those of the class, after the vocabulary sizes."""
+        """Return the arguments of the network's class, other than the vocabulary sizes."""
         return {name: settings[name] for name in self.options.names()}
 
     def tag_arguments(self, ids: Sequence[int]) -> dict[str, Any]:
-        """Those by which it is told which source ids are tags, if it treats them apart."""
+        """Return the arguments that tell the network which source ids are tags, if it has any."""
         return {}
 
     def settings_in(self, config: Values) -> dict[str, Any]:
-        """The reverse of `arguments`, from a network's config."""
+        """Return the settings that a network's config holds. This inverts `arguments`."""
         return {name: config[name] for name in self.options.names() if name in config}
 
     def copies(self, settings: Values) -> bool:
-        """Whether its batches need spare ids for the source's unknown words."""
+        """Return whether batches need spare ids, so that unknown source words can be copied."""
         return False
 
     def width(self, settings: Values) -> int | None:
-        """That of its products, if it is known to gain by bfloat16 when they are wide."""
+        """Return the width of the network's matrix products, for choosing a CPU's precision.
+
+        None means that the network is not known to gain from bfloat16 at any width.
+        """
         return None
 
     def weights(self, settings: Values, sizes: tuple[int, int]) -> int:
-        """At least how many it has, so that one too large for memory is refused unbuilt."""
+        """Return a lower bound on the number of weights, given the two vocabulary sizes.
+
+        A run uses the bound to refuse a network that is too large for memory before building it.
+        """
         return 0
 
     def word_tables(self, network: Any) -> list[Any]:
-        """The source's and the target's embeddings, if `--embeddings` can fill them."""
+        """Return the source and target embedding tables, if `--embeddings` can fill them."""
         return []
 
     def tokenizer(self, settings: Values) -> Any:
-        """The one that a new network comes with, if it is not learned from the pairs."""
+        """Return the tokenizer that a new network comes with, or None to learn one from pairs."""
         return None
 
     def fill(self, network: Any, settings: Values) -> None:
-        """Give a new network the weights that it starts from, if they are not random."""
+        """Load a new network's initial weights, if they are not random."""
 
     def adapt(self, network: Any, settings: Values, corpus: Any) -> None:
-        """Ready a network, new or a parent's, for the `Corpus` that it will train on."""
+        """Prepare a new or already trained network for the `Corpus` that it will train on."""
 
 
 class CopyingFamily(Family):
-    """One with the option `copy`, which needs one vocabulary for both sides."""
+    """A family with the option `copy`, which needs one vocabulary for both sides."""
 
     def implied_by(self, given: Values) -> dict[str, Any]:
         return {"shared_vocab": True} if given.get("copy") else {}
 
     def copying(self, copy: bool) -> dict[str, Any]:
+        """Return the setting `copy` together with the settings that it requires."""
         return {"copy": copy, **self.implied_by({"copy": copy})}
 
     def check(self, settings: Values) -> None:
@@ -127,5 +142,5 @@ class CopyingFamily(Family):
 
 
 def network_config(model_config: dict[str, Any]) -> dict[str, Any]:
-    """The part of a model's config that holds its network's arguments."""
+    """Return the part of a model's config that holds its network's arguments."""
     return model_config.get("network", {}).get("config", model_config)

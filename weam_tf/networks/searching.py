@@ -1,4 +1,4 @@
-"""A network as the step function of `decoding.loop`."""
+"""Adapts a network to the step function that `decoding.loop` searches with."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,16 +15,22 @@ from weam_tf.ops.products import Products, handled_by
 from weam_tf.ops.slots import as_rows, as_slots, in_each_slot
 from weam_tf.settings.search import SearchOptions
 
-# A sample may be this much longer than its target, so that it learns to end after an insertion.
+# A sample may be this many tokens longer than its target, so that the network learns to end after
+# an insertion.
 SLACK = 2
-# (sentences, time) -> a vector for each sentence, to add to its inputs.
+# Maps (sentence indices, time step) to a vector for each sentence, which is added to its input.
 Noise = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 def advance(
     network: Network, inputs: tf.Tensor, state: Nest, context: Nest, temperature: Any
 ) -> tuple[tf.Tensor, Nest, Any]:
-    """The next word's log-probabilities, the next state, and the attention or an empty tuple."""
+    """Run one decoder step, with its logits divided by `temperature`.
+
+    Returns:
+        The next token's log-probabilities, the next state, and the attention weights. A network
+            without attention gives an empty tuple for the last.
+    """
     outputs, following, attention = network.step(inputs, state, context)
     logits = tf.cast(network.logits(outputs, context), tf.float32) / temperature
     return (
@@ -43,7 +49,17 @@ def search_step(
     temperature: Any = 1.0,
     noise: Noise | None = None,
 ) -> tuple[Step, Nest]:
-    """The step function, and its first state. `shrink` is as in `decoding.loop.search`."""
+    """Return the step function and the initial state for a search over a network.
+
+    Args:
+        network: The network to decode with.
+        context: The result of `network.encode`.
+        slots: The number of hypotheses that search keeps for each sentence.
+        length: The maximum number of steps.
+        shrink: Whether finished sentences leave the batch, as in `decoding.loop.search`.
+        temperature: The number that divides the logits.
+        noise: An optional function whose result is added to each step's input vectors.
+    """
     first = network.initial_state(context, length)
 
     @handled_by(ShrinkingProducts() if shrink else Products())
@@ -68,9 +84,18 @@ def samples_of(
     keys: tf.Tensor,
     options: SearchOptions,
 ) -> tf.Tensor:
-    """Outputs for a training step to learn from. They have no gradient, and XLA compiles them.
+    """Decode outputs for a training step to learn from. XLA can compile this search.
 
-    They are `(batch, options.n_best, longest)`, and close with the end token if they reached it.
+    Args:
+        network: The network to decode with.
+        context: The result of `network.encode`. No gradient flows back to it.
+        limits: The maximum number of steps for each sentence, `(batch,)`.
+        longest: The padded length of the result, at least as large as every limit.
+        keys: A random key for each sentence, for sampling.
+        options: The settings of the search.
+
+    Returns:
+        Ids, `(batch, options.n_best, longest)`. A finished output closes with the end token.
     """
     context = tf.nest.map_structure(tf.stop_gradient, context)
     step, state = search_step(network, context, options.slots, longest, shrink=False)
