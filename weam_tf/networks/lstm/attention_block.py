@@ -1,3 +1,5 @@
+"""Scaled dot-product attention over the encoder's output, as a residual block."""
+
 from typing import Any
 
 import keras
@@ -14,7 +16,7 @@ class AttentionBlock(Block):
     """`LayerNorm(x + Dropout(attention(x, memory)))`, by scaled dot product.
 
     Keys and values are projections of the memory; `x` is the query. With one head, projecting the
-    query or the result too would add weights but no power.
+    query or the result too would add weights but no expressive power.
 
     Args:
         width: Size of the inputs and outputs.
@@ -46,7 +48,12 @@ class AttentionBlock(Block):
         self.value_kernel = self.add_weight(shape, "identity", name="value_kernel")
 
     def read(self, memory: tf.Tensor, mask: tf.Tensor) -> Tensors:
-        """The block's `tensors()`, with the keys and values of a batch-major memory."""
+        """Return the block's `tensors()`, together with the keys and values of a memory.
+
+        Args:
+            memory: The encoder's output, `(batch, source time, features)`.
+            mask: True at the real source positions, `(batch, source time)`.
+        """
         size = self.width // self.heads
 
         def project(kernel: tf.Tensor) -> tf.Tensor:
@@ -62,19 +69,26 @@ class AttentionBlock(Block):
         }
 
     def attend(self, tensors: Tensors, x: tf.Tensor, keep: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
-        """Outputs and head-averaged weights for `x`, `(..., batch, width)`."""
+        """Return the block's outputs, and its attention weights averaged over the heads.
+
+        Args:
+            tensors: The result of `read`.
+            x: The queries, `(..., batch, width)`.
+            keep: The dropout mask from `draw_keep`.
+        """
         weights = normalised(self.scores(tensors, x))
         y = self.mean_value(tensors, weights)
         return self.wrap(tensors, x, y, keep), tf.reduce_mean(weights, axis=-2)
 
     def scores(self, tensors: Tensors, x: tf.Tensor) -> tf.Tensor:
-        """`(..., batch, heads, source time)`, with padding ruled out."""
+        """Return the attention logits, `(..., batch, heads, source time)`, with padding masked."""
         leading = tf.unstack(tf.shape(x))[:-1]
         queries = tf.reshape(x, [*leading, self.heads, self.width // self.heads])
         scores = precise(product("...bhd,bhsd->...bhs", queries, tensors["keys"]))
         return tf.where(tensors["real"], scores, IMPOSSIBLE)
 
     def mean_value(self, tensors: Tensors, weights: tf.Tensor) -> tf.Tensor:
+        """Return each head's weighted mean of the values, joined into `(..., batch, width)`."""
         values = tensors["values"]
         read = product("...bhs,bhsd->...bhd", tf.cast(weights, values.dtype), values)
         return tf.reshape(read, [*tf.unstack(tf.shape(read))[:-2], self.width])
@@ -98,9 +112,13 @@ class AttentionBlock(Block):
 
 
 def normalised(scores: tf.Tensor) -> tf.Tensor:
-    """Not tf.nn.softmax: in a loop, it makes TensorFlow's optimizer log a warning."""
+    """Return the softmax of `scores`.
+
+    In a loop, `tf.nn.softmax` would make TensorFlow's graph optimizer log a warning.
+    """
     return tf.exp(tf.nn.log_softmax(scores))
 
 
 def mask_or_all(mask: tf.Tensor | None, sequence: tf.Tensor) -> tf.Tensor:
+    """Return `mask`, or if it is None, an all-True mask over the first two axes of `sequence`."""
     return tf.ones(tf.shape(sequence)[:2], tf.bool) if mask is None else mask

@@ -1,3 +1,5 @@
+"""The base class of the LSTM network's blocks: dropout, residual connection and normalisation."""
+
 from typing import Any
 
 import keras
@@ -10,10 +12,16 @@ Tensors = dict[str, Any]
 
 
 class Block(keras.Layer):
-    """The wrapping `LayerNorm(x + Dropout(sublayer(x)))` of LSTM and attention blocks.
+    """Base class of blocks that compute `LayerNorm(x + Dropout(sublayer(x)))`.
 
     A loop reads a block's weights once, as the plain tensors of `tensors()`, and draws its dropout
     masks beforehand. Inside the library, sequences are time-major: `(time, batch, width)`.
+
+    Args:
+        width: Size of the outputs.
+        dropout: Share of the sublayer's outputs dropped in training.
+        wrapped: Whether to have the residual connection and the normalisation.
+        seed: Seed of the dropout.
     """
 
     def __init__(
@@ -35,6 +43,7 @@ class Block(keras.Layer):
         self.seed_generator = keras.random.SeedGenerator(seed)
 
     def build_wrapping(self, input_width: int) -> None:
+        """In a wrapped block, check the input width and create the normalisation's weights."""
         if not self.wrapped:
             return
         if input_width != self.width:
@@ -45,12 +54,13 @@ class Block(keras.Layer):
         self.shift = self.add_weight((self.width,), "zeros", name="shift", autocast=False)
 
     def tensors(self) -> Tensors:
+        """Return the block's weights as plain tensors, by name."""
         if not self.wrapped:
             return {}
         return {"gain": tf.identity(self.gain), "shift": tf.identity(self.shift)}
 
     def draw_keep(self, inputs: tf.Tensor, training: bool) -> Tensors:
-        """The dropout mask for every position of `inputs`; empty when nothing is dropped."""
+        """Draw the dropout mask for every position of `inputs`. Without dropout, return `{}`."""
         if not training or not self.dropout:
             return {}
         shape = [*tf.unstack(tf.shape(inputs))[:-1], self.width]

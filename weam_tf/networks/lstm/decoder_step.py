@@ -1,3 +1,5 @@
+"""The LSTM network's decoder, which runs one position at a time or over a whole sequence."""
+
 import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,8 +24,8 @@ from weam_tf.settings.options import taking
 
 # The product, over the layers, of the LSTM blocks' gains before training.
 FIRST_RESIDUAL_GAIN = 0.3
-# The tensors of a context that lead with the batch axis. The others are weights.
-BY_SENTENCE = ("start", "keys", "values", "real", "words", "same")
+# The keys of the context's tensors that have the batch axis first. The other tensors are weights.
+BATCHED_KEYS = ("start", "keys", "values", "real", "words", "same")
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -37,13 +39,13 @@ class DecoderStep(keras.Layer):
         width, dropout, wrapped: As in `LSTMBlock`.
         layers: Number of layers.
         heads: Attention heads; 0 for no attention.
-        tie_embeddings: Take logits with the embedding table, not with a dense layer and a bias.
-        memory_width, start_width: The sizes of the memory and of the first state. One that is not
-            `width` is projected to it. By default they are those of the first that are given.
+        tie_embeddings: Compute logits with the embedding table, not with a dense layer and a bias.
+        memory_width, start_width: The sizes of the memory and of the initial state. A size other
+            than `width` is projected to `width`. By default they are inferred on first use.
         tracking, coverage, lstm_gain, embedding_gain, feed_forward, embedding_dropout,
             word_dropout: As in `Seq2Seq`.
-        copy: Mix a pointer over the source into the logits. The last 32 ids are then spare ones,
-            which only the pointer can write.
+        copy: Mix a pointer over the source into the logits. The last 32 ids are then spare ids
+            for unknown source words, which only the pointer can write.
 
     Call arguments:
         inputs: `(..., batch, width)`, such as `embed(ids)`. Leading axes, say one for beams,
@@ -106,8 +108,9 @@ class DecoderStep(keras.Layer):
         for attention in self.attentions:
             attention.build(shape, shape)
         if wrapped and heads:
-            # At full gain the previous word drowns what attention reads, and learning stalls
-            # until the gain has shrunk. Larger keys make up for part of the smaller queries.
+            # At full gain the previous word's embedding dominates the attention's output, and
+            # learning stalls until the gain has shrunk. Larger keys partly make up for the smaller
+            # queries.
             gain = FIRST_RESIDUAL_GAIN ** (1 / layers)
             for lstm, attention in zip(self.lstms, self.attentions, strict=True):
                 lstm.gain.assign(gain * lstm.gain)
@@ -130,13 +133,14 @@ class DecoderStep(keras.Layer):
         self.built = True
 
     def expect(self, memory_width: int | None = None, start_width: int | None = None) -> None:
-        """Make the projections that inputs of these sizes need."""
+        """Create the projections that a memory or an initial state of these sizes needs."""
         if self.memory_bridge is None and self.heads:
             self.memory_bridge = self._bridge(memory_width, "memory_bridge")
         if self.start_bridge is None:
             self.start_bridge = self._bridge(start_width, "start_bridge")
 
     def _bridge(self, size: int | None, name: str) -> keras.Layer | None:
+        """Return a linear projection from `size` to the decoder's width, if one is needed."""
         width = self.embedding.width
         if size in (None, width):
             return None
@@ -145,12 +149,15 @@ class DecoderStep(keras.Layer):
         return bridge
 
     def read(self, memory: tf.Tensor, mask: tf.Tensor = None, source: tf.Tensor = None) -> Tensors:
-        """What every position needs: the weights, and the keys and values of `memory`.
+        """Return the context that every position needs: weights, and attention keys and values.
 
-        To copy, it also needs the `source`, as target ids.
+        Args:
+            memory: The encoder's output, `(batch, source time, features)`.
+            mask: True at the real source positions, `(batch, source time)`. By default all are.
+            source: The source as ids of the target vocabulary. Only copying needs it.
         """
         self.expect(memory_width=memory.shape[-1])
-        memory = _through(self.memory_bridge, tf.cast(memory, self.compute_dtype))
+        memory = _apply_bridge(self.memory_bridge, tf.cast(memory, self.compute_dtype))
         mask = mask_or_all(mask, memory)
         context = {
             "embeddings": tf.cast(self.embedding.table, self.compute_dtype),
@@ -172,38 +179,44 @@ class DecoderStep(keras.Layer):
         return context
 
     def select(self, context: Tensors, sentences: tf.Tensor) -> Tensors:
-        """The context of the given sentences of the batch. The whole batch is not copied."""
+        """Return the context of the given sentences. Selecting the whole batch copies nothing."""
         count = tf.size(sentences)
         in_order = tf.reduce_all(tf.equal(sentences, tf.range(count, dtype=sentences.dtype)))
-        everyone = in_order & tf.equal(count, tf.shape(context["real"])[0])
+        is_whole_batch = in_order & tf.equal(count, tf.shape(context["real"])[0])
 
         def gather(x: tf.Tensor) -> tf.Tensor:
-            return tf.cond(everyone, lambda: x, lambda: tf.gather(x, sentences))
+            return tf.cond(is_whole_batch, lambda: x, lambda: tf.gather(x, sentences))
 
         return self.by_sentence(context, gather)
 
     def by_sentence(self, context: Tensors, change: Callable[[tf.Tensor], tf.Tensor]) -> Tensors:
-        """The context, with a `change` to each tensor that leads with the batch axis."""
+        """Return the context with `change` applied to each tensor that has a batch axis."""
 
         def narrow(tensors: Tensors) -> Tensors:
-            return {name: change(x) if name in BY_SENTENCE else x for name, x in tensors.items()}
+            return {name: change(x) if name in BATCHED_KEYS else x for name, x in tensors.items()}
 
         pointer = {"pointer": narrow(context["pointer"])} if self.pointer else {}
         attentions = list(map(narrow, context["attentions"]))
         return {**narrow(context), "attentions": attentions, **pointer}
 
     def embed(self, ids: tf.Tensor) -> tf.Tensor:
-        """The input vectors that stand for `ids`."""
+        """Return the input vectors for target `ids`."""
         return self.embedding.look_up(ids)
 
     def initial_state(self, seed: tf.Tensor, context: Tensors | None = None) -> list[Any]:
-        """Every layer's hidden state starts as `seed`, `(..., batch, width)`.
+        """Return the decoder's state before the first step.
 
-        With `tracking` or `coverage` it needs the `context` too. The state then goes on with each
-        layer's last attention, and ends with the sum of the top layer's.
+        Args:
+            seed: The initial hidden state of every layer, `(..., batch, width)`.
+            context: The result of `read`. Only `tracking` and `coverage` need it.
+
+        Returns:
+            A list that begins with each LSTM's state. With `tracking`, each layer's previous
+                attention weights follow. With `coverage`, the list ends with the running sum of the
+                top layer's attention weights.
         """
         self.expect(start_width=seed.shape[-1])
-        seed = _through(self.start_bridge, seed)
+        seed = _apply_bridge(self.start_bridge, seed)
         state = [lstm.initial_state(seed) for lstm in self.lstms]
         if not self.options.tracking and not self.coverage:
             return state
@@ -216,7 +229,10 @@ class DecoderStep(keras.Layer):
         return state
 
     def draw_keep(self, inputs: tf.Tensor, training: bool) -> list[Tensors]:
-        """For the LSTMs, the attentions, the feed-forward block and the inputs, in that order."""
+        """Draw the dropout masks for every position of `inputs`.
+
+        Their order is: the LSTMs, the attention blocks, the feed-forward block and the inputs.
+        """
         keep = [block.draw_keep(inputs, training) for block in (*self.lstms, *self.attentions)]
         top, first = self.feed_forward, self.input_dropout
         keep.append(top.draw_keep(inputs, training) if top else {})
@@ -236,7 +252,12 @@ class DecoderStep(keras.Layer):
     def advance(
         self, inputs: tf.Tensor, state: Sequence[Any], context: Tensors, keep: Sequence[Tensors]
     ) -> tuple[tf.Tensor, list[Any], tf.Tensor]:
-        """The outputs for `project`, the next state, and the top attention's weights or zeros."""
+        """Run one position without the output layer. The arguments are those of `call`.
+
+        Returns:
+            The outputs for `project`, the next state, and the top layer's attention weights, which
+                are zeros in a decoder without attention.
+        """
         x, following = tf.cast(inputs, self.compute_dtype), list(state)
         if self.input_dropout:
             x = self.input_dropout.apply(x, keep[-1])
@@ -259,12 +280,13 @@ class DecoderStep(keras.Layer):
     def run(
         self, inputs: tf.Tensor, seed: tf.Tensor, context: Tensors, training: bool
     ) -> tf.Tensor:
-        """The outputs of stepping through time-major `inputs` that are all known beforehand.
+        """Return the outputs for time-major `inputs` that are all known beforehand.
 
-        The same blocks run a layer at a time, which leaves one product in each loop.
+        This is equivalent to calling `advance` from `initial_state(seed, context)`. The blocks run
+        one layer at a time, which leaves only one matrix product in each loop.
         """
         self.expect(start_width=seed.shape[-1])
-        x, seed, attention = inputs, _through(self.start_bridge, seed), None
+        x, seed, attention = inputs, _apply_bridge(self.start_bridge, seed), None
         if self.input_dropout:
             x = self.input_dropout.call(x, training)
         for i, lstm in enumerate(self.lstms):
@@ -281,11 +303,13 @@ class DecoderStep(keras.Layer):
     def _outputs(
         self, x: tf.Tensor, attention: tf.Tensor, context: Tensors, keep: Tensors
     ) -> tf.Tensor:
+        """Apply any feed-forward block, and append the attention weights for any pointer."""
         if self.feed_forward:
             x = self.feed_forward.transform(context["feed_forward"], x, keep)
         return tf.concat([precise(x), attention], axis=-1) if self.pointer else x
 
     def project(self, outputs: tf.Tensor, context: Tensors) -> tf.Tensor:
+        """Turn the outputs of `advance` or `run` into logits, which include any copying."""
         if not self.pointer:
             return self._word_scores(outputs, context)
         width = self.embedding.width
@@ -315,7 +339,7 @@ class DecoderStep(keras.Layer):
         }
 
 
-def _through(bridge: keras.Layer | None, x: tf.Tensor) -> tf.Tensor:
+def _apply_bridge(bridge: keras.Layer | None, x: tf.Tensor) -> tf.Tensor:
     return x if bridge is None else bridge(x)
 
 

@@ -1,3 +1,5 @@
+"""The LSTM network's encoder."""
+
 from typing import Any
 
 import keras

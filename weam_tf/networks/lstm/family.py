@@ -10,6 +10,8 @@ from weam_tf.networks.task import Task, usual_training
 
 
 class Shape(NamedTuple):
+    """The LSTM's default size and dropout rates for a corpus of about `pairs` pairs."""
+
     pairs: int
     width: int
     layers: int
@@ -18,7 +20,7 @@ class Shape(NamedTuple):
 
 
 class Hurried(NamedTuple):
-    """The most that a network for sentences may be, in a run of up to so many minutes of a core."""
+    """Size limits and learning rate of a sentence model in a run of up to `core_minutes`."""
 
     core_minutes: float
     width: int
@@ -26,7 +28,7 @@ class Hurried(NamedTuple):
     subwords: int
     buckets: int
     learning_rate: float
-    words_a_minute: int  # that it trains on
+    words_a_minute: int  # the training speed of one core at this size
 
 
 # fmt: off
@@ -42,30 +44,39 @@ SENTENCES = (
     Shape(30_000,  256,   2,  0.3, 0.1),
     Shape(300_000, 256,   3,  0.2, 0.0),
 )
-HURRIED = (
+SHORT_RUN_LIMITS = (
     #   minutes width layers subwords buckets rate  words
     Hurried(6,    128,   1,   4000,   12,    5e-3, 350_000),
     Hurried(20,   192,   1,   4000,   12,    4e-3, 220_000),
     Hurried(60,   256,   2,   8000,   10,    3e-3, 130_000),
 )
 # fmt: on
-NEW_FOR_SENTENCES = {"optimizer": "muon", "decay": 1.0, "lstm_gain": 2.0, "embedding_gain": 0.4}
-# By the rows of SENTENCES: batch tokens, learning rate and weight decay.
-WITH_MUON = ((512, 5e-3, 0.2), (1024, 5e-3, 0.2), (2048, 4e-3, 0.2), (4096, 3e-3, 0.1))
-IN_ANY_HURRY = {
+# For a model of sentences that is trained from scratch.
+NEW_SENTENCE_MODEL_SETTINGS = {
+    "optimizer": "muon",
+    "decay": 1.0,
+    "lstm_gain": 2.0,
+    "embedding_gain": 0.4,
+}
+# For each row of SENTENCES: the batch tokens, learning rate and weight decay to use with Muon.
+MUON_SETTINGS = ((512, 5e-3, 0.2), (1024, 5e-3, 0.2), (2048, 4e-3, 0.2), (4096, 3e-3, 0.1))
+# For every run that a row of SHORT_RUN_LIMITS applies to.
+SHORT_RUN_SETTINGS = {
     "method": "sampled-softmax",
-    "byte_pairs": False,  # their ids are not in the order of frequency, which that method expects
+    "byte_pairs": False,  # sampled softmax expects ids sorted by frequency, unlike byte pairs'
     "batch_tokens": 1024,
     "weight_decay": 0.1,
     "validations": 1,  # the last weights are the best ones
 }
-# In fewer minutes of a core, compiling a step for each shape of batch costs more than it saves.
-TOO_SHORT_TO_COMPILE = 20
-# In fewer passes than these, nothing is learned by heart.
-TOO_FEW_TO_OVERFIT = 2
+# In a run up to this long, compiling a step for each batch shape costs more time than it saves.
+MAX_QUICK_START_CORE_MINUTES = 20
+# With fewer passes over the corpus the network memorises nothing, and needs no dropout.
+MIN_PASSES_TO_OVERFIT = 2
 
 
 class LSTMFamily(CopyingFamily):
+    """The family of the paper's LSTM network, with defaults for words and for sentences."""
+
     def implied_by(self, given: Values) -> dict[str, Any]:
         needs_vae = given.get("kl_warm_up") or given.get("method") == "vae-rnnsearch"
         return {**super().implied_by(given), **({"start": "vae"} if needs_vae else {})}
@@ -85,15 +96,15 @@ class LSTMFamily(CopyingFamily):
         }
         if task.spelling or given.get("init_from"):
             return values
-        values |= NEW_FOR_SENTENCES
+        values |= NEW_SENTENCE_MODEL_SETTINGS
         if given.get("optimizer", "muon") == "muon":
             names = "batch_tokens", "learning_rate", "weight_decay"
-            values |= zip(names, WITH_MUON[SENTENCES.index(shape)], strict=True)
+            values |= zip(names, MUON_SETTINGS[SENTENCES.index(shape)], strict=True)
         if copy:
             return values
         values |= {"shared_vocab": False, "byte_pairs": given.get("method") != "sampled-softmax"}
-        # The smaller networks are quick as they are.
-        return values | _in_a_hurry(task, values) if shape in SENTENCES[2:] else values
+        # The networks of the first two rows are already fast enough for a short run.
+        return values | _short_run_changes(task, values) if shape in SENTENCES[2:] else values
 
     def arguments(self, settings: Values) -> dict[str, Any]:
         return {**super().arguments(settings), "share_embeddings": settings["shared_vocab"]}
@@ -111,21 +122,25 @@ class LSTMFamily(CopyingFamily):
         return [network.embedding.table, network.embeddings]
 
 
-def _in_a_hurry(task: Task, usual: Values) -> dict[str, Any]:
-    """What changes if there is time for under half of the usual passes."""
-    row = next((x for x in HURRIED if task.core_minutes <= x.core_minutes), HURRIED[-1])
+def _short_run_changes(task: Task, usual: Values) -> dict[str, Any]:
+    """Return changes to the `usual` settings if there is time for under half the usual passes."""
+    row = next(
+        (x for x in SHORT_RUN_LIMITS if task.core_minutes <= x.core_minutes), SHORT_RUN_LIMITS[-1]
+    )
     passes = task.core_minutes * row.words_a_minute / (task.pairs * task.length)
     wanted = usual["epochs"] * task.repeats
     if passes >= wanted / 2:
         return {}
-    kept = math.sqrt(max(passes - TOO_FEW_TO_OVERFIT, 0) / wanted)
-    changes = {name: round(kept * usual[name], 2) for name in ("dropout", "embedding_dropout")}
+    dropout_scale = math.sqrt(max(passes - MIN_PASSES_TO_OVERFIT, 0) / wanted)
+    changes = {
+        name: round(dropout_scale * usual[name], 2) for name in ("dropout", "embedding_dropout")
+    }
     if task.core_minutes > row.core_minutes:
         return changes
     limited = ("width", "layers", "subwords", "buckets")
     changes |= {name: min(usual[name], getattr(row, name)) for name in limited}
-    changes["quick_start"] = task.core_minutes <= TOO_SHORT_TO_COMPILE
-    return {**changes, **IN_ANY_HURRY, "learning_rate": row.learning_rate}
+    changes["quick_start"] = task.core_minutes <= MAX_QUICK_START_CORE_MINUTES
+    return {**changes, **SHORT_RUN_SETTINGS, "learning_rate": row.learning_rate}
 
 
 LSTM = LSTMFamily(
@@ -137,6 +152,7 @@ LSTM = LSTMFamily(
         *("start", "feed_forward", "tracking", "coverage", "copy", "lstm_gain", "embedding_gain"),
     ),
 )
+# The LSTM as a member of an ensemble that works in both directions.
 TWO_WAY_LSTM = dataclasses.replace(
     LSTM, name="two-way-lstm", network="weam_tf.networks.lstm.two_way:TwoWayLSTM", side_by_side=True
 )

@@ -1,3 +1,5 @@
+"""The optional feed-forward block on top of the LSTM decoder."""
+
 from typing import Any
 
 import tensorflow as tf
@@ -5,13 +7,13 @@ import tensorflow as tf
 from weam_tf.networks.lstm.block import Block, Tensors
 from weam_tf.ops.products import product
 
-EXPANSION = 2
+EXPANSION = 2  # the hidden layer's size, relative to the block's width
 
 
 class FeedForwardBlock(Block):
     """`LayerNorm(x + Dropout(Dense(relu(Dense(x)))))`.
 
-    Without it, the logits are nearly linear in what the top attention has read.
+    Without this block, the logits are nearly linear in what the top attention has read.
     """
 
     def build(self, input_shape: Any) -> None:
@@ -27,6 +29,7 @@ class FeedForwardBlock(Block):
         return {**super().tensors(), **own}
 
     def transform(self, tensors: Tensors, x: tf.Tensor, keep: Tensors) -> tf.Tensor:
+        """Apply the block to `x`, with the weights from `tensors()` and the dropout mask `keep`."""
         inner = product("...d,di->...i", x, tensors["inner_kernel"]) + tensors["inner_bias"]
         y = product("...i,id->...d", tf.nn.relu(inner), tensors["outer_kernel"])
         return self.wrap(tensors, x, y, keep)

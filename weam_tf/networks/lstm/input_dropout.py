@@ -1,3 +1,5 @@
+"""Embedding dropout and word dropout."""
+
 from typing import Any
 
 import keras
@@ -9,7 +11,12 @@ from weam_tf.ops.random_bits import next_key, uniform
 
 
 class InputDropout(keras.Layer):
-    """Drops single features of embedded words, and whole words."""
+    """Drops single features of embedded words, and whole words.
+
+    Args:
+        features: The dropout rate of single features.
+        words: The dropout rate of whole words.
+    """
 
     def __init__(self, features: float, words: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -20,7 +27,7 @@ class InputDropout(keras.Layer):
         self.built = True
 
     def draw_keep(self, inputs: tf.Tensor, width: int, training: bool) -> Tensors:
-        """The mask for every position of `inputs`; empty outside training."""
+        """Draw a mask of `width` features for each position of `inputs`; `{}` outside training."""
         if not training:
             return {}
         positions = tf.unstack(tf.shape(inputs))[:-1]
@@ -29,7 +36,11 @@ class InputDropout(keras.Layer):
         return {"keep": features & words}
 
     def apply(self, inputs: tf.Tensor, keep: Tensors) -> tf.Tensor:
-        """A word that stays has its usual size, however many others are dropped."""
+        """Apply a mask from `draw_keep`.
+
+        The result is rescaled for dropped features only, so a kept word has its usual magnitude
+        however many other words are dropped.
+        """
         if not keep:
             return inputs
         return inputs * (tf.cast(keep["keep"], inputs.dtype) / (1 - self.features))
@@ -42,5 +53,6 @@ class InputDropout(keras.Layer):
 
 
 def input_dropout_for(options: StepOptions, policy: keras.DTypePolicy) -> InputDropout | None:
+    """Return the `InputDropout` that the options ask for, or None if both rates are 0."""
     rates = options.embedding_dropout, options.word_dropout
     return InputDropout(*rates, dtype=policy, name="input_dropout") if any(rates) else None

@@ -1,3 +1,5 @@
+"""A residual LSTM block, in one direction or in both."""
+
 import contextvars
 import itertools
 from typing import Any
@@ -15,12 +17,13 @@ from weam_tf.ops.replay import replayed_scan
 # For each direction, whether each of its LSTMs reads from right to left.
 DIRECTIONS = {"forward": (False,), "reversed": (True,), "bidirectional": (False, True)}
 
-# The forget and output gates start open, so that the LSTM is heard beside the residual path.
+# The initial biases of the input gate, forget gate, candidate and output gate. The forget and
+# output gates start open, so that the residual path does not swamp the LSTM's output.
 GATE_BIASES = (0.0, 1.0, 0.0, 2.0)
 
-State = tuple[tf.Tensor, tf.Tensor]
+State = tuple[tf.Tensor, tf.Tensor]  # the hidden state and the cell state
 
-# An export may set it to a function that runs one LSTM over all positions, in place of the loop.
+# An export may set this to a function that runs one LSTM over all positions, in place of the loop.
 WHOLE_LSTM = contextvars.ContextVar[Any]("whole_lstm", default=None)
 
 
@@ -84,13 +87,20 @@ class LSTMBlock(Block):
         return {**super().tensors(), "cells": cells}
 
     def initial_state(self, hidden: tf.Tensor) -> State:
-        """The cell state starts at zero, and keeps 32 bits under mixed precision."""
+        """Return `hidden` and a zero cell state, which keeps 32 bits under mixed precision."""
         return tf.cast(hidden, self.compute_dtype), tf.zeros_like(precise(hidden))
 
     def step(
         self, tensors: Tensors, x: tf.Tensor, state: State, keep: Tensors
     ) -> tuple[tf.Tensor, State]:
-        """One position of a forward block."""
+        """Run a forward block on one position, and return its outputs and next state.
+
+        Args:
+            tensors: The result of `tensors()`.
+            x: The inputs, `(..., batch, features)`.
+            state: The hidden state and the cell state.
+            keep: The dropout mask from `draw_keep`.
+        """
         (cell,) = tensors["cells"]
         state = _advance(_project(x, cell), state, cell["recurrent_kernel"])
         return self.wrap(tensors, x, state[0], keep), state
@@ -98,7 +108,14 @@ class LSTMBlock(Block):
     def run(
         self, x: tf.Tensor, mask: tf.Tensor | None, training: bool, hidden: tf.Tensor = None
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """All positions of time-major `x`. Returns the outputs and the last hidden state."""
+        """Run the block over a sequence, and return its outputs and the last hidden state.
+
+        Args:
+            x: Time-major inputs, `(time, batch, features)`.
+            mask: True at the real positions, `(time, batch)`, or None if all are real.
+            training: Whether to apply dropout.
+            hidden: The initial hidden state, `(batch, units)`. The default is zeros.
+        """
         tensors = self.tensors()
         if hidden is None:
             hidden = tf.zeros((tf.shape(x)[1], self.units), self.compute_dtype)
@@ -143,16 +160,18 @@ def _project(x: tf.Tensor, cell: Tensors) -> tf.Tensor:
 
 
 def _advance(projected: tf.Tensor, state: State, recurrent_kernel: tf.Tensor) -> State:
+    """Run one LSTM step on inputs that `_project` has already projected."""
     hidden, cell = state
     gates = precise(projected + product("...d,dg->...g", hidden, recurrent_kernel))
-    admit, retain, candidate, emit = tf.split(gates, 4, axis=-1)
-    cell = tf.sigmoid(retain) * cell + tf.sigmoid(admit) * tf.tanh(candidate)
-    return tf.cast(tf.sigmoid(emit) * tf.tanh(cell), hidden.dtype), cell
+    input_gate, forget_gate, candidate, output_gate = tf.split(gates, 4, axis=-1)
+    cell = tf.sigmoid(forget_gate) * cell + tf.sigmoid(input_gate) * tf.tanh(candidate)
+    return tf.cast(tf.sigmoid(output_gate) * tf.tanh(cell), hidden.dtype), cell
 
 
 def _advance_each(
     states: list[State], inputs: Tensors, kernels: list[tf.Tensor]
 ) -> tuple[list[State], list[tf.Tensor]]:
+    """Run one step of each direction's LSTM. A masked position leaves the state unchanged."""
     following = list(map(_advance, inputs["projected"], states, kernels))
     if "real" in inputs:
         following = [

@@ -1,3 +1,5 @@
+"""The M-WEAM paper's LSTM encoder-decoder as a `Network`."""
+
 import dataclasses
 from typing import Any
 
@@ -17,9 +19,14 @@ from weam_tf.portable.vae_sampler import VAESampler
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class LSTMNetwork(StepNetwork):
-    """The paper's network: embeddings, an encoder and a seed before a `DecoderStep`.
+    """The paper's network: source embeddings, an encoder, a start layer and a `DecoderStep`.
 
-    Its options are those of `Seq2Seq`.
+    The start layer turns the encoder's final state into the decoder's initial state.
+
+    Args:
+        source_vocabulary_size: Number of source ids.
+        target_vocabulary_size: Number of target ids.
+        **options: The fields of `NetworkOptions`, as in `Seq2Seq`.
     """
 
     source_vocabulary_size: int
@@ -47,7 +54,9 @@ class LSTMNetwork(StepNetwork):
         self.latent_size = shape.width if shape.start == "vae" else 0
 
     def make_weights(self) -> None:
-        """Layers draw their seeds as they are made, and the source's side comes after the
+        """Create the layers of the source side, unless they exist.
+
+        Layers draw their random seeds as they are created, and these layers are created after the
         objective. A stored ensemble relies on that order for the members that it has yet to train.
         """
         if hasattr(self, "encoder"):
@@ -71,7 +80,18 @@ class LSTMNetwork(StepNetwork):
         return self.starter.kl_weight if self.latent_size else None
 
     def read(self, source: Any, vectors: Any, noise: Any = None, **mode: bool) -> tuple[Any, ...]:
-        """The first state, the memory and the KL of embedded source ids, real or symbolic."""
+        """Encode an embedded source. The tensors may be concrete or symbolic.
+
+        Args:
+            source: Source ids, `(batch, time)`.
+            vectors: Their embeddings, `(batch, time, width)`.
+            noise: Optional standard normal values for the VAE to sample with.
+            **mode: An optional `training` flag, which is passed to the layers.
+
+        Returns:
+            The decoder's initial hidden state, the memory, and each sentence's KL divergence, which
+                is zero without a VAE.
+        """
         real = keras.ops.not_equal(source, PAD)
         if self.input_dropout:
             vectors = self.input_dropout(vectors, **mode)
@@ -89,6 +109,7 @@ class LSTMNetwork(StepNetwork):
         return context["kl"]
 
     def arguments(self) -> dict[str, Any]:
+        """Return the vocabulary sizes and the options that the network was built with."""
         return {
             "source_vocabulary_size": self.source_vocabulary_size,
             "target_vocabulary_size": self.embeddings.shape[0] - self.spare_ids,
@@ -100,6 +121,7 @@ class LSTMNetwork(StepNetwork):
 
 
 def _start_layer(start: str, width: int, policy: keras.DTypePolicy) -> keras.Layer:
+    """Return the layer that maps the encoder's final state to the decoder's initial state."""
     if start == "vae":
         return VAESampler(width, return_kl=True, dtype=policy, name="start")
     if start == "bridge":

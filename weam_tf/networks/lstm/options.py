@@ -1,4 +1,4 @@
-"""The settings of our LSTM network. This module loads without TensorFlow."""
+"""The settings of the LSTM network. This module loads without TensorFlow."""
 
 import dataclasses
 
@@ -10,7 +10,7 @@ from weam_tf.settings.options import Options, option
 
 @dataclasses.dataclass(frozen=True)
 class StepOptions(Options):
-    """What the paper's network lacks."""
+    """Optional additions to the paper's network."""
 
     copy: bool = option(False, "a pointer that copies source words, unknown ones too")
     tracking: bool = option(False, "attention knows where it last looked")
@@ -22,12 +22,15 @@ class StepOptions(Options):
     word_dropout: float = option(0.0, "of whole words, on both sides", at_least=0, below=1)
 
     def check_attention(self, heads: int) -> None:
+        """Raise `InputError` if an option needs attention and `heads` is 0."""
         if not heads and (self.copy or self.tracking or self.coverage):
             raise InputError("Copying, tracking and coverage need attention, so heads cannot be 0.")
 
 
 @dataclasses.dataclass(frozen=True)
 class PaperOptions(Options):
+    """The settings of the network that the paper describes."""
+
     width: int = option(256, "size of embeddings and states", at_least=1)
     layers: int = option(3, "of the encoder and of the decoder", at_least=1, at_most=256)
     dropout: float = option(0.3, "in each block", at_least=0, below=1)
@@ -40,7 +43,7 @@ class PaperOptions(Options):
 
 @dataclasses.dataclass(frozen=True)
 class NetworkFlags(StepOptions, PaperOptions):
-    """Those that `weam train` has flags for."""
+    """The LSTM settings that `weam train` has flags for."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,17 +54,23 @@ class NetworkFlags(StepOptions, PaperOptions):
             raise InputError(f"heads must divide the width {self.width}; {self.heads} does not.")
 
     def weights(self, source_words: int, target_words: int) -> int:
-        """About how many the network has, and no more: the larger table and the LSTMs' kernels."""
+        """Return a lower bound on the number of weights, given the vocabulary sizes.
+
+        The bound counts the larger embedding table and the LSTMs' kernels.
+        """
         return (max(source_words, target_words) + 14 * self.layers * self.width) * self.width
 
 
 @dataclasses.dataclass(frozen=True)
 class NetworkOptions(NetworkFlags):
+    """All the settings of `LSTMNetwork`, including those without a flag."""
+
     wrapped: bool = option(True, "blocks have a residual connection and normalisation")
     tie_embeddings: bool = option(True, "take logits with the target embeddings")
     share_embeddings: bool = option(False, "use the target embeddings for the source too")
 
     def check_vocabularies(self, source_size: int, target_size: int) -> None:
+        """Raise `InputError` if the vocabulary sizes do not suit the options or the memory."""
         if min(source_size, target_size) <= FIRST_WORD:
             raise InputError(f"A vocabulary needs more ids than the {FIRST_WORD} reserved ones.")
         if self.share_embeddings and source_size != target_size:

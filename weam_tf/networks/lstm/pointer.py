@@ -21,11 +21,13 @@ from weam_tf.ops.numerics import precise
 from weam_tf.ops.products import product
 
 # The log-probability of a spare id that stands for no word. It is finite for label smoothing.
-UNUSED = -30.0
-FLOOR = 1e-12
+UNUSED_LOG_PROBABILITY = -30.0
+FLOOR = 1e-12  # keeps the log of an attention weight finite
 
 
 class Pointer(keras.Layer):
+    """Mixes copying from the source into the logits, by a gate on outputs of size `width`."""
+
     def __init__(self, width: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.gate_kernel = self.add_weight((width, 1), "zeros", name="gate_kernel")
@@ -33,7 +35,11 @@ class Pointer(keras.Layer):
         self.built = True
 
     def read(self, source: tf.Tensor) -> Tensors:
-        """What every position needs, from the source's ids in the target's vocabulary."""
+        """Return the tensors that every position needs.
+
+        Args:
+            source: The source as ids of the target vocabulary, `(batch, source time)`.
+        """
         source = tf.cast(source, tf.int32)
         return {
             "kernel": tf.cast(self.gate_kernel, self.compute_dtype),
@@ -45,10 +51,19 @@ class Pointer(keras.Layer):
     def mix(
         self, tensors: Tensors, logits: tf.Tensor, x: tf.Tensor, attention: tf.Tensor
     ) -> tf.Tensor:
-        """The logits with copying, `(..., batch, words)`, from those without."""
+        """Return the logits with copying, `(..., batch, words)`.
+
+        Args:
+            tensors: The result of `read`.
+            logits: The logits without copying, `(..., batch, words)`.
+            x: The decoder's outputs, which the gate reads, `(..., batch, width)`.
+            attention: The attention weights, `(..., batch, source time)`.
+        """
         logits, size = word_logits(logits), logits.shape[-1]
         log_total = tf.reduce_logsumexp(logits[..., :-SPARE_IDS], axis=-1, keepdims=True)
-        logits = tf.where(tf.range(size) < size - SPARE_IDS, logits, log_total + UNUSED)
+        logits = tf.where(
+            tf.range(size) < size - SPARE_IDS, logits, log_total + UNUSED_LOG_PROBABILITY
+        )
 
         log_odds = precise(product("...d,dg->...g", x, tensors["kernel"])) + tensors["bias"]
         by_word = product("...bs,bst->...bt", attention, tensors["same"])
@@ -56,7 +71,8 @@ class Pointer(keras.Layer):
 
         flat, rows = tf.reshape(logits, [-1]), tf.shape(logits[..., :1])
         places = tf.reshape(tf.range(tf.reduce_prod(rows)), rows) * size + tensors["words"]
-        # A word that the source holds several times gets a share of its rise from each.
+        # If a word occurs several times in the source, each occurrence adds an equal share of the
+        # rise in its logit.
         rise = tf.nn.softplus(copied - tf.gather(flat, places)) / tf.reduce_sum(tensors["same"], -1)
         mixed = tf.tensor_scatter_nd_add(flat, tf.reshape(places, (-1, 1)), tf.reshape(rise, [-1]))
         return tf.ensure_shape(tf.reshape(mixed, tf.shape(logits)), logits.shape)

@@ -1,3 +1,5 @@
+"""An adapter that gives a `DecoderStep` the `Network` interface."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +13,11 @@ from weam_tf.networks.network import Nest, Network, swap_batch_and_time
 
 
 class StepNetwork(Network):
-    """A `DecoderStep` as a network. Its source is a first state and the arguments of `read`."""
+    """A `DecoderStep` as a network without an encoder.
+
+    In place of source ids, `encode` takes a tuple of the decoder's initial hidden state followed by
+    the arguments of `DecoderStep.read`.
+    """
 
     replayable = True
     broadcasts = True

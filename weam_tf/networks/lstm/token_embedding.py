@@ -1,3 +1,5 @@
+"""The embedding layer of the LSTM network and the transducer."""
+
 from typing import Any
 
 import keras
@@ -8,10 +10,15 @@ from weam_tf.base.ids import PAD
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class TokenEmbedding(keras.Layer):
-    """Embeddings that start at deviation `width ** -0.5` and are scaled by `sqrt(width)` as inputs.
+    """An embedding table whose rows are scaled by `sqrt(width)` when they are used as inputs.
 
-    That gives unit-sized inputs, and unit-sized logits where the table is also the output layer.
-    `gain` multiplies those first values. Padding is masked.
+    The table starts with a standard deviation of `width ** -0.5`. That gives inputs of unit scale,
+    and logits of unit scale where the table is also the output layer. Padding is masked.
+
+    Args:
+        vocabulary_size: Number of ids.
+        width: Size of an embedding.
+        gain: A factor on the table's initial values.
     """
 
     def __init__(self, vocabulary_size: int, width: int, gain: float = 1.0, **kwargs: Any) -> None:
@@ -30,7 +37,7 @@ class TokenEmbedding(keras.Layer):
         return self.look_up(ids)
 
     def look_up(self, ids: tf.Tensor) -> tf.Tensor:
-        """The scaled embeddings, without a Keras mask."""
+        """Return the scaled embeddings of `ids`, without a Keras mask."""
         # After a gather from the variable itself, TensorFlow would copy the table at every read.
         table = tf.convert_to_tensor(self.table.value)
         return tf.cast(tf.gather(table, ids) * self.scale, self.compute_dtype)

@@ -1,3 +1,5 @@
+"""An LSTM network that can work from left to right or from right to left."""
+
 import keras
 
 from weam_tf.networks.lstm.network import LSTMNetwork
@@ -6,7 +8,7 @@ from weam_tf.networks.network import Network
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class TwoWayLSTM(LSTMNetwork):
-    """The same network, as a member of an ensemble that works in both directions."""
+    """An `LSTMNetwork` with a `backwards` variable, for ensembles that work in both directions."""
 
     def make_weights(self) -> None:
         super().make_weights()
@@ -14,4 +16,4 @@ class TwoWayLSTM(LSTMNetwork):
             self.backwards = self.add_weight(
                 (1,), "zeros", name="backwards", trainable=False, autocast=False
             )
-            Network.make_weights(self)  # the LSTM leaves that to `Seq2Seq`
+            Network.make_weights(self)  # `LSTMNetwork` leaves this first call to `Seq2Seq`
