@@ -1,3 +1,5 @@
+"""The monotonic transducer as a `Network`."""
+
 import dataclasses
 from collections.abc import Sequence
 from typing import Any
@@ -18,23 +20,29 @@ from weam_tf.ops.numerics import precise
 from weam_tf.ops.products import product
 from weam_tf.ops.replay import replayed_scan
 
-# The marks around a source take the embeddings of two ids that no text has.
-START_MARK, END_MARK = PAD, END
-TAG_SCALE = 0.5
-# To leave, to skip and to copy. It starts out writing about one symbol from each position.
-GATE_SCALES, GATE_BIASES = (1.0, 1.0, 3.0), (1.0, -1.0, 0.0)
+# The marks before and after a source reuse the embeddings of two ids that occur in no text.
+START_MARK = PAD
+END_MARK = END
+TAG_SCALE = 0.5  # multiplies the sum of the tags' embeddings
+# Factors on the logits of the head's leave, skip and copy gates.
+GATE_SCALES = (1.0, 1.0, 3.0)
+# The gates' biases, with which an untrained head writes about one symbol from each position.
+GATE_BIASES = (1.0, -1.0, 0.0)
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class Transducer(Network):
-    """Two LSTMs, over the source and over what has been written, that steer a `head`.
+    """A monotonic transducer: an LSTM encoder and an LSTM decoder that steer a read head.
 
-    The second does not see the head, which is what lets the alignments be summed. An input is a
-    distribution over the symbols, since the head must know which was written.
+    The decoder reads only the symbols written so far and not the head's position, which allows all
+    alignments to be summed; see the module `head`. A decoder input is a distribution over the
+    symbols, because the head must know which symbol was written.
 
     Args:
-        tags: The source ids that are tags. Their embeddings' sum is added to every input.
-        **options: Those of `TransducerOptions`.
+        source_vocabulary_size: Number of source ids.
+        target_vocabulary_size: Number of target ids.
+        tags: The source ids that are tags. The sum of their embeddings is added to every input.
+        **options: The fields of `TransducerOptions`.
     """
 
     attends = True
@@ -119,7 +127,10 @@ class Transducer(Network):
         return context
 
     def initial_state(self, context: Tensors, length: tf.Tensor) -> Nest:
-        """Whatever the first input is, the head is then on the start mark."""
+        """Return a table that puts the head on the start mark, and the decoder LSTM's state.
+
+        The head starts on that mark whatever the first input is.
+        """
         at_start = tf.range(tf.shape(context["ids"])[1])[:, None] == 0
         zeros = precise(tf.zeros_like(context["memory"][..., :1]))
         table = tf.where(at_start, tf.ones([self.symbols], zeros.dtype), zeros)
@@ -136,7 +147,10 @@ class Transducer(Network):
         return head.symbol_logits(table), (table, following), _attention(table, context)
 
     def run(self, inputs: tf.Tensor, context: Tensors, training: bool = False) -> tf.Tensor:
-        """The loop carries only the head's position, so no table is kept for the backward pass."""
+        """Return the logits at all positions.
+
+        The loop carries only the head's position, so that no table is kept for the backward pass.
+        """
         inputs = swap_batch_and_time(inputs)
         x, _ = self.decoder.run(self._decoder_inputs(inputs, context, training), None, training)
 
@@ -156,6 +170,7 @@ class Transducer(Network):
         return self.target_dropout(vectors, training=training) + context["tags"]
 
     def _summary(self, outputs: tf.Tensor, context: Tensors) -> tf.Tensor:
+        """Project the decoder's outputs and the tags to the vector that is added to the memory."""
         tags = context["tags"] + tf.zeros_like(outputs[..., :1])
         return self.from_target(tf.concat([outputs, tags], axis=-1))
 
@@ -174,6 +189,7 @@ class Transducer(Network):
 
 
 def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor:
+    """Return the next symbol's table. `given` holds the context and the output weights."""
     joint = tf.tanh(given["memory"] + summary[:, None])
     weights = tf.concat([given["kernel"], given["gates"]], axis=1)
     logits = precise(product("bpd,ds->bps", joint, weights))
@@ -181,13 +197,16 @@ def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor
     leave, skip, copy = tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1)
     choices = head.Choices(leave, skip, copy, symbols + precise(given["bias"]))
     choices = head.allowed(choices, given["ids"] == END_MARK, given["is_tag"])
-    # Where the head's chance is nothing at all, its gradient would grow without bound.
+    # The gradient would grow without bound at a position whose probability is exactly zero.
     position = tf.where(given["is_read"], position + head.TINY, 0)
     return head.next_table(position, choices, given.get("copyable"))
 
 
 def _attention(table: tf.Tensor, context: Tensors) -> tf.Tensor:
-    """Where the head writes. The marks' shares go to the text's first and last tokens."""
+    """Return the distribution over where the head writes, as attention over the source.
+
+    The probabilities of the start and end marks go to the text's first and last tokens.
+    """
     writes, ids = tf.reduce_sum(table, axis=-1), context["ids"]
     is_text = ((ids > END_MARK) & ~context["is_tag"])[:, 1:-1]
     text = tf.cast(is_text, writes.dtype)

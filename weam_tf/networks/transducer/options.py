@@ -7,6 +7,8 @@ from weam_tf.settings.options import Options, option
 
 @dataclasses.dataclass(frozen=True)
 class TransducerOptions(Options):
+    """The transducer's size, dropout rates and copying."""
+
     width: int = option(96, "size of the states", at_least=1)
     layers: int = option(1, "of the encoder", at_least=1, at_most=256)
     dropout: float = option(0.3, "of embeddings and states", at_least=0, below=1)
