@@ -1,4 +1,4 @@
-"""BART, as `transformers` saves it."""
+"""The config and weight names of BART, as `transformers` saves them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 from weam_tf.base.errors import InputError
 from weam_tf.networks.pretrained.shape import Shape, Weight, matrix, vector
 
-LEARNING_RATE = 1e-4
-# Its table of positions begins with so many rows that are never used.
+LEARNING_RATE = 1e-4  # the default for fine-tuning a checkpoint
+# The number of unused rows at the start of BART's table of position embeddings.
 UNUSED_POSITIONS = 2
 
 
 def shape_of(config: Mapping[str, Any]) -> Shape:
+    """Return the `Shape` that a BART's `config.json` describes."""
     for name in ("attention_heads", "ffn_dim"):
         if config[f"encoder_{name}"] != config[f"decoder_{name}"]:
             raise InputError(f"A BART whose two halves differ in {name} is not supported.")
@@ -33,15 +34,17 @@ def shape_of(config: Mapping[str, Any]) -> Shape:
 
 
 def source_opening(config: Mapping[str, Any]) -> list[int]:
-    """The ids that come before a source."""
+    """Return the checkpoint's ids that come before a source."""
     return [config.get("bos_token_id", 0)]
 
 
 def decoder_start(config: Mapping[str, Any]) -> int:
+    """Return the checkpoint's id of the decoder's first input."""
     return config.get("decoder_start_token_id", 2)
 
 
 def weights(shape: Shape, side: str) -> dict[str, Weight]:
+    """Map the name of each weight of the encoder or decoder to its place in the checkpoint."""
     width, table = shape.width, f"{side}.embed_positions.weight"
     found = {"positions": Weight((shape.positions, width), [table], skipped_rows=UNUSED_POSITIONS)}
 

@@ -1,4 +1,4 @@
-"""A pretrained model as it was published. Only JSON, safetensors and vocabularies are read."""
+"""Reads a published pretrained model. Only JSON, safetensors and vocabularies are read."""
 
 import dataclasses
 import functools
@@ -13,15 +13,30 @@ from weam_tf.networks.pretrained.architectures import ARCHITECTURES, SIDES, weig
 from weam_tf.networks.pretrained.files import CONFIG, Files, damaged
 from weam_tf.networks.pretrained.shape import ACTIVATIONS, Shape, Weight
 
-WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
-CARD, GENERATION_CONFIG = "README.md", "generation_config.json"
-# The names of one table, of which a file may keep any.
+WEIGHTS = "model.safetensors"
+INDEX = "model.safetensors.index.json"  # lists the files of a sharded checkpoint
+MODEL_CARD = "README.md"
+GENERATION_CONFIG = "generation_config.json"
+# A checkpoint may store the shared embedding table under any of these names.
 TABLES = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
-OUTPUT, OUTPUT_BIAS = "lm_head.weight", "final_logits_bias"
+OUTPUT = "lm_head.weight"  # the output layer's matrix
+OUTPUT_BIAS = "final_logits_bias"
 
 
 class Checkpoint:
-    """The weights are not downloaded until `shape` or one of them is asked for."""
+    """The config and weights of a published T5 or BART.
+
+    The weights are not downloaded until `shape` or a weight is asked for.
+
+    Args:
+        name: A model's name on the Hugging Face Hub, or a folder.
+        revision: A branch, tag or commit on the Hub, or None for the default branch.
+
+    Attributes:
+        architecture: The module that describes the architecture, `t5` or `bart`.
+        stated: The `Shape` according to the config alone.
+        size: The number of weights in the embedding table, the encoder and the decoder.
+    """
 
     def __init__(self, name: str, revision: str | None) -> None:
         self.files = Files(name, revision)
@@ -50,27 +65,28 @@ class Checkpoint:
 
     @functools.cached_property
     def shape(self) -> Shape:
-        """Configs are wrong about whether the output layer is the embeddings, so this looks."""
+        """The model's `Shape`, with `tied` taken from the weights, as configs misreport it."""
         tied = OUTPUT not in self._places or np.array_equal(self.array(OUTPUT), self.table())
         return dataclasses.replace(self.stated, tied=bool(tied))
 
     @functools.cached_property
     def origin(self) -> dict[str, Any]:
+        """The model's name, revision and licence."""
         from huggingface_hub import metadata_load
         from yaml import YAMLError
 
         try:
-            card = metadata_load(path) if (path := self.files.find(CARD)) else None
-            was_read = CARD not in self.files.out_of_reach
+            card = metadata_load(path) if (path := self.files.find(MODEL_CARD)) else None
+            was_read = MODEL_CARD not in self.files.out_of_reach
         except (ValueError, YAMLError):
             card, was_read = None, False
-        # A folder's place on this machine is no business of whoever gets the model.
+        # Only a folder's name is kept, so that sharing the model does not reveal a local path.
         name = self.files.name if self.files.revision else Path(self.files.name).resolve().name
         licence = str((card or {}).get("license", "not stated" if was_read else "unknown"))
         return {"model": name, "revision": self.files.revision, "licence": licence}
 
     def openings(self, force_bos: bool | None) -> tuple[list[int], list[int]]:
-        """The ids that come before a source, and before a target.
+        """Return the ids that come before a source, and those that come before a target.
 
         Args:
             force_bos: Whether a target opens as a source does. None follows the checkpoint.
@@ -80,19 +96,25 @@ class Checkpoint:
         return source, [self.architecture.decoder_start(self.config), *forced]
 
     def _forced_ids(self, bos: list[int]) -> list[int]:
-        """As in `transformers`, the config counts only if there is no file for generation."""
+        """Return the ids that the checkpoint forces at the start of every output.
+
+        As in `transformers`, `config.json` counts only if there is no generation config.
+        """
         settings = self.files.json(GENERATION_CONFIG) or self.config
         if (forced := settings.get("forced_bos_token_id")) is not None:
             return [forced]
-        return bos if settings.get("force_bos_token_to_be_generated") else []  # its older name
+        return bos if settings.get("force_bos_token_to_be_generated") else []  # an older setting
 
     def table(self) -> np.ndarray:
+        """Return the shared embedding table."""
         return self.array(next((name for name in TABLES if name in self._places), TABLES[0]))
 
     def output_bias(self) -> np.ndarray | None:
+        """Return the output layer's bias, or None if the checkpoint has none."""
         return self.array(OUTPUT_BIAS).ravel() if OUTPUT_BIAS in self._places else None
 
     def value_of(self, weight: Weight) -> np.ndarray:
+        """Assemble a weight from the checkpoint's tensors, and check its shape."""
         parts = [self.array(name)[weight.skipped_rows :] for name in weight.theirs]
         value = np.concatenate(parts).T if weight.transposed else np.concatenate(parts)
         if value.shape != weight.shape:
@@ -100,6 +122,7 @@ class Checkpoint:
         return value
 
     def array(self, name: str) -> np.ndarray:
+        """Return the named tensor in float32. `name` omits any `model.` prefix."""
         if name not in self._places:
             raise InputError(f"{self.files.name} lacks the weight {name}.")
         path, key = self._places[name]
@@ -108,6 +131,7 @@ class Checkpoint:
 
     @functools.cached_property
     def _places(self) -> dict[str, tuple[Path, str]]:
+        """The file of each tensor and its key in that file, by the tensor's name."""
         places = {}
         for path in self._weight_files():
             with _opened(path) as file:
@@ -134,7 +158,7 @@ class Checkpoint:
 
 
 def _opened(path: Path) -> Any:
-    import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16)
+    import ml_dtypes  # noqa: F401 (the import adds bfloat16 to NumPy)
     import safetensors
 
     try:

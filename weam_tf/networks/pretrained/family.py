@@ -15,8 +15,11 @@ from weam_tf.networks.pretrained.options import NetworkOptions, PretrainedOption
 from weam_tf.networks.task import Task, usual_training
 from weam_tf.settings.flags import as_flag
 
-# The passes over so many pairs. Fewer pairs get more.
-PAIRS, EPOCHS, MOST_EPOCHS = 8000, 2, 10
+# A corpus of PAIRS pairs trains for EPOCHS epochs. A smaller one gets more, up to MOST_EPOCHS.
+PAIRS = 8000
+EPOCHS = 2
+MOST_EPOCHS = 10
+# The default settings for fine-tuning.
 TRAINING: dict[str, Any] = {
     "dropout": 0.0,
     "batch_tokens": 384,
@@ -27,18 +30,24 @@ TRAINING: dict[str, Any] = {
     "case": "keep",
     "subwords": None,
 }
-MAX_LENGTH, FRAME = 1024, 2
-# The least of any that was published, for a parent's, which the settings do not tell.
-USUAL_WIDTH = 512
-# With more of its tokens in new characters, a text is in a script that the model has not seen.
-FOREIGN = 0.2
-OWN_VOCABULARY = ("tokenizer_files", "vocab_size", "subwords", "embeddings", "made_up_stems")
+MAX_LENGTH = 1024  # the upper limit on the default `max_length`, in tokens
+FRAMING_TOKENS = 2  # positions reserved for the special tokens around a text
+# The settings do not give the width of a parent run's network, so the smallest width of any
+# published model is assumed.
+ASSUMED_WIDTH = 512
+# If a larger share of the tokens are new characters, the model has not seen the text's script.
+FOREIGN_SCRIPT_SHARE = 0.2
+# Settings that are refused, because a pretrained model has its own vocabulary.
+VOCABULARY_SETTINGS = ("tokenizer_files", "vocab_size", "subwords", "embeddings", "made_up_stems")
 
 log = logging.getLogger(__name__)
 
 
 class PretrainedFamily(Family):
-    """A run that starts from another run has no `pretrained`, and reads no checkpoint."""
+    """The family of pretrained T5 and BART models.
+
+    A run that starts from another run has no `pretrained` setting, and reads no checkpoint.
+    """
 
     @property
     def changeable(self) -> list[str]:
@@ -66,8 +75,9 @@ class PretrainedFamily(Family):
         return values
 
     def longest(self, settings: Values) -> int:
+        """Return the default `max_length`, which fits any position embeddings of the model."""
         positions = _checkpoint(settings).stated.positions
-        return min(positions - FRAME, MAX_LENGTH) if positions else MAX_LENGTH
+        return min(positions - FRAMING_TOKENS, MAX_LENGTH) if positions else MAX_LENGTH
 
     def tuning_rate(self, config: Values) -> float:
         return ARCHITECTURES[config["shape"]["architecture"]].LEARNING_RATE / 2
@@ -77,7 +87,7 @@ class PretrainedFamily(Family):
             raise InputError("Give --pretrained, or --init-from a run that had it, and not both.")
         others = {settings["tokenizer"], settings["target_tokenizer"]} - {PRETRAINED, None}
         flags = ["tokenizer"] * bool(others and settings["pretrained"])
-        for name in flags + [name for name in OWN_VOCABULARY if settings[name]]:
+        for name in flags + [name for name in VOCABULARY_SETTINGS if settings[name]]:
             raise InputError(
                 f"{as_flag(name)} cannot be set: a pretrained model has its own tokens."
             )
@@ -88,8 +98,10 @@ class PretrainedFamily(Family):
 
     def arguments(self, settings: Values) -> dict[str, Any]:
         checkpoint = _checkpoint(settings)
-        if 0 < (positions := checkpoint.stated.positions) < settings["max_length"] + FRAME:
-            raise InputError(f"--max-length can be at most {positions - FRAME} for this model.")
+        if 0 < (positions := checkpoint.stated.positions) < settings["max_length"] + FRAMING_TOKENS:
+            raise InputError(
+                f"--max-length can be at most {positions - FRAMING_TOKENS} for this model."
+            )
         ids = _tokenizer(checkpoint).original_ids
         openings = checkpoint.openings(settings["force_bos"])
         if unknown := [id for opening in openings for id in opening if id not in ids]:
@@ -106,7 +118,7 @@ class PretrainedFamily(Family):
         }
 
     def width(self, settings: Values) -> int:
-        return _checkpoint(settings).stated.width if settings["pretrained"] else USUAL_WIDTH
+        return _checkpoint(settings).stated.width if settings["pretrained"] else ASSUMED_WIDTH
 
     def weights(self, settings: Values, sizes: tuple[int, int]) -> int:
         return _checkpoint(settings).size if settings["pretrained"] else 0
@@ -128,7 +140,7 @@ class PretrainedFamily(Family):
         from weam_tf.networks.pretrained.loading import adapt, check_shortlist
 
         check_shortlist(network, corpus, settings["batch_tokens"])
-        if (share := adapt(network, corpus, settings["freeze"])) > FOREIGN:
+        if (share := adapt(network, corpus, settings["freeze"])) > FOREIGN_SCRIPT_SHARE:
             log.warning(
                 f"{share:.0%} of the tokens are characters that {network.origin['model']} has "
                 f"never seen. mT5 and ByT5 know more scripts."
@@ -136,6 +148,7 @@ class PretrainedFamily(Family):
 
 
 def _checkpoint(settings: Values) -> Checkpoint:
+    """Return the checkpoint that the settings name, from the cache if it is unchanged."""
     folder = Path(settings["pretrained"]).expanduser()
     files = tuple((x.resolve(), x.stat().st_mtime_ns) for x in folder.glob("*") if x.is_file())
     return _opened(settings["pretrained"], settings.get("revision"), files)
@@ -143,7 +156,7 @@ def _checkpoint(settings: Values) -> Checkpoint:
 
 @functools.lru_cache(1)
 def _opened(name: str, revision: str | None, _files: object) -> Checkpoint:
-    """A folder is opened again once its files have changed."""
+    """Open a checkpoint. `_files` only keys the cache, so that a changed folder is read again."""
     return Checkpoint(name, revision)
 
 

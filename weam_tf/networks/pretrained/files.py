@@ -12,10 +12,14 @@ HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
 
 class Files:
-    """Each is fetched when it is first asked for, and all come from one commit.
+    """A checkpoint's files. Those on the Hub are fetched on first use, all from one commit.
+
+    Args:
+        name: A model's name on the Hugging Face Hub, or a folder.
+        revision: A branch, tag or commit on the Hub, or None for the default branch.
 
     Attributes:
-        revision: That commit, or None for a folder.
+        revision: The commit that the files come from, or None for a folder.
         out_of_reach: The files that were asked for, and about which the Hub gave no answer.
     """
 
@@ -34,11 +38,13 @@ class Files:
             self.revision = config.parent.name
 
     def find(self, file: str) -> Path | None:
+        """Return a file's local path, downloading it if necessary, or None if it is unavailable."""
         if not self._is_local:
             return self._fetched(file, needed=False)
         return self._folder / file if (self._folder / file).is_file() else None
 
     def json(self, file: str) -> dict[str, Any] | None:
+        """Return the contents of a JSON file, or None if the file is unavailable."""
         if not (path := self.find(file)):
             return None
         try:
@@ -47,7 +53,8 @@ class Files:
             raise damaged(path) from None
 
     def lacks(self, what: str, advice: str = "") -> InputError:
-        # A mirror refuses a file that it lacks just as it fails when it is out of reach.
+        """Return the error to raise for the missing file `what`, ending with `advice`."""
+        # A mirror gives the same error for a file that it lacks as when it cannot be reached.
         or_else = ", or the Hub could not be reached for it" * (not self._is_local)
         return InputError(f"{self.name} has no {what}{or_else}. {advice}".strip())
 
@@ -80,7 +87,7 @@ class Files:
                 f"{self.name} is no folder, and could not be fetched from the Hugging Face Hub: "
                 f"{_reason(error)}. Check the name and the network."
             ) from None
-        except Exception as error:  # those of its HTTP library have no public base
+        except Exception as error:  # the errors of the Hub's HTTP library have no public base class
             raise InputError(
                 f"The download of {file} from {self.name} failed: {_reason(error)}. Run the same "
                 f"command to try again."
@@ -88,6 +95,7 @@ class Files:
 
 
 def damaged(path: Path) -> InputError:
+    """Return the error to raise for a file that cannot be parsed."""
     return InputError(f"{path.resolve()} is cut short or damaged. Delete it, and fetch it again.")
 
 

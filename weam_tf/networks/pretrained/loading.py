@@ -1,4 +1,4 @@
-"""Putting a checkpoint's weights in a network, and readying that for a corpus."""
+"""Loads a checkpoint's weights into a network, and prepares the network for a corpus."""
 
 import numpy as np
 
@@ -9,12 +9,20 @@ from weam_tf.networks.pretrained.architectures import weights_of
 from weam_tf.networks.pretrained.checkpoint import OUTPUT, Checkpoint
 from weam_tf.networks.pretrained.network import Pretrained
 
-# The blocks can learn to use a few rows as they were drawn. More must be trained.
-MANY_NEW_TOKENS = 0.005
+# By default the embeddings are frozen if at most this share of the tokens are new words. The layers
+# can learn to use a few random embeddings, but a larger number must be trained.
+MAX_NEW_SHARE_TO_FREEZE = 0.005
 
 
 def fill(network: Pretrained, checkpoint: Checkpoint, original_ids: list[int]) -> None:
-    """The rows of the words that were added after `original_ids` stay zero."""
+    """Copy a checkpoint's weights into a network.
+
+    Args:
+        network: A network of the checkpoint's shape.
+        checkpoint: The checkpoint to read.
+        original_ids: The checkpoint's id for each of the tokenizer's ids. The rows of words that
+            were added after these stay zero.
+    """
     for half in (network.encoder, network.decoder):
         weights = weights_of(network.shape, half.name)
         for variable in half.weights:
@@ -34,7 +42,17 @@ def fill(network: Pretrained, checkpoint: Checkpoint, original_ids: list[int]) -
 
 
 def adapt(network: Pretrained, corpus: Corpus, freeze: str | None) -> float:
-    """Draw the rows of new words, and freeze. It returns those words' share of the tokens."""
+    """Prepare a network for a corpus: count its words, initialise new ones, and freeze weights.
+
+    Args:
+        network: A filled network, in which the embeddings of new words are zero.
+        corpus: The training corpus.
+        freeze: `"nothing"`, `"embeddings"`, or `"encoder"`, which freezes the embeddings too. None
+            chooses between the first two by the share of new words.
+
+    Returns:
+        The share of the tokens that are new words, on the side where that share is larger.
+    """
     size = network.embeddings.shape[0]
     in_sources, in_targets = corpus.source.counts(size), corpus.target.counts(size)
     tables = [network.embeddings, *([] if network.shape.tied else [network.output_table])]
@@ -45,7 +63,7 @@ def adapt(network: Pretrained, corpus: Corpus, freeze: str | None) -> float:
         table.assign(_with_new_rows(table.numpy(), is_new))
 
     share = max(counts[is_new].sum() / counts.sum() for counts in (in_sources, in_targets))
-    freeze = freeze or ("nothing" if share > MANY_NEW_TOKENS else "embeddings")
+    freeze = freeze or ("nothing" if share > MAX_NEW_SHARE_TO_FREEZE else "embeddings")
     for table in tables:
         table.trainable = freeze == "nothing"
     network.encoder.trainable = freeze != "encoder"
@@ -53,7 +71,7 @@ def adapt(network: Pretrained, corpus: Corpus, freeze: str | None) -> float:
 
 
 def check_shortlist(network: Pretrained, corpus: Corpus, batch_tokens: int) -> None:
-    """It must have room for the words of any one batch's targets."""
+    """Raise `InputError` unless the shortlist has room for the target words of any one batch."""
     positions = max(batch_tokens, corpus.target.lengths.max())
     words = np.count_nonzero(corpus.target.counts(network.embeddings.shape[0]))
     if network.options.softmax_words < (needed := FIRST_WORD + min(positions, words)):
@@ -61,7 +79,7 @@ def check_shortlist(network: Pretrained, corpus: Corpus, batch_tokens: int) -> N
 
 
 def _with_new_rows(table: np.ndarray, is_new: np.ndarray) -> np.ndarray:
-    """Each feature is drawn with the mean and the spread that it has in the others."""
+    """Fill the new rows at random, with each feature's mean and deviation in the old rows."""
     old = table[~is_new]
     size = (is_new.sum(), table.shape[1])
     table[is_new] = np.random.default_rng(0).normal(old.mean(axis=0), old.std(axis=0), size)

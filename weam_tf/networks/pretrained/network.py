@@ -1,3 +1,5 @@
+"""A pretrained encoder-decoder Transformer, T5 or BART, as a `Network`."""
+
 import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -17,21 +19,25 @@ from weam_tf.ops.numerics import IMPOSSIBLE, precise
 from weam_tf.ops.private import is_compiling
 from weam_tf.ops.products import product
 
-# The length by which a search's batch is sized. Longer texts make it smaller.
+# The length in tokens that `table_size` assumes at most, when search sizes its batches. Longer
+# texts make a batch smaller.
 USUAL_LENGTH = 32
 
 
 class Context(NamedTuple):
-    """The first three belong to the sentences. A replayed step needs the weights here too."""
+    """The encoded sources, and the decoder's weights, which a replayed step needs here too.
 
-    memories: list[Memory]
+    The first three fields have a batch axis.
+    """
+
+    memories: list[Memory]  # the source's keys and values for each decoder layer
     bias: tf.Tensor  # (batch, 1, time), which rules the padding out
     words: tf.Tensor  # (batch, source time), 1 at the source's own tokens
     weights: dict[str, tf.Tensor]
 
 
 class TrainingContext(Context):
-    """Its states are kept for the backward pass, so they cannot grow."""
+    """A context for training, where states are kept for the backward pass and so cannot grow."""
 
 
 class Half(keras.Layer):
@@ -46,6 +52,7 @@ class Half(keras.Layer):
         self.built = True
 
     def read(self) -> dict[str, tf.Tensor]:
+        """Return the weights as tensors, by name. Only the kernels are in the compute dtype."""
         return {
             x.name: tf.cast(
                 tf.convert_to_tensor(x), self.compute_dtype if x.name in self._matrices else x.dtype
@@ -56,12 +63,18 @@ class Half(keras.Layer):
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class Pretrained(Network):
-    """An encoder-decoder Transformer with the shape of a checkpoint, which `loading` fills.
+    """An encoder-decoder Transformer with the shape of a checkpoint.
+
+    Its weights are zero until `loading.fill` copies them from the checkpoint.
 
     Args:
+        source_vocabulary_size: Ignored, because both sides use the target vocabulary.
+        target_vocabulary_size: Number of ids.
         shape: The fields of a `Shape`.
-        source_opening, target_opening: The ids that its pretraining put before each.
+        source_opening: The ids that pretraining put before a source.
+        target_opening: The ids that pretraining put before a target.
         origin: The checkpoint's name, revision and licence.
+        **kwargs: The fields of `NetworkOptions`, and the arguments of a Keras layer.
     """
 
     attends = replayable = broadcasts = True
@@ -95,14 +108,14 @@ class Pretrained(Network):
             None if self.shape.tied else by_word("output_table", self.shape.width)
         )
         self.output_bias = by_word("output_bias", trainable=False)
-        # From 0 to 1, by how often the training targets use each. See `shortlist`.
+        # Each word's relative frequency in the training targets, from 0 to 1. See `shortlist`.
         self.usage = by_word("usage", trainable=False)
         self.encoder, self.decoder = (Half(self.shape, x, dtype=self.dtype_policy) for x in SIDES)
         self.seed_generator = keras.random.SeedGenerator()
         self.built = True
 
     def make_weights(self) -> None:
-        """They are all made already."""
+        """Do nothing, because the constructor creates all the weights."""
 
     def for_training(self, source: tf.Tensor, target: tf.Tensor) -> tuple[Network, tf.Tensor]:
         if self.options.softmax_words >= self.embeddings.shape[0]:
@@ -111,7 +124,7 @@ class Pretrained(Network):
         return Shortlist(self, words), places
 
     def encode(self, source: tf.Tensor, training: bool = False, words: tf.Tensor = None) -> Context:
-        """`words` are the ids that the logits will be of, if not all."""
+        """Encode the source. If `words` is given, the logits will cover only those ids."""
         source = tf.cast(source, tf.int32)
         ids = self._framed(source)
         places = tf.range(tf.shape(ids)[1])
@@ -152,7 +165,10 @@ class Pretrained(Network):
         return swap_batch_and_time(x[len(self.target_opening) - 1 :])
 
     def initial_state(self, context: Context, length: tf.Tensor) -> Nest:
-        """Each layer's keys and values, and how many positions they hold."""
+        """Return each layer's cache of keys and values, and the number of positions cached.
+
+        The caches already hold all of `target_opening` except its last id.
+        """
         batch, early = tf.shape(context.words)[0], len(self.target_opening) - 1
         heads, width, grows = self.shape.heads, self.shape.head_width, self._grows(context)
         empty = tf.zeros((batch, heads, 0 if grows else length + early, width), self.compute_dtype)
@@ -197,6 +213,7 @@ class Pretrained(Network):
     def _advanced(
         self, blocks: Blocks, x: tf.Tensor, state: Nest, context: Context
     ) -> tuple[tf.Tensor, Nest, tf.Tensor]:
+        """Decode one position, and return its outputs, the next state and the attention."""
         (caches, counts), following, grows = state, [], self._grows(context)
         place = tf.maximum(tf.reduce_max(counts), 0)
         places = tf.range(place + 1 if grows else tf.shape(caches[0][0])[-2])
@@ -223,10 +240,15 @@ class Pretrained(Network):
 
     @staticmethod
     def _grows(context: Context) -> bool:
-        """A search copies its state at every step, and most outputs end long before their limit."""
+        """Return whether the caches grow with each step, rather than start at full length.
+
+        Search copies its state at every step, and most outputs end long before their limit.
+        Training and XLA need fixed shapes.
+        """
         return not isinstance(context, TrainingContext) and not is_compiling()
 
     def _framed(self, source: tf.Tensor) -> tf.Tensor:
+        """Return each source with the opening ids before it and the end token after it."""
         batch, lengths = tf.shape(source)[0], tf.math.count_nonzero(source, 1, True, tf.int32)
         ids = tf.pad(source, [[0, 0], [0, 1]])
         ids = tf.where(tf.range(tf.shape(ids)[1]) == lengths, END, ids)

@@ -7,6 +7,8 @@ from weam_tf.settings.options import Options, option
 
 @dataclasses.dataclass(frozen=True)
 class NetworkOptions(Options):
+    """The settings that a `Pretrained` network stores, which further fine-tuning may change."""
+
     dropout: float = option(0.1, "in each block", at_least=0, below=1)
     softmax_words: int = option(
         4096, "how many words the softmax of a training step is over", at_least=4
@@ -15,6 +17,8 @@ class NetworkOptions(Options):
 
 @dataclasses.dataclass(frozen=True)
 class PretrainedOptions(NetworkOptions):
+    """The network's settings, with those that say what to load and what to freeze."""
+
     pretrained: str | None = option(
         None, "fine-tune this T5 or BART: a name on the Hugging Face Hub, or a folder"
     )

@@ -1,4 +1,4 @@
-"""A training step on a few of a large vocabulary's words. Search has them all."""
+"""Training on a shortlist of a large vocabulary's words. Search still uses all of them."""
 
 from typing import Any
 
@@ -12,20 +12,30 @@ from weam_tf.ops.word_sets import among, renumbered
 def shortlisted(
     usage: tf.Tensor, source: tf.Tensor, target: tf.Tensor, count: int
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """`count` ids in order, and the place of each target among them.
+    """Choose the words that a batch's softmax covers.
 
-    The reserved ids come first, then the batch's targets, its sources, and the words of most
-    `usage`. A target for which there is no room becomes padding.
+    The reserved ids have the highest priority, then the batch's target words, then its source
+    words, and then the words with the highest `usage`.
+
+    Args:
+        usage: Each word's relative frequency, from 0 to 1, `(words,)`.
+        source: The batch's source ids.
+        target: The batch's target ids.
+        count: The number of words to choose.
+
+    Returns:
+        The chosen ids in ascending order, and each target's index among them. A target for which
+            there is no room becomes padding.
     """
     size = usage.shape[0]
     ranked = (8, tf.range(FIRST_WORD)), (4, target), (2, source)
-    claims = sum(rank * tf.cast(among(ids, size), tf.float32) for rank, ids in ranked)
-    best = tf.math.top_k(claims + tf.cast(usage, tf.float32), count).indices
+    priorities = sum(rank * tf.cast(among(ids, size), tf.float32) for rank, ids in ranked)
+    best = tf.math.top_k(priorities + tf.cast(usage, tf.float32), count).indices
     return renumbered(best, size, target)
 
 
 class Shortlist(Network):
-    """A `Pretrained` network as one batch sees it. Its target ids are places among `words`."""
+    """A view of a `Pretrained` network for one batch. Its target ids are indices into `words`."""
 
     attends = replayable = broadcasts = True
 

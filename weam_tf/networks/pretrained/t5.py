@@ -1,17 +1,18 @@
-"""T5, flan-t5, mT5 and ByT5, as `transformers` saves them."""
+"""The config and weight names of T5, flan-t5, mT5 and ByT5, as `transformers` saves them."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from weam_tf.networks.pretrained.shape import Shape, Weight, matrix, vector
 
-LEARNING_RATE = 1e-3
+LEARNING_RATE = 1e-3  # the default for fine-tuning a checkpoint
 
 
 def shape_of(config: Mapping[str, Any]) -> Shape:
+    """Return the `Shape` that a T5's `config.json` describes."""
     original = config["model_type"] == "t5"
     feed_forward = config.get("feed_forward_proj", "relu" if original else "gated-gelu")
-    # Only the first T5 scales its outputs. Older configs tell it by its tied embeddings.
+    # Only the original T5 scales its outputs. Older configs mark it by its tied embeddings.
     scales = config.get("scale_decoder_outputs", config.get("tie_word_embeddings", True))
     return Shape(
         "t5",
@@ -32,15 +33,17 @@ def shape_of(config: Mapping[str, Any]) -> Shape:
 
 
 def source_opening(config: Mapping[str, Any]) -> list[int]:
-    """The ids that come before a source."""
+    """Return the ids that come before a source. T5 has none."""
     return []
 
 
 def decoder_start(config: Mapping[str, Any]) -> int:
+    """Return the checkpoint's id of the decoder's first input."""
     return config.get("decoder_start_token_id") or 0
 
 
 def weights(shape: Shape, side: str) -> dict[str, Weight]:
+    """Map the name of each weight of the encoder or decoder to its place in the checkpoint."""
     width, inner = shape.width, shape.heads * shape.head_width
     distances = f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias.weight"
     found = {

@@ -1,7 +1,8 @@
-"""Refusing a tokenizer that would give other ids than ours. This module loads without TensorFlow.
+"""Checks that a checkpoint's tokenizer is supported. This module loads without TensorFlow.
 
-Ours are those of T5 and BART as they were published. A `tokenizer.json` can describe much else, so
-each of its steps must be one that is known to match.
+This library implements the tokenizers of T5 and BART as they were published. A `tokenizer.json` can
+describe many others, so each of its steps must be one that is known to give the same ids. The
+private functions yield a phrase for each difference that they find.
 """
 
 import re
@@ -18,24 +19,28 @@ CONTROL = re.compile(r"<s>|</s>|<pad>|<unk>|<mask>|\u2581?<extra_id_\d+>")
 SPACE_MARK = "\u2581"
 # Options of a byte-pair model that change its tokens.
 BYTE_PAIR_OPTIONS = ("dropout", "continuing_subword_prefix", "end_of_word_suffix", "ignore_merges")
-SHOWN_TOKENS = 3
+SHOWN_TOKENS = 3  # the maximum number of added tokens that an error message lists
 
 
 def check_tokenizer(files: Files, opening: list[int], end: int, has_merges: bool) -> None:
     """Raise `InputError`, naming each difference from the published tokenizers.
 
     Args:
+        files: The checkpoint's files.
         opening: The ids that the network puts before a source.
-        end: The id that it puts after one.
+        end: The id that the network puts after a source.
         has_merges: Whether the tokenizer is byte-level, as BART's is, and not SentencePiece.
     """
     whole, config = files.json("tokenizer.json") or {}, files.json("tokenizer_config.json") or {}
-    differences = [*_added_tokens(files, whole, config), *_config(config, has_merges)]
+    differences = [
+        *_added_token_differences(files, whole, config),
+        *_config_differences(config, has_merges),
+    ]
     if whole:
         differences += _model(whole["model"])
         differences += _normalizer(whole.get("normalizer"), has_merges)
-        differences += (_byte_level if has_merges else _metaspace)(whole)
-        differences += _post_processor(whole.get("post_processor"), opening, end)
+        differences += (_byte_level_differences if has_merges else _metaspace_differences)(whole)
+        differences += _post_processor_differences(whole.get("post_processor"), opening, end)
     if differences:
         raise InputError(
             f"The tokenizer of {files.name} has {' and '.join(dict.fromkeys(differences))}, which "
@@ -44,13 +49,18 @@ def check_tokenizer(files: Files, opening: list[int], end: int, has_merges: bool
 
 
 def steps_of(step: Json | None, key: str) -> list[Json]:
-    """The steps of one stage of the pipeline, with nested sequences laid flat."""
+    """Return the steps of one stage of a tokenizer's pipeline, with nested sequences flattened.
+
+    Args:
+        step: The stage's entry in `tokenizer.json`, or None.
+        key: The key under which a `Sequence` lists its steps, such as `"normalizers"`.
+    """
     if step and step["type"] == "Sequence":
         return [each for inner in step[key] for each in steps_of(inner, key)]
     return [step] if step else []
 
 
-def _added_tokens(files: Files, whole: Json, config: Json) -> Iterator[str]:
+def _added_token_differences(files: Files, whole: Json, config: Json) -> Iterator[str]:
     listed = [
         *whole.get("added_tokens", ()),
         *(config.get("added_tokens_decoder") or {}).values(),
@@ -62,7 +72,7 @@ def _added_tokens(files: Files, whole: Json, config: Json) -> Iterator[str]:
         yield f"added tokens ({', '.join(own[:SHOWN_TOKENS])}{', ...' * (len(own) > SHOWN_TOKENS)})"
 
 
-def _config(config: Json, has_merges: bool) -> Iterator[str]:
+def _config_differences(config: Json, has_merges: bool) -> Iterator[str]:
     if config.get("do_lower_case"):
         yield "do_lower_case"
     if config.get("add_prefix_space") is has_merges:
@@ -70,6 +80,7 @@ def _config(config: Json, has_merges: bool) -> Iterator[str]:
 
 
 def _model(model: Json) -> Iterator[str]:
+    """Yield the unsupported properties of the byte-pair or unigram model."""
     if "merges" in model:
         yield from (f"the option {name}" for name in BYTE_PAIR_OPTIONS if model.get(name))
     elif model["vocab"][model["unk_id"]][0] != "<unk>":
@@ -77,18 +88,19 @@ def _model(model: Json) -> Iterator[str]:
 
 
 def _normalizer(normalizer: Json | None, has_merges: bool) -> Iterator[str]:
+    """Yield the unsupported normalisation steps."""
     for step in steps_of(normalizer, "normalizers"):
-        # Every text is composed, stripped and given single spaces before it is split.
-        squeezes = step.get("pattern") == {"Regex": " {2,}"} and step["content"] in (
+        # Before splitting a text, this library applies NFC, strips it and collapses its spaces.
+        collapses_spaces = step.get("pattern") == {"Regex": " {2,}"} and step["content"] in (
             " ",
             SPACE_MARK,
         )
         known = ("NFC", "Strip") if has_merges else ("NFC", "Strip", "Precompiled")
-        if step["type"] not in known and not squeezes:
+        if step["type"] not in known and not collapses_spaces:
             yield f"the normalizer {step['type']}"
 
 
-def _byte_level(whole: Json) -> Iterator[str]:
+def _byte_level_differences(whole: Json) -> Iterator[str]:
     steps = steps_of(whole.get("pre_tokenizer"), "pretokenizers")
     if (kinds := [step["type"] for step in steps]) != ["ByteLevel"]:
         yield _other_pre_tokenizer(kinds)
@@ -98,7 +110,7 @@ def _byte_level(whole: Json) -> Iterator[str]:
         yield "use_regex set to false"
 
 
-def _metaspace(whole: Json) -> Iterator[str]:
+def _metaspace_differences(whole: Json) -> Iterator[str]:
     steps = steps_of(whole.get("pre_tokenizer"), "pretokenizers")
     kinds = [step["type"] for step in steps]
     if kinds not in (["Metaspace"], ["WhitespaceSplit", "Metaspace"]):
@@ -126,7 +138,9 @@ def _other_pre_tokenizer(kinds: list[str]) -> str:
     return f"the pre-tokenizer {' + '.join(kinds)}" if kinds else "no pre-tokenizer"
 
 
-def _post_processor(processor: Json | None, opening: list[int], end: int) -> Iterator[str]:
+def _post_processor_differences(
+    processor: Json | None, opening: list[int], end: int
+) -> Iterator[str]:
     ids: list[int | None] = [None]  # None stands for the text
     names = ["TEXT"]
     for step in steps_of(processor, "processors"):
@@ -138,7 +152,7 @@ def _post_processor(processor: Json | None, opening: list[int], end: int) -> Ite
             tokens = step["special_tokens"]
             ids = [id for x in parts for id in (tokens[x]["ids"] if x else ids)]
             names = [name for x in parts for name in ([x] if x else names)]
-        elif step["type"] != "ByteLevel":  # that one only trims offsets
+        elif step["type"] != "ByteLevel":  # ByteLevel only trims offsets
             yield f"the post-processor {step['type']}"
     if ids != [*opening, None, end]:
         yield f"a post-processor with other opening or closing tokens ({' '.join(names)})"

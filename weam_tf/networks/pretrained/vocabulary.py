@@ -1,4 +1,4 @@
-"""A checkpoint's tokenizer, from any of the files in which `transformers` keeps one."""
+"""Builds a checkpoint's tokenizer from any of the files in which `transformers` keeps one."""
 
 import base64
 import contextlib
@@ -19,11 +19,13 @@ from weam_tf.networks.pretrained.files import Files
 from weam_tf.networks.pretrained.tokenizer_check import check_tokenizer, steps_of
 from weam_tf.text.splitting import byte_letters
 
-PADDING, END = "<pad>", "</s>"
+PADDING = "<pad>"
+END = "</s>"
 BART_CONTROLS = ("<s>", PADDING, END, UNKNOWN_WORD, "<mask>")
 
 
 def tokenizer_of(checkpoint: Checkpoint) -> PretrainedTokenizer:
+    """Return the checkpoint's tokenizer, or raise `InputError` if it cannot be read."""
     with _reading(checkpoint.files):
         scheme = _scheme(checkpoint.files, checkpoint.config)
         special = [scheme.tokens.index(token) for token in (PADDING, END, UNKNOWN_WORD)]
@@ -40,6 +42,7 @@ def check_same_ids(checkpoint: Checkpoint, tokenizer: PretrainedTokenizer) -> No
 
 @contextlib.contextmanager
 def _reading(files: Files) -> Iterator[None]:
+    """Turn the errors of parsing a tokenizer's files into an `InputError`."""
     try:
         yield
     except InputError:
@@ -58,6 +61,7 @@ def _reading(files: Files) -> Iterator[None]:
 
 
 def _scheme(files: Files, config: Mapping[str, Any]) -> Unigram | BytePairs:
+    """Read the subword model from the first supported format that the checkpoint has."""
     if whole := files.json("tokenizer.json"):
         model, added = whole["model"], sorted(whole["added_tokens"], key=lambda token: token["id"])
         if (kind := model.get("type", "BPE")) not in ("Unigram", "BPE"):
@@ -83,7 +87,10 @@ def _scheme(files: Files, config: Mapping[str, Any]) -> Unigram | BytePairs:
 def _byte_pairs(
     ids: Mapping[str, int], merges: list[Any], controls: list[str], rows: int
 ) -> BytePairs:
-    """`rows` counts the embeddings. The BARTs for CNN and XSum have none for `<mask>`."""
+    """Build a byte-pair model, leaving out control tokens that have no embedding.
+
+    `rows` is the number of embeddings. The BARTs for CNN and XSum have none for `<mask>`.
+    """
     by_id = {id: token for token, id in ids.items() if id < rows or token not in controls}
     return BytePairs(
         [by_id[id] for id in range(len(by_id))],
@@ -93,7 +100,7 @@ def _byte_pairs(
 
 
 def _unigram(model: Mapping[str, Any], added: list[dict[str, Any]], normalizer: Any) -> Unigram:
-    """The SentencePiece model that the JSON was made from."""
+    """Rebuild the SentencePiece model that a `tokenizer.json` was converted from."""
     proto, kinds = Proto(), Proto.SentencePiece
     proto.trainer_spec.byte_fallback = falls_back = model.get("byte_fallback", False)
     kind_of = {f"<0x{byte:02X}>": kinds.BYTE for byte in range(256) if falls_back}
