@@ -1,3 +1,5 @@
+"""The margin loss of M-WEAM, as a Keras loss."""
+
 from typing import Any
 
 import keras
@@ -11,13 +13,13 @@ from weam_tf.portable.margin_relaxed_softmax import within_margin
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class MarginLoss(keras.losses.Loss):
-    """Cross-entropy over only the words whose logit is near an anchor's (section 3.2.2).
+    """Cross-entropy over only the words whose logit is near an anchor's (M-WEAM, section 3.2.2).
 
-    `y_true` is ids, `(...)`, and `y_pred` is logits, `(..., words)`. Sample weights and a Keras
-    mask apply as in any Keras loss.
+    `y_true` holds ids, `(...)`, and `y_pred` holds logits, `(..., words)`. Sample weights and a
+    Keras mask apply as in any Keras loss.
 
     Args:
-        margin: A word counts if its logit exceeds the anchor's less this.
+        margin: A word counts if its logit exceeds the anchor's logit minus `margin`.
         anchor: `"target"`, or `"best"` for the largest logit. A target that is then left out has
             no loss, so `"best"` suits only a model that is already trained.
         label_smoothing: Share of the target's weight spread evenly over the words that count.
@@ -68,7 +70,7 @@ class MarginLoss(keras.losses.Loss):
 
 
 class _Masked(keras.Layer):
-    """Gives losses a Keras mask, by which the mean leaves them out."""
+    """Attaches a Keras mask to losses, so that their mean leaves out the masked positions."""
 
     def call(self, inputs: list[Tensor]) -> Tensor:
         losses, counted = inputs

@@ -1,3 +1,5 @@
+"""The margin-relaxed softmax of M-WEAM, as a Keras layer."""
+
 from typing import Any
 
 import keras
@@ -18,15 +20,16 @@ class MarginRelaxedSoftmax(keras.Layer):
 
     Args:
         margin: Width of the band below the anchor. Held in the variable `margin`.
-        target_rate: Chance that a position given `targets` anchors on its target rather than on
-            its largest logit. Held in the variable `target_rate`.
-        seed: Seed of those coin tosses.
+        target_rate: When `targets` is given, the probability that a position anchors on its target
+            rather than on its largest logit. Held in the variable `target_rate`.
+        seed: Seed of the random choice of anchor.
 
     Call arguments:
         logits: `(..., words)`.
         targets: Optional ids, `(...)`.
-        coins: Optional numbers in [0, 1), `(...)`, used in place of the layer's own tosses.
-        mask: `(..., words)` rules words out. A Keras mask over positions is passed on.
+        coins: Optional numbers in [0, 1), `(...)`, used in place of the layer's random draws.
+        mask: A mask of shape `(..., words)` rules out the words where it is False. A Keras mask
+            over positions is passed on.
         return_kept: Also return the boolean mask of kept words.
 
     Returns:
@@ -93,4 +96,8 @@ class MarginRelaxedSoftmax(keras.Layer):
 
 
 def within_margin(logits: Tensor, anchor: Tensor, margin: Tensor) -> Tensor:
+    """Return True where a logit exceeds `anchor - margin`, or is at least the anchor.
+
+    The second condition keeps the anchor's own word even when the margin is 0.
+    """
     return (logits > anchor - margin) | (logits >= anchor)

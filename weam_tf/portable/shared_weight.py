@@ -49,6 +49,7 @@ class SharedWeight(keras.Layer):
         return super().__call__(inputs, **kwargs)
 
     def _connect(self, earlier: dict[str, keras.Layer]) -> None:
+        """Find the weight's owner, given the layers upstream of this one by name."""
         if self.upstream and self.upstream[0] in earlier:
             variable = earlier[self.upstream[0]].weights[self.upstream[1]]
             self.owner = _owner_of(variable)
@@ -64,6 +65,7 @@ class SharedWeight(keras.Layer):
 
     @property
     def weight(self) -> keras.Variable:
+        """The owner's variable that this layer outputs."""
         return self.owner.weights[self.index]
 
     @property
@@ -72,7 +74,7 @@ class SharedWeight(keras.Layer):
 
     @trainable.setter
     def trainable(self, value: bool) -> None:
-        """Only the owner freezes the weight, so a loop over a model's layers cannot undo that."""
+        """Ignore the value: only the owner decides, so a loop over layers cannot overrule it."""
 
     def call(self, inputs: Tensor) -> Tensor:
         return ops.convert_to_tensor(self.weight)
@@ -103,7 +105,10 @@ def _nested_model_with(variable: keras.Variable) -> keras.Model | None:
 
 
 def _owner_of(variable: keras.Variable) -> keras.Layer | None:
-    """Return the innermost layer that has the variable. Keras keeps no reference to it."""
+    """Return the innermost layer that has the variable, or None.
+
+    Keras keeps no reference from a variable to its layer, so this searches all live objects.
+    """
     layers = (x for x in gc.get_objects() if issubclass(type(x), keras.Layer))
     owners = [x for x in layers if any(weight is variable for weight in own_weights(x))]
     # A layer that was handed the variable has it too, but the path names the one that made it.

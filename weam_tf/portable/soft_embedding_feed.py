@@ -1,3 +1,5 @@
+"""A Keras layer that turns a distribution over words into a mean embedding."""
+
 from typing import Any
 
 import keras
@@ -15,17 +17,17 @@ class SoftEmbeddingFeed(keras.Layer):
     Gradients reach both the distribution and the embeddings.
 
     Args:
-        rate: Chance that a position given `targets` gets the mean rather than its target's exact
-            embedding. Held in the variable `rate`.
-        seed: Seed of those coin tosses.
+        rate: When `targets` is given, the probability that a position gets the mean rather than
+            its target's exact embedding. Held in the variable `rate`.
+        seed: Seed of the random choice between the two.
 
     Call arguments:
         probabilities: `(..., words)`. Its Keras mask is passed on.
         embeddings: `(words, width)`. A layer's variable, such as `table.embeddings`, stays tied to
             that layer when the model is saved and loaded.
         targets: Optional ids, `(...)`.
-        coins: Optional numbers in [0, 1), `(...)`, used in place of the layer's own tosses.
-        words: Optional ids, `(..., k)`, where `probabilities` is `(..., k)` and lists only them.
+        coins: Optional numbers in [0, 1), `(...)`, used in place of the layer's random draws.
+        words: Optional ids, `(..., k)`. `probabilities` is then `(..., k)` and covers only these.
 
     Returns:
         `(..., width)`.

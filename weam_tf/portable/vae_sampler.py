@@ -1,3 +1,5 @@
+"""The sampling layer of a variational autoencoder, with its KL loss."""
+
 from typing import Any
 
 import keras
@@ -9,14 +11,14 @@ from weam_tf.ops.products import Tensor
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class VAESampler(keras.Layer):
-    """Projects to a diagonal Gaussian; samples it in training and gives its mean otherwise.
+    """Projects inputs to a diagonal Gaussian, and returns a sample in training or else the mean.
 
     The KL divergence from the standard normal (Eq 6), averaged over unmasked rows and multiplied
     by `kl_weight`, is added to `losses`.
 
     Args:
         latent_dim: Size of the sample.
-        kl_weight: Held in the variable `kl_weight`.
+        kl_weight: Weight of the KL loss. Held in the variable `kl_weight`.
         return_kl: Return `(sample, kl)` with each row's unweighted KL, and add no loss.
         seed: Seed of the noise.
 
