@@ -1,1 +1,1 @@
-"""Written-out gradients, random bits and top-k. Nothing here knows a model."""
+"""Tensor operations that depend on no model: custom gradients, loops, random bits and top-k."""

@@ -1,4 +1,4 @@
-"""The operations that `decoding` asks for, in TensorFlow. `decoding.arrays` has them in NumPy."""
+"""The array operations that `decoding` uses, in TensorFlow. `decoding.arrays` has them in NumPy."""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,41 +23,56 @@ cond, map_structure = tf.cond, tf.nest.map_structure
 
 
 def count(mask: tf.Tensor) -> tf.Tensor:
-    """Along the last axis."""
+    """Count the true entries along the last axis."""
     return tf.reduce_sum(tf.cast(mask, tf.int32), axis=-1)
 
 
 def places_of(mask: tf.Tensor) -> tf.Tensor:
+    """Return the indices of the true entries of a vector."""
     return tf.where(mask)[:, 0]
 
 
 def put(vector: tf.Tensor, places: tf.Tensor, value: float) -> tf.Tensor:
+    """Return a copy of `vector` with `value` at the indices `places`."""
     return tf.tensor_scatter_nd_update(vector, places[:, None], tf.fill(tf.shape(places), value))
 
 
 def swap_first_axes(x: tf.Tensor) -> tf.Tensor:
+    """Return `x` with its first two axes transposed."""
     return tf.transpose(x, [1, 0, *(axis for axis, _ in enumerate(x.shape) if axis > 1)])
 
 
 def as_rows(x: tf.Tensor) -> tf.Tensor:
-    """With its first two axes as one."""
+    """Merge the first two axes of `x`, from `(slots, batch, ...)` to `(slots * batch, ...)`."""
     slots, batch, *rest = tf.unstack(tf.shape(x))
     return tf.ensure_shape(tf.reshape(x, [slots * batch, *rest]), [None, *x.shape[2:]])
 
 
 def gather_rows(x: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
-    """Not `gather_nd`, which lacks GPU kernels for these types."""
+    """Return the rows of `as_rows(x)` at the indices `places`.
+
+    This avoids `gather_nd`, which lacks GPU kernels for the dtypes in use.
+    """
     return x if 0 in x.shape.as_list() else tf.gather(as_rows(x), places)
 
 
 def while_batch_shrinks(going: Callable[..., Any], body: Callable[..., Any], first: Any) -> Any:
-    """A loop whose variables may change size on their second axis."""
-    return tf.while_loop(going, body, first, map_structure(_any_batch, first))
+    """Run a `tf.while_loop` whose variables may change size on their second axis, the batch.
+
+    Args:
+        going: The loop's condition.
+        body: The loop's body.
+        first: The initial values of the loop's variables.
+    """
+    return tf.while_loop(going, body, first, map_structure(_shape_with_any_batch, first))
 
 
 def shaped_like(following: Any, before: Any) -> Any:
-    return map_structure(lambda x, y: tf.ensure_shape(x, _any_batch(y)), following, before)
+    """Give each tensor of `following` its static shape in `before`, but for the batch axis."""
+    return map_structure(
+        lambda x, y: tf.ensure_shape(x, _shape_with_any_batch(y)), following, before
+    )
 
 
-def _any_batch(x: tf.Tensor) -> tf.TensorShape:
+def _shape_with_any_batch(x: tf.Tensor) -> tf.TensorShape:
     return tf.TensorShape([None if axis == 1 else size for axis, size in enumerate(x.shape)])

@@ -1,4 +1,4 @@
-"""Label-smoothed cross-entropy over a set K of kept words, with a written-out gradient.
+"""Label-smoothed cross-entropy over a set K of kept words, with a custom gradient.
 
 With smoothing s, target y and p = softmax(z over K):
 
@@ -22,9 +22,14 @@ from weam_tf.ops.products import remember
 def cross_entropy(
     logits: tf.Tensor, targets: tf.Tensor, kept: tf.Tensor = None, smoothing: float = 0.0
 ) -> tf.Tensor:
-    """The loss of each target; zero where it is not kept. By default K is all but padding.
+    """Return the loss of each target, which is zero where the target is not kept.
 
-    K must hold the largest logit.
+    Args:
+        logits: The predictions, `(..., words)`.
+        targets: The ids that the logits should predict.
+        kept: The set K, as a boolean mask shaped like `logits`. It must hold the largest logit. By
+            default K is every word but padding.
+        smoothing: The label smoothing s.
     """
     if kept is None:
         kept = tf.range(logits.shape[-1]) != PAD
@@ -56,9 +61,10 @@ def cross_entropy(
 
 
 def pick(values: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
-    """`values[..., id]` for each of `ids`."""
+    """Return `values[..., id]` for each of `ids`."""
     return tf.gather(values, ids, batch_dims=ids.shape.rank, axis=ids.shape.rank)
 
 
 def count(kept: tf.Tensor, dtype: tf.DType) -> tf.Tensor:
+    """Count the true entries along the last axis of `kept`, as `dtype`."""
     return tf.reduce_sum(tf.cast(kept, dtype), axis=-1)

@@ -1,4 +1,4 @@
-"""`tf.custom_gradient`, without its leak."""
+"""A version of `tf.custom_gradient` that does not leak traced graphs."""
 
 import functools
 import weakref
@@ -9,9 +9,14 @@ import tensorflow as tf
 
 
 def custom_gradient(function: Callable[..., Any], decorate: Any = tf.custom_gradient) -> Any:
-    """TensorFlow registers each traced gradient function for good, and so its whole graph.
+    """Give `function` a custom gradient, and let its graph be freed after use.
 
-    Here the graph owns the function, and the registry has only a weak reference.
+    TensorFlow registers each traced gradient function for ever, which keeps its whole graph alive.
+    Here the graph owns the gradient function, and the registry has only a weak reference.
+
+    Args:
+        function: Returns a result and its gradient function, as for `tf.custom_gradient`.
+        decorate: The decorator to apply, which may be `keras.ops.custom_gradient`.
     """
 
     @functools.wraps(function)

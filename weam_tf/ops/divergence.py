@@ -1,4 +1,4 @@
-"""The mean of the two KL divergences between softmaxes, with a written-out gradient.
+"""The mean of the two KL divergences between softmaxes, with a custom gradient.
 
 With p = softmax(a), q = softmax(b) and d = a - b:
 
@@ -18,12 +18,12 @@ from weam_tf.ops.custom import custom_gradient
 
 @custom_gradient
 def symmetric_divergence(a: tf.Tensor, b: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-    """Over the last axis of the logits `a` and `b`."""
+    """Return the mean of KL(p || q) and KL(q || p) over the last axis of logits `a` and `b`."""
     p, q, d = tf.nn.softmax(a), tf.nn.softmax(b), a - b
-    under_p, under_q = (tf.reduce_sum(x * d, axis=-1, keepdims=True) for x in (p, q))
+    p_dot_d, q_dot_d = (tf.reduce_sum(x * d, axis=-1, keepdims=True) for x in (p, q))
 
     def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         half = upstream[..., None] / 2
-        return half * (p * (d - under_p) + p - q), half * (q * (under_q - d) + q - p)
+        return half * (p * (d - p_dot_d) + p - q), half * (q * (q_dot_d - d) + q - p)
 
-    return (under_p - under_q)[..., 0] / 2, gradient
+    return (p_dot_d - q_dot_d)[..., 0] / 2, gradient

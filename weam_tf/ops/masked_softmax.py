@@ -1,10 +1,10 @@
-"""Softmax over the kept entries, with a written-out gradient.
+"""Softmax over the kept entries, with a custom gradient.
 
 With p = softmax(z over the kept entries), and zero elsewhere:
 
     dz = p * (dp - sum(p * dp))
 
-That needs p alone, where automatic differentiation goes back through each pass that made it.
+That needs p alone, whereas automatic differentiation goes back through each operation that made p.
 """
 
 from typing import Any
@@ -17,7 +17,12 @@ from weam_tf.ops.products import Tensor, remember
 
 
 def masked_softmax(logits: Tensor, kept: Tensor) -> Tensor:
-    """Over the last axis, whose largest entry must be kept."""
+    """Return the softmax of the last axis over the kept entries, with zeros elsewhere.
+
+    Args:
+        logits: The scores, `(..., words)`.
+        kept: A boolean mask that broadcasts to `logits`. It must keep each row's largest entry.
+    """
 
     def softmax(logits: Tensor) -> Any:
         weights = ops.exp(logits - row_max(logits))
@@ -25,7 +30,8 @@ def masked_softmax(logits: Tensor, kept: Tensor) -> Tensor:
         p = weights * remember(lambda: 1 / ops.sum(weights, axis=-1, keepdims=True))
 
         def gradient(*arguments: Tensor, upstream: Tensor = None) -> Tensor:
-            dp = arguments[0] if upstream is None else upstream  # backends differ
+            # Some Keras backends pass the upstream gradient by position, and others by name.
+            dp = arguments[0] if upstream is None else upstream
             return p * (dp - ops.sum(p * dp, axis=-1, keepdims=True))
 
         return p, gradient

@@ -1,4 +1,4 @@
-"""A step's einsums as matrix products, for search and for the ONNX export."""
+"""Computes a step's einsums as matrix products, for search and for the ONNX export."""
 
 import numpy as np
 import tensorflow as tf
@@ -7,32 +7,36 @@ from weam_tf.ops.products import Products
 
 
 class PlainProducts(Products):
-    """As one product that broadcasts, where an einsum would take some twenty ONNX operations."""
+    """Computes an einsum as one broadcasting matrix product where possible.
+
+    An einsum would become some twenty ONNX operations.
+    """
 
     def product(self, equation: str, x: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
         x_axes, weight_axes, y_axes = equation.replace("->", ",").split(",")
-        shared, own = weight_axes[:-2], len(x_axes) - len(weight_axes) + 1
+        shared_axes, extra_axes = weight_axes[:-2], len(x_axes) - len(weight_axes) + 1
         is_plain = x_axes[:-1] == y_axes[:-1] and {*weight_axes[-2:]} == {x_axes[-1], y_axes[-1]}
-        if not is_plain or x_axes[own:-1] != shared or (shared and own > 1):
+        if not is_plain or x_axes[extra_axes:-1] != shared_axes or (shared_axes and extra_axes > 1):
             return super().product(equation, x, weight)
         turned = weight_axes[-1] == x_axes[-1]
-        if own == 0:
+        if extra_axes == 0:
             return tf.squeeze(self.multiply(tf.expand_dims(x, -2), weight, turned), -2)
-        if not shared:
+        if not shared_axes:
             return self.multiply(x, weight, turned)
-        # The rows that share a sentence's keys make one matrix.
-        order = [*range(1, len(shared) + 1), 0, len(shared) + 1]
+        # The rows that share a sentence's attention keys are multiplied as one matrix.
+        order = [*range(1, len(shared_axes) + 1), 0, len(shared_axes) + 1]
         y = self.multiply(tf.transpose(x, order), weight, turned)
         return tf.transpose(y, np.argsort(order))
 
     def multiply(self, x: tf.Tensor, weight: tf.Tensor, turned: bool) -> tf.Tensor:
+        """Return `x @ weight`, with the last two axes of `weight` transposed if `turned`."""
         return tf.matmul(x, weight, transpose_b=turned)
 
 
 class ShrinkingProducts(PlainProducts):
-    """For a batch that shrinks, whose attention has a new shape at nearly every step.
+    """Products for a batch that shrinks, so that attention has a new shape at nearly every step.
 
-    oneDNN would compile a kernel for each, and keep up to a gigabyte of them.
+    oneDNN would compile a kernel for each shape, and keep up to a gigabyte of kernels.
     """
 
     def product(self, equation: str, x: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
@@ -41,7 +45,8 @@ class ShrinkingProducts(PlainProducts):
         return Products().product(equation, x, weight)
 
     def multiply(self, x: tf.Tensor, weight: tf.Tensor, turned: bool) -> tf.Tensor:
-        # For a beam's rows, its kernels repay that. The operation below lacks float16 on a CPU.
+        # With a beam's several rows, oneDNN's kernels repay their compilation. BatchMatMulV3 also
+        # lacks float16 on a CPU.
         if x.shape[-2] != 1 or x.dtype == tf.float16:
             return super().multiply(x, weight, turned)
         # TensorFlow hands only the earlier versions of this operation to oneDNN.

@@ -1,4 +1,4 @@
-"""Every private name of TensorFlow or Keras that we use. A new version may break any of them."""
+"""Wrappers for every private API of TensorFlow or Keras in use. A new version may break them."""
 
 import contextlib
 import contextvars
@@ -16,31 +16,37 @@ _numbers: contextvars.ContextVar[Iterator[int]] = contextvars.ContextVar("number
 
 
 def is_compiling() -> bool:
-    """Whether the operations that are being traced will be compiled by XLA."""
+    """Return whether XLA will compile the operations that are being traced."""
     return tf.__internal__.get_enclosing_xla_context() is not None
 
 
 def behind_barrier(x: tf.Tensor) -> tf.Tensor:
-    """`x`, which XLA must compute as it is written, whatever is done with it next."""
+    """Return `x` behind a barrier, so that XLA cannot merge its computation with later ones."""
     return xla.optimization_barrier(x)[0]
 
 
 def mapped_graph(mapped: tf.data.Dataset) -> tf.Graph:
-    """That of the function which `Dataset.map` was given."""
+    """Return the graph of the function that was given to `Dataset.map`."""
     return mapped._functions()[0].function.graph
 
 
 def uncast_value(variable: keras.Variable) -> tf.Tensor:
-    """`variable.value` is cast to 16 bits under mixed precision."""
+    """Return the variable's stored value. Mixed precision casts `variable.value` to 16 bits."""
     return tf.convert_to_tensor(variable._value)
 
 
 def handle_of(variable: keras.Variable) -> tf.Tensor:
+    """Return the resource handle through which a graph reads and writes the variable."""
     return variable._value.handle
 
 
 def on_other_variables(function: Any, handles: Mapping[int, tf.Tensor]) -> Any:
-    """A concrete function's graph on other variables. `handles` go by the `id` of its own."""
+    """Return a copy of a concrete function that runs the same graph on other variables.
+
+    Args:
+        function: The concrete function.
+        handles: Maps the `id` of each captured handle to the handle that replaces it.
+    """
     other = copy.copy(function)
     other._captured_inputs = [handles.get(id(x), x) for x in function.captured_inputs]
     return other
@@ -48,7 +54,7 @@ def on_other_variables(function: Any, handles: Mapping[int, tf.Tensor]) -> Any:
 
 @contextlib.contextmanager
 def numbering_functions(numbers: Iterator[int]) -> Iterator[None]:
-    """End the names of the functions that this thread traces with `numbers`."""
+    """Make the names of the functions that this thread traces end in the next of `numbers`."""
     ops.uid, token = _uid, _numbers.set(numbers)
     try:
         yield
@@ -61,20 +67,25 @@ def _uid() -> int:
 
 
 def set_path(variable: keras.Variable, path: str) -> None:
+    """Set the variable's `path`, which Keras makes read-only."""
     variable._path = path
 
 
 def sublayers(layer: keras.Layer, recursive: bool = False) -> list[keras.Layer]:
+    """Return the layers that `layer` holds directly, or at any depth if `recursive`."""
     return layer._flatten_layers(include_self=False, recursive=recursive)
 
 
 def made_trainable(layer: keras.Layer) -> list[keras.Variable]:
-    """Its own weights that were made to be trained, frozen or not."""
+    """Return the layer's own weights that were created trainable, even if now frozen."""
     return layer._trainable_variables
 
 
 def own_weights(layer: keras.Layer) -> list[keras.Variable]:
-    """Its weights without those of its sublayers. A layer whose constructor failed has none."""
+    """Return the layer's weights, without those of its sublayers.
+
+    A layer whose constructor failed has none.
+    """
     return [
         *vars(layer).get("_trainable_variables", ()),
         *vars(layer).get("_non_trainable_variables", ()),
@@ -82,7 +93,7 @@ def own_weights(layer: keras.Layer) -> list[keras.Variable]:
 
 
 def layers_leading_to(tensor: keras.KerasTensor) -> list[keras.Layer]:
-    """The layers of a functional graph that a symbolic tensor is computed from."""
+    """Return the layers of a functional graph that a symbolic tensor is computed from."""
     operation, index, _ = tensor._keras_history
     nodes = [operation._inbound_nodes[index]]
     seen = {id(nodes[0])}
@@ -94,19 +105,25 @@ def layers_leading_to(tensor: keras.KerasTensor) -> list[keras.Layer]:
 
 
 def is_nested(model: keras.Model) -> bool:
-    """Whether a model has been called as a layer of a functional graph."""
-    own_nodes = isinstance(model, keras.Function)  # a functional model starts with one
+    """Return whether a model has been called as a layer of a functional graph."""
+    own_nodes = isinstance(model, keras.Function)  # a functional model starts with one node
     return len(vars(model).get("_inbound_nodes", ())) > own_nodes
 
 
 def rate_or_schedule(optimizer: keras.optimizers.Optimizer) -> object:
-    """`optimizer.learning_rate` gives only a schedule's present value."""
+    """Return the optimizer's learning-rate schedule, or its learning rate if it has none.
+
+    `optimizer.learning_rate` gives only a schedule's present value.
+    """
     return optimizer._learning_rate
 
 
 class BuiltModel(keras.Model):
-    """A model that `fit` does not build, because it and its metrics already are."""
+    """A model that `fit` does not build, because the model and its metrics are already built."""
 
     def _maybe_symbolic_build(self, *args: object, **kwargs: object) -> None:
-        """Keras's averages a batch across replicas, which fails with several workers (Keras issue
-        20585)."""
+        """Do nothing.
+
+        Keras's version averages a batch across replicas, which fails with several workers (Keras
+        issue 20585).
+        """

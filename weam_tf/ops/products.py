@@ -1,7 +1,8 @@
-"""The costly operations of a loop step, in a form that a loop can take over.
+"""The costly operations of a loop's step, as functions whose implementation can be replaced.
 
-On their own they are an einsum, a gather and a call. Inside `replay.replayed_scan` their results
-are recorded, and the gradients of their weights are taken once, after the loop.
+By default `product`, `rows` and `remember` are an einsum, a gather and a call. Inside
+`replay.replayed_scan` their results are recorded, and the gradients of their weights are computed
+once, after the loop.
 """
 
 import contextlib
@@ -18,16 +19,19 @@ Tensor = Any
 
 
 class Products:
-    """Computes each operation where it stands."""
+    """The default implementation of this module's functions, which computes each result at once."""
 
     def product(self, equation: str, x: Tensor, weight: Tensor) -> Tensor:
+        """Return `einsum(equation, x, weight)`, for an equation without `...`."""
         # keras.ops.einsum would turn this into a batched product, whose gradient is slow.
         return (contract if tf.is_tensor(x) else ops.einsum)(equation, x, weight)
 
     def rows(self, ids: Tensor, table: Tensor) -> Tensor:
+        """Return `table[ids]`."""
         return tf.gather(table, ids) if tf.is_tensor(table) else ops.take(table, ids, axis=0)
 
     def remember(self, compute: Callable[[], Tensor]) -> Tensor:
+        """Return `compute()`, without a gradient."""
         return ops.stop_gradient(compute())
 
 
@@ -36,6 +40,7 @@ _active = contextvars.ContextVar("products", default=Products())  # noqa: B039 (
 
 @contextlib.contextmanager
 def handled_by(products: Products) -> Iterator[None]:
+    """Make `products` implement `product`, `rows` and `remember` within this context."""
     token = _active.set(products)
     try:
         yield
@@ -44,18 +49,22 @@ def handled_by(products: Products) -> Iterator[None]:
 
 
 def product(equation: str, x: Tensor, weight: Tensor) -> Tensor:
-    """`einsum(equation, x, weight)`. `...` stands for leading axes of `x`; avoid capitals."""
+    """Return `einsum(equation, x, weight)`.
+
+    In `equation`, `...` stands for the leading axes of `x`. Capital letters are reserved.
+    """
     x_axes = equation.split(",")[0].removeprefix("...")
-    # Spelt out, because the gradient of a broadcast weight is built once per leading index.
+    # The leading axes get letters, because the gradient of a broadcast weight would be built once
+    # for each leading index.
     leading = "ABCDEF"[: len(x.shape) - len(x_axes)]
     return _active.get().product(equation.replace("...", leading), x, weight)
 
 
 def rows(ids: Tensor, table: Tensor) -> Tensor:
-    """`table[ids]`."""
+    """Return `table[ids]`."""
     return _active.get().rows(ids, table)
 
 
 def remember(compute: Callable[[], Tensor]) -> Tensor:
-    """`compute()`, without a gradient. The backward pass reuses the value."""
+    """Return `compute()`, without a gradient. A replayed step reuses the recorded value."""
     return _active.get().remember(compute)

@@ -1,4 +1,4 @@
-"""`scan` with a written-out backward loop, which takes weight gradients once.
+"""A `scan` with a custom backward loop, which computes each weight's gradient only once.
 
 A step computes products y_t = x_t W with the same W at every position t, so
 
@@ -27,7 +27,7 @@ pack = tf.nest.pack_sequence_as
 
 
 def replayed_scan(step: Step, state: Any, inputs: Any, constants: Any) -> tuple[Any, Any]:
-    """The same function as `scan`, with the same first derivatives.
+    """Return the same result as `scan`, with the same first derivatives.
 
     `step` runs twice at each position, so it must draw no random numbers and change no variable.
     Whatever needs a gradient must reach it through `state`, `inputs` or `constants`.
@@ -53,16 +53,16 @@ def replayed_scan(step: Step, state: Any, inputs: Any, constants: Any) -> tuple[
 
 
 class _Use(NamedTuple):
-    """One product or lookup with a constant of the loop."""
+    """One product with a constant of the loop, or one lookup in such a constant."""
 
-    constant: int
+    constant: int  # an index into the flattened constants
     x: tf.Tensor
     y: tf.Tensor
-    weight_gradient: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+    weight_gradient: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # (X, dY) -> dW
 
 
 class _Recorder(Products):
-    """Keeps the results that `_Replayer` will ask for, in order."""
+    """Records, in order, the results of the forward pass that `_Replayer` will ask for."""
 
     def __init__(self, constants: Any) -> None:
         self.constants = {id(constant) for constant in flatten(constants)}
@@ -80,7 +80,7 @@ class _Recorder(Products):
 
 
 class _Replayer(Products):
-    """Hands back the kept results, and notes each use of a constant."""
+    """Returns the recorded results in the backward pass, and notes each use of a constant."""
 
     def __init__(self, constants: Any, kept: Sequence[tf.Tensor], tape: tf.GradientTape) -> None:
         self.places = {id(constant): i for i, constant in enumerate(flatten(constants))}
@@ -119,6 +119,8 @@ class _Replayer(Products):
 
 
 def _recording(step: Step) -> Step:
+    """Wrap `step` so that it also outputs its incoming state and its recorded results."""
+
     def recording_step(state: Any, inputs: Any, constants: Any) -> tuple[Any, Any]:
         recorder = _Recorder(constants)
         with handled_by(recorder):
@@ -129,7 +131,17 @@ def _recording(step: Step) -> Step:
 
 
 def _backward(step: Step, d_last: list[Any], history: Any, constants: Any) -> list[Any]:
-    """Gradients of the flattened first state, inputs and constants."""
+    """Run the backward loop.
+
+    Args:
+        step, constants: As in `scan`.
+        d_last: The gradients of the flattened last state.
+        history: The states, the inputs, the recorded results and the gradients of the outputs, each
+            stacked over the positions.
+
+    Returns:
+        One flat list of the gradients of the first state, the inputs and the constants.
+    """
     uses: list[_Use] = []
 
     def step_back(d_following: list[Any], position: Any) -> tuple[Any, ...]:
@@ -165,8 +177,8 @@ def _backward(step: Step, d_last: list[Any], history: Any, constants: Any) -> li
 
     d_constants = {i: tf.cast(total, flat_constants[i].dtype) for i, total in sums.items()}
     for i, (xs, dys) in d_uses.items():
-        place, d_weight = uses[i].constant, uses[i].weight_gradient(xs, dys)
-        d_constants[place] = d_constants[place] + d_weight if place in d_constants else d_weight
+        index, d_weight = uses[i].constant, uses[i].weight_gradient(xs, dys)
+        d_constants[index] = d_constants[index] + d_weight if index in d_constants else d_weight
     return [
         *d_first,
         *map(d_inputs.get, range(len(flatten(history[1])))),
@@ -177,7 +189,7 @@ def _backward(step: Step, d_last: list[Any], history: Any, constants: Any) -> li
 def _gradients(
     tape: tf.GradientTape, targets: Any, upstream: Any, groups: list[list[tf.Tensor]]
 ) -> list[dict[int, tf.Tensor]]:
-    """For each group of sources, the gradients that exist, by position in the group."""
+    """Return, for each group of sources, the gradients that exist, by index in the group."""
     sources = [{i: x for i, x in enumerate(group) if x.dtype.is_floating} for group in groups]
     return [
         {i: tf.convert_to_tensor(dx) for i, dx in group.items() if dx is not None}
@@ -186,7 +198,7 @@ def _gradients(
 
 
 def _dense(gradients: Any, tensors: list[tf.Tensor]) -> list[tf.Tensor]:
-    """The gradients with zeros for the missing ones, each shaped like its tensor."""
+    """Return the gradients as dense tensors shaped like `tensors`, with zeros for missing ones."""
     return [
         tf.zeros_like(x) if dx is None else tf.ensure_shape(tf.convert_to_tensor(dx), x.shape)
         for dx, x in zip(gradients, tensors, strict=True)
@@ -194,4 +206,5 @@ def _dense(gradients: Any, tensors: list[tf.Tensor]) -> list[tf.Tensor]:
 
 
 def _sum_type(x: tf.Tensor) -> tf.DType:
+    """Return the dtype in which to sum the gradients of `x`, which has at least 32 bits."""
     return tf.float32 if x.dtype.size < 4 else x.dtype

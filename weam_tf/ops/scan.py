@@ -12,10 +12,19 @@ Step = Callable[[Any, Any, Any], tuple[Any, Any]]
 def scan(
     step: Step, state: Any, inputs: Any, constants: Any, reverse: bool = False, example: Any = None
 ) -> tuple[Any, Any]:
-    """Run `step` at each position; return the last state and the stacked outputs.
+    """Run `step` at each position, and return the last state and the stacked outputs.
 
     TensorFlow differentiates this loop by itself, so the step may hold any operation.
-    `example` is one position's outputs, if the caller has them already.
+
+    Args:
+        step: Maps the state, one position's inputs and the constants to the next state and that
+            position's outputs.
+        state: The initial state, a nest of tensors.
+        inputs: A nest of tensors whose first axis is the position.
+        constants: A nest of tensors that is passed to every step.
+        reverse: Whether to run from the last position to the first.
+        example: One position's outputs, if the caller has them. Otherwise a trial step gives their
+            structure.
     """
     length = tf.shape(tf.nest.flatten(inputs)[0])[0]
 
@@ -33,10 +42,10 @@ def scan(
     def body(count: tf.Tensor, flat_state: list[Any], arrays: list[Any]) -> tuple[Any, ...]:
         position = length - 1 - count if reverse else count
         current = tf.nest.pack_sequence_as(state, flat_state)
-        following, outputs = step(current, inputs_at(position), constants)
+        next_state, outputs = step(current, inputs_at(position), constants)
         return (
             count + 1,
-            list(map(tf.ensure_shape, tf.nest.flatten(following), shapes)),
+            list(map(tf.ensure_shape, tf.nest.flatten(next_state), shapes)),
             [a.write(position, x) for a, x in zip(arrays, tf.nest.flatten(outputs), strict=True)],
         )
 

@@ -1,4 +1,7 @@
-"""Between the search's axes `(slots, batch)` and a step function's one axis of rows."""
+"""Converts between search's axes `(slots, batch)` and a step function's single axis of rows.
+
+A slot holds one hypothesis of each sentence: an entry of the beam, or one sample.
+"""
 
 from typing import Any
 
@@ -9,6 +12,8 @@ from weam_tf.ops import arrays
 
 
 def in_each_slot(state: Any, slots: int) -> Any:
+    """Repeat each tensor of `state` from `(batch, ...)` to `(slots, batch, ...)`."""
+
     def repeated(x: tf.Tensor) -> tf.Tensor:
         x = tf.convert_to_tensor(x)
         if not x.shape.rank:
@@ -19,10 +24,13 @@ def in_each_slot(state: Any, slots: int) -> Any:
 
 
 def as_rows(tensors: Any) -> Any:
+    """Reshape each tensor of a nest from `(slots, batch, ...)` to `(slots * batch, ...)`."""
     return tf.nest.map_structure(arrays.as_rows, tensors)
 
 
 def as_slots(tensors: Any, slots: int) -> Any:
+    """Reshape each tensor of a nest from `(slots * batch, ...)` to `(slots, batch, ...)`."""
+
     def parted(x: tf.Tensor) -> tf.Tensor:
         rows, *rest = tf.unstack(tf.shape(x))
         x = tf.convert_to_tensor(x)

@@ -1,4 +1,4 @@
-"""Search for anyone's step function, with anyone's ids."""
+"""Search over a user's own step function, with the user's own numbering of ids."""
 
 from collections.abc import Callable
 from typing import Any
@@ -24,18 +24,21 @@ def search(
     padding: int | None = PAD,
     **options: Any,
 ) -> Hypotheses:
-    """Greedy search, beam search or sampling. It runs eagerly or inside a `tf.function`.
+    """Run greedy search, beam search or sampling, eagerly or inside a `tf.function`.
 
     Args:
-        step: From the last ids, `(rows,)`, and the state to logits, `(rows, words)`, and the next
-            state, whose shapes must stay the same.
+        step: Takes the last ids, `(rows,)`, and the state. Returns logits, `(rows, words)`, and
+            the next state, whose shapes must stay the same.
         state: A nest of tensors that lead with the batch axis. Search repeats and reorders their
             rows, so all that belongs to a sentence, such as an encoder's output, goes in here.
-        max_length: The most steps.
+        max_length: The maximum number of steps.
         start: The first id that `step` is given, or one for each sentence.
         end: The id that ends an output.
         padding: An id that is never chosen, and fills the results. With None, `end` fills them.
         **options: `beam_size`, `sample` and the others in docs/search.md.
+
+    Returns:
+        The `Hypotheses` of each sentence, best first.
 
     >>> def count_down(ids, state):
     ...     return 9 * tf.one_hot(state, 5), state - 1
@@ -43,32 +46,37 @@ def search(
     array([[4, 3, 2, 0],
            [2, 0, 0, 0]], dtype=int32)
     """
-    chosen = SearchOptions.from_mapping({**options, "max_length": max_length})
-    if chosen.unknown != "keep" or chosen.sample_latent or chosen.length_rule == "prior":
+    settings = SearchOptions.from_mapping({**options, "max_length": max_length})
+    if settings.unknown != "keep" or settings.sample_latent or settings.length_rule == "prior":
         raise InputError("unknown, sample_latent and the prior length rule need a TextModel.")
     if not tf.nest.flatten(state):
         raise InputError("The state needs at least one tensor, to give the batch its size.")
-    first = in_each_slot(state, chosen.slots)
-    batch = tf.shape(tf.nest.flatten(first)[0])[1]
+    initial_state = in_each_slot(state, settings.slots)
+    batch = tf.shape(tf.nest.flatten(initial_state)[0])[1]
     starts = tf.broadcast_to(tf.cast(start, tf.int32), [batch])
 
-    # The loop has reserved ids of its own, so in it the caller's ids come after those.
+    # The search loop reserves the ids below FIRST_WORD, so the caller's ids are shifted past them.
     def shifted_step(ids: tf.Tensor, state: Any, sentences: tf.Tensor, time: tf.Tensor) -> Any:
         ids = tf.where(ids < FIRST_WORD, end, ids - FIRST_WORD)
         ids = tf.where(time == 0, tf.gather(starts, sentences), ids)
         logits, state = step(as_rows(ids), as_rows(state))
-        state = tf.nest.pack_sequence_as(first, tf.nest.flatten(state))
-        logits = _shifted(tf.cast(logits, tf.float32), end, padding)
-        return *as_slots((tf.nn.log_softmax(logits), state), chosen.slots), ()
+        state = tf.nest.pack_sequence_as(initial_state, tf.nest.flatten(state))
+        logits = _with_reserved_ids(tf.cast(logits, tf.float32), end, padding)
+        return *as_slots((tf.nn.log_softmax(logits), state), settings.slots), ()
 
-    keys = random_bits.derive(chosen.seed, tf.range(batch))
+    keys = random_bits.derive(settings.seed, tf.range(batch))
     request = Request(tf.fill([batch], max_length), keys)
-    found = loop.search(arrays, shifted_step, first, request, chosen, max_length)
-    filling = end if padding is None else padding
-    return found._replace(ids=tf.where(found.ids == PAD, filling, found.ids - FIRST_WORD))
+    found = loop.search(arrays, shifted_step, initial_state, request, settings, max_length)
+    fill_id = end if padding is None else padding
+    return found._replace(ids=tf.where(found.ids == PAD, fill_id, found.ids - FIRST_WORD))
 
 
-def _shifted(logits: tf.Tensor, end: int, padding: int | None) -> tf.Tensor:
+def _with_reserved_ids(logits: tf.Tensor, end: int, padding: int | None) -> tf.Tensor:
+    """Prepend the search loop's reserved ids to the logits.
+
+    The logit of `end` moves to the loop's own end id. The other reserved ids, `padding` and the
+    original `end` are banned.
+    """
     words = tf.range(tf.shape(logits)[-1])
     is_word = (words != end) & (words != (end if padding is None else padding))
     reserved = tf.where(tf.range(FIRST_WORD) == END, logits[:, end, None], BANNED)
