@@ -1,1 +1,1 @@
-"""How a batch becomes a loss: one objective a file, each written against `Network` alone."""
+"""Training objectives, which turn a batch into a loss. Each works with any `Network`."""

@@ -1,4 +1,4 @@
-"""Which objective a feed, a token loss and an agreement make."""
+"""Chooses the objective for a feed, a token loss and an agreement weight."""
 
 from typing import Any
 
@@ -17,7 +17,15 @@ def objective_for(
     objective: Objective | None,
     **kwargs: Any,
 ) -> Objective:
-    """The objective that the arguments of a `Decoder`, or the fields of a `Method`, stand for."""
+    """Return the objective that a `Decoder`'s arguments or a `Method`'s fields describe.
+
+    Args:
+        feed: Makes each next input. None means teacher forcing.
+        token_loss: The loss of each target, or None for the default.
+        agreement: If given, the objective is `TwoPasses` with this weight.
+        objective: If given, it is returned as it is, and `feed` and `agreement` must be None.
+        **kwargs: Other arguments for a new objective.
+    """
     if objective is not None:
         if feed is not None or agreement is not None:
             raise ValueError("An objective takes the place of a feed and of agreement.")

@@ -1,6 +1,7 @@
-"""What an output costs against its reference, inside the compiled step. 0 is perfect.
+"""The costs of minimum risk training, computed inside the compiled step.
 
-Each function takes two matrices, `(sentences, length)`, of symbols that are padded with zeros.
+Each function takes outputs and references, both `(sentences, length)` and padded with zeros. It
+returns a cost for each sentence, where 0 is perfect.
 """
 
 import functools
@@ -15,38 +16,50 @@ divide = tf.math.divide_no_nan
 
 
 def bleu(outputs: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
-    """With 1 added to the counts above single words (Lin and Och 2004)."""
-    matches, ours, theirs = _ngram_counts(outputs, references, 4)
-    added = tf.constant([0.0, 1.0, 1.0, 1.0])[:, None]
-    precision = tf.reduce_prod(divide(matches + added, ours + added), axis=0) ** 0.25
-    return 1 - precision * tf.exp(tf.minimum(1 - divide(theirs[0], ours[0]), 0))
+    """Return 1 - sentence BLEU, with add-one smoothing above unigrams (Lin and Och 2004)."""
+    matches, output_counts, reference_counts = _ngram_counts(outputs, references, 4)
+    smoothing = tf.constant([0.0, 1.0, 1.0, 1.0])[:, None]
+    precision = (
+        tf.reduce_prod(divide(matches + smoothing, output_counts + smoothing), axis=0) ** 0.25
+    )
+    return 1 - precision * tf.exp(tf.minimum(1 - divide(reference_counts[0], output_counts[0]), 0))
 
 
 def chrf(outputs: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
-    matches, ours, theirs = _ngram_counts(outputs, references, 6)
-    orders = tf.reduce_sum(tf.cast(ours * theirs > 0, tf.float32), axis=0)
+    """Return 1 - chrF, with n-grams of up to 6 characters and a beta of 2."""
+    matches, output_counts, reference_counts = _ngram_counts(outputs, references, 6)
+    orders = tf.reduce_sum(tf.cast(output_counts * reference_counts > 0, tf.float32), axis=0)
     precision, recall = (
-        divide(tf.reduce_sum(divide(matches, total), axis=0), orders) for total in (ours, theirs)
+        divide(tf.reduce_sum(divide(matches, total), axis=0), orders)
+        for total in (output_counts, reference_counts)
     )
     return 1 - divide(5 * precision * recall, 4 * precision + recall)
 
 
 def rouge_n(n: int, outputs: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
-    matches, ours, theirs = _ngram_counts(outputs, references, n)
-    return 1 - divide(2 * matches[-1], ours[-1] + theirs[-1])
+    """Return 1 - the F1 score of the n-grams of order `n`."""
+    matches, output_counts, reference_counts = _ngram_counts(outputs, references, n)
+    return 1 - divide(2 * matches[-1], output_counts[-1] + reference_counts[-1])
 
 
 def rouge_l(outputs: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
-    """Without replacements, the edits are the words outside the longest common subsequence."""
+    """Return 1 - the F1 score of the longest common subsequence.
+
+    When a substitution costs 2, the edit distance counts the words outside that subsequence.
+    """
     total = tf.cast(_lengths(outputs) + _lengths(references), tf.float32)
-    return divide(_edits(outputs, references, replacing=2), total)
+    return divide(_edit_distances(outputs, references, replacing=2), total)
 
 
 def token_error_rate(outputs: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
-    return divide(_edits(outputs, references, 1), tf.cast(_lengths(references), tf.float32))
+    """Return the edit distance divided by the length of the reference."""
+    return divide(
+        _edit_distances(outputs, references, 1), tf.cast(_lengths(references), tf.float32)
+    )
 
 
 def exact_match(outputs: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
+    """Return 0 where the output equals its reference, and 1 elsewhere."""
     return tf.cast(tf.reduce_any(outputs != references, axis=1), tf.float32)
 
 
@@ -65,34 +78,47 @@ def _lengths(symbols: tf.Tensor) -> tf.Tensor:
     return tf.math.count_nonzero(symbols, axis=-1, dtype=tf.int32)
 
 
-def _edits(outputs: tf.Tensor, references: tf.Tensor, replacing: int) -> tf.Tensor:
+def _edit_distances(outputs: tf.Tensor, references: tf.Tensor, replacing: int) -> tf.Tensor:
+    """Return each sentence's edit distance, where a substitution costs `replacing`."""
     distances = prefix_distances(tf.transpose(outputs), tf.transpose(references), replacing)
-    places = [_lengths(outputs), _lengths(references), tf.range(tf.shape(outputs)[0])]
-    return tf.cast(tf.gather_nd(distances, tf.stack(places, axis=1)), tf.float32)
+    indices = [_lengths(outputs), _lengths(references), tf.range(tf.shape(outputs)[0])]
+    return tf.cast(tf.gather_nd(distances, tf.stack(indices, axis=1)), tf.float32)
 
 
 def _ngram_counts(outputs: tf.Tensor, references: tf.Tensor, orders: int) -> list[tf.Tensor]:
-    """The clipped matches, the outputs' n-grams and the references', each `(orders, sentences)`."""
-    ours, theirs = _ngrams(outputs, orders), _ngrams(references, orders)
-    totals = _lengths(ours), _lengths(theirs)
-    matches = (totals[0] + totals[1] - _unmatched(ours, theirs)) // 2
+    """Count clipped matches, output n-grams and reference n-grams, each `(orders, sentences)`."""
+    output_hashes, reference_hashes = (
+        _ngram_hashes(outputs, orders),
+        _ngram_hashes(references, orders),
+    )
+    totals = _lengths(output_hashes), _lengths(reference_hashes)
+    matches = (totals[0] + totals[1] - _count_unmatched(output_hashes, reference_hashes)) // 2
     return [tf.cast(x, tf.float32) for x in (matches, *totals)]
 
 
-def _unmatched(ours: tf.Tensor, theirs: tf.Tensor) -> tf.Tensor:
-    """The hashes without a partner. Sorted, since all pairs of characters would take gigabytes."""
+def _count_unmatched(ours: tf.Tensor, theirs: tf.Tensor) -> tf.Tensor:
+    """Count the hashes, on either side, that have no partner on the other side.
+
+    This sorts the hashes, because comparing all pairs of characters would take gigabytes.
+    """
+    # The hashes are even, so the lowest bit can record which side a hash came from.
     both = tf.concat([ours, tf.where(theirs == 0, 0, theirs + 1)], axis=-1)
     both = tf.math.top_k(both, tf.shape(both)[-1]).values
     hashes, signs = both // 2, tf.where(both == 0, 0, 1 - both % 2 * 2)
-    first = tf.concat([tf.ones_like(hashes[..., :1]), hashes[..., 1:] - hashes[..., :-1]], -1) != 0
-    places = tf.reshape(tf.range(tf.size(both)), tf.shape(both))
-    groups = places[..., :1] + tf.cumsum(tf.cast(first, tf.int32), axis=-1) - 1
+    is_first = (
+        tf.concat([tf.ones_like(hashes[..., :1]), hashes[..., 1:] - hashes[..., :-1]], -1) != 0
+    )
+    indices = tf.reshape(tf.range(tf.size(both)), tf.shape(both))
+    groups = indices[..., :1] + tf.cumsum(tf.cast(is_first, tf.int32), axis=-1) - 1
     surplus = tf.math.unsorted_segment_sum(signs, groups, tf.size(both))
     return tf.reduce_sum(tf.abs(tf.reshape(surplus, tf.shape(both))), axis=-1)
 
 
-def _ngrams(symbols: tf.Tensor, orders: int) -> tf.Tensor:
-    """`(orders, sentences, length)`: an even hash of the n-gram that starts there, or 0."""
+def _ngram_hashes(symbols: tf.Tensor, orders: int) -> tf.Tensor:
+    """Return an even hash of the n-gram that starts at each position, or 0 where none does.
+
+    The result is `(orders, sentences, length)`.
+    """
     key, hashes = 0, []
     for n in range(orders):
         last = tf.pad(symbols, [[0, 0], [0, n]])[:, n:]

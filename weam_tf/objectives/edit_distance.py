@@ -4,19 +4,25 @@ import tensorflow as tf
 
 
 def prefix_distances(words: tf.Tensor, targets: tf.Tensor, replacing: int = 1) -> tf.Tensor:
-    """`[i, k, sentence]`: from `words[:i]` to `targets[:k]`, which are time-major.
+    """Return the edit distance between every prefix of `words` and every prefix of `targets`.
 
-    A replacement costs `replacing`, and an insertion or a deletion 1.
+    Args:
+        words, targets: Time-major ids, each `(time, sentences)`.
+        replacing: The cost of a substitution. An insertion or a deletion costs 1.
+
+    Returns:
+        A tensor whose entry `[i, k, sentence]` is the distance from `words[:i]` to `targets[:k]`.
     """
     targets = tf.pad(targets, [[0, 1], [0, 0]])
-    places = tf.range(tf.shape(targets)[0])[:, None]
-    far = tf.shape(words)[0] + tf.size(places)
-    skipped = (places - places[:, 0])[..., None]
+    positions = tf.range(tf.shape(targets)[0])[:, None]
+    infinity = tf.shape(words)[0] + tf.size(positions)
+    skipped = (positions - positions[:, 0])[..., None]
 
     def next_row(row: tf.Tensor, word: tf.Tensor) -> tf.Tensor:
-        replaced = (row + replacing * tf.cast(targets != word, tf.int32))[:-1]
-        costs = tf.minimum(row + 1, tf.pad(replaced, [[1, 0], [0, 0]], constant_values=far))
-        return tf.reduce_min(tf.where(skipped >= 0, costs + skipped, far), axis=1)
+        substituted = (row + replacing * tf.cast(targets != word, tf.int32))[:-1]
+        costs = tf.minimum(row + 1, tf.pad(substituted, [[1, 0], [0, 0]], constant_values=infinity))
+        # One minimum over all earlier columns accounts for insertions, without an inner loop.
+        return tf.reduce_min(tf.where(skipped >= 0, costs + skipped, infinity), axis=1)
 
-    first = places + tf.zeros_like(targets)
-    return tf.concat([first[None], tf.scan(next_row, words, first)], axis=0)
+    first_row = positions + tf.zeros_like(targets)
+    return tf.concat([first_row[None], tf.scan(next_row, words, first_row)], axis=0)

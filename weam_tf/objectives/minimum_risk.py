@@ -1,4 +1,4 @@
-"""Minimum risk (Shen et al. 2016), as Edunov et al. (2018) weigh it."""
+"""Minimum risk training (Shen et al. 2016), weighted as by Edunov et al. (2018)."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -26,11 +26,14 @@ from weam_tf.settings.search import SearchOptions
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class MinimumRisk(Objective):
-    """Lowers the expected cost of the network's own samples, beside some cross-entropy.
+    """Minimises the expected cost of the network's own samples, mixed with cross-entropy.
 
     Args:
-        tokenizer: The target's. With it, costs compare words and characters, and otherwise ids.
-        spellings, own_cost: What a config keeps of the tokenizer, and of a function as `cost`.
+        tokenizer: The target's tokenizer. With it, costs compare words or characters. Without it,
+            they compare ids.
+        spellings: The tokenizer's `spellings()`, which a saved config holds in its place.
+        own_cost: What a saved config holds in place of a function that was given as `cost`.
+        **kwargs: The fields of `RiskOptions`, and the arguments of `Objective`.
     """
 
     def __init__(
@@ -40,17 +43,17 @@ class MinimumRisk(Objective):
         own_cost: OwnCost | None = None,
         **kwargs: Any,
     ) -> None:
-        own = {name: kwargs.pop(name) for name in RiskOptions.names() if name in kwargs}
+        options = {name: kwargs.pop(name) for name in RiskOptions.names() if name in kwargs}
         super().__init__(**kwargs)
-        if callable(own.get("cost")):
+        if callable(options.get("cost")):
             if tokenizer is None:
                 raise InputError("A cost of two strings needs the target's tokenizer=.")
-            own_cost = OwnCost(own.pop("cost"), tokenizer)
-        self.options = RiskOptions(**own)
+            own_cost = OwnCost(options.pop("cost"), tokenizer)
+        self.options = RiskOptions(**options)
         self.own_cost = own_cost
         self.supports_jit = own_cost is None
         spellings = spellings if tokenizer is None else tokenizer.spellings()
-        # Hidden from Keras, which would search every string for layers.
+        # The lambda hides the list from Keras, which would search every string for layers.
         self._spellings = lambda: spellings
         if spellings is None and self.options.cost == "chrf":
             raise InputError("The cost chrf counts characters, so it needs a tokenizer=.")
@@ -60,11 +63,11 @@ class MinimumRisk(Objective):
 
     def train(self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest]) -> Record:
         time, batch = tf.unstack(tf.shape(targets))
-        more = SLACK + time // 4
-        references = tf.transpose(tf.pad(targets, [[0, more], [0, 0]]))
+        extra_length = SLACK + time // 4
+        references = tf.transpose(tf.pad(targets, [[0, extra_length], [0, 0]]))
         samples = self._samples(network, contexts[0], references)
 
-        rows = tf.reshape(samples, (-1, time + more))
+        rows = tf.reshape(samples, (-1, time + extra_length))
         words, context = tf.transpose(rows), network.tiled(contexts[0], self.options.samples)
         losses = cross_entropy(network.forced_logits(words, context, training=True), words)
         lengths = tf.math.count_nonzero(words, axis=0, dtype=losses.dtype)
@@ -74,20 +77,21 @@ class MinimumRisk(Objective):
             *map(network.vocabulary_ids, (rows, tf.tile(references, [self.options.samples, 1])))
         )
         cost = tf.cast(tf.reshape(cost, (-1, batch)), scores.dtype)
-        # A sample that was cut off might have gone on for ever, so none is worse.
+        # A sample that was cut off might never have ended, so it gets its sentence's worst cost.
         cost = tf.where(tf.reduce_any(samples == END, axis=-1), cost, tf.reduce_max(cost, 0))
         risk = tf.reduce_sum(tf.nn.softmax(scores, axis=0) * cost, axis=0)
 
         record = self.record(network.forced_logits(targets, contexts[0], training=True), targets)
-        # Each target token bears its sentence's risk, as the model divides by their number.
+        # Every target token carries its sentence's risk, because the model divides the loss by the
+        # number of tokens.
         risk = tf.broadcast_to(risk, tf.shape(targets))
         share = self.options.risk_share
         loss = share * risk + (1 - share) * record["loss"]
         return {**record, "loss": loss, "risk": tf.stop_gradient(risk)}
 
     def _samples(self, network: Network, context: Nest, references: tf.Tensor) -> tf.Tensor:
-        """`(samples, batch, time)`."""
-        batch, room = tf.unstack(tf.shape(references))
+        """Draw samples for each sentence, `(samples, batch, time)`."""
+        batch, max_length = tf.unstack(tf.shape(references))
         options = SearchOptions(
             sample=True,
             n_best=self.options.samples,
@@ -95,10 +99,13 @@ class MinimumRisk(Objective):
             margin=self.options.margin,
         )
         keys = derive(next_key(self.seed_generator), tf.range(batch))
-        limits = tf.where(references[:, 0] == PAD, 0, room)
-        return tf.transpose(samples_of(network, context, limits, room, keys, options), [1, 0, 2])
+        limits = tf.where(references[:, 0] == PAD, 0, max_length)
+        return tf.transpose(
+            samples_of(network, context, limits, max_length, keys, options), [1, 0, 2]
+        )
 
     def _costs(self, *sides: tf.Tensor) -> tf.Tensor:
+        """Return the cost of each row, given the ids of the outputs and of the references."""
         if self.own_cost is not None:
             return self.own_cost(*sides)
         symbols = [tf.where(ids == END, PAD, ids) for ids in sides]
@@ -109,6 +116,7 @@ class MinimumRisk(Objective):
         return costs.BY_NAME[self.options.cost](*symbols)
 
     def prepare(self, network: Network) -> None:
+        """Check that the cost's tokenizer has as many ids as the network's target vocabulary."""
         size, spellings = network.embeddings.shape[0] - network.spare_ids, self._spellings()
         if spellings is not None and len(spellings) != size:
             raise InputError(
@@ -135,7 +143,7 @@ class MinimumRisk(Objective):
 
 
 def _repeats(samples: tf.Tensor) -> tf.Tensor:
-    """`(samples, batch)`: whether an earlier sample of the sentence is the same."""
+    """Return whether each sample repeats an earlier one of its sentence, `(samples, batch)`."""
     order = tf.range(tf.shape(samples)[0])
     same = tf.reduce_all(samples[:, None] == samples, axis=-1)
     return tf.reduce_any(same & (order < order[:, None])[..., None], axis=1)

@@ -1,4 +1,4 @@
-"""The methods by name, and the flags that follow from them. This loads without TensorFlow."""
+"""The training methods by name, and their flags. This module loads without TensorFlow."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -17,13 +17,16 @@ from weam_tf.settings.options import Options, merged
 
 @dataclasses.dataclass(frozen=True)
 class Named:
-    # Its feed or its objective, under `weam_tf.objectives`. None is teacher forcing.
+    """The definition of a named method."""
+
+    # The path of the feed's or objective's class under `weam_tf.objectives`. None means teacher
+    # forcing.
     part: str | None = None
-    # What a user may change.
+    # The options that a user may change.
     settings: tuple[type[Options], ...] = ()
-    # The part's other arguments.
+    # Arguments of the feed or objective that the method fixes.
     fixed: Mapping[str, Any] = dataclasses.field(default_factory=dict)
-    # Whether the part takes the target's `tokenizer`, and a function as its `cost`.
+    # Whether the objective takes the target's `tokenizer`, and a function as its `cost`.
     reads_text: bool = False
 
 
@@ -51,11 +54,12 @@ MethodFlags: Any = merged({name: method.settings for name, method in METHODS.ite
 
 
 def settings_of(method: str) -> list[str]:
+    """Return the names of the settings that the named method takes."""
     return [name for options in METHODS[method].settings for name in options.names()]
 
 
 def checked_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """All the method's own settings: those that are given, and the defaults of the others."""
+    """Return all the method's settings: the `given` values, checked, and otherwise defaults."""
     return {
         name: value
         for options in METHODS[method].settings

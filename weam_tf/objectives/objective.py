@@ -1,4 +1,4 @@
-"""What a model asks of an objective, and the record that all objectives fill."""
+"""The base class of objectives, and the record of per-token outputs that they all return."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -15,16 +15,18 @@ from weam_tf.ops.cross_entropy import count, cross_entropy, pick
 from weam_tf.ops.numerics import row_max
 from weam_tf.settings.schedules import Schedule
 
+# The loss and the other per-token outputs, by name.
 Record = dict[str, tf.Tensor]
 FLOAT_OUTPUTS = ("loss", "log_probability", "correct", "bundle_size", "masked", "dropped_mass")
 
 
 class Objective(keras.Layer):
-    """Given a network and a batch, what is the loss? Subclass it and write `train`.
+    """Computes the loss of a network on a batch. Subclass it and write `train`.
 
-    Outside training every objective is teacher-forced, plain cross-entropy, so that it compares
-    across methods. Weighing, the division by real tokens, loss scaling and replicas are left to
-    the model. Register the subclass with `keras.saving.register_keras_serializable`.
+    Outside training every objective is teacher-forced, plain cross-entropy, which is comparable
+    across methods. The model handles sample weights, the division by the number of tokens without
+    padding, loss scaling and replicas. Register the subclass with
+    `keras.saving.register_keras_serializable`.
 
     Args:
         feed: A `Feed`, for an objective that feeds the network its own predictions.
@@ -33,12 +35,13 @@ class Objective(keras.Layer):
 
     Attributes:
         encodings: How many contexts `train` is given. Each has its own dropout.
-        seed_generator: For all random numbers; a checkpoint keeps its state.
+        seed_generator: The source of all random numbers. A checkpoint keeps its state.
     """
 
     encodings = 1
-    # For one that is teacher-forced up to this share of training: a variable that is 1 from then.
+    # The fraction of training that is teacher-forced before this objective takes over.
     begins_at = 0.0
+    # If `begins_at` is set, a variable that is 0 before that point and 1 from then on.
     begun: Any = None
     _waits = False
 
@@ -57,30 +60,42 @@ class Objective(keras.Layer):
         self.built = True
 
     def train(self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest]) -> Record:
-        """The `record` of time-major `targets`, `(time, batch)`, with the `loss` to lower."""
+        """Return the result of `record` for one batch, with the `loss` to minimise.
+
+        Args:
+            network: The network to train.
+            targets: Time-major ids, `(time, batch)`.
+            contexts: The results of `network.encode`, `encodings` of them.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define train.")
 
     def record(self, logits: tf.Tensor, targets: tf.Tensor, bundle: Bundle | None = None) -> Record:
-        """The token loss of `logits`, and the figures for the logs, each shaped like `targets`."""
+        """Return the token loss and the figures for the logs, each shaped like `targets`.
+
+        Args:
+            logits: The predictions, `(..., words)`.
+            targets: The ids that the logits should predict.
+            bundle: What the feed made of the logits, if there is a feed.
+        """
         loss = self.token_loss(logits, targets, None if bundle is None else bundle.kept)
         figures = _figures(logits, targets, bundle)
         return {"loss": loss, **tf.nest.map_structure(tf.stop_gradient, figures)}
 
     def schedules(self) -> dict[str, Schedule]:
-        """The variables that the `WarmUp` callback should drive, by their names in the logs."""
+        """Return the variables that the `WarmUp` callback drives, by their names in the logs."""
         return {} if self.feed is None else dict(self.feed.schedules())
 
     def logged(self) -> dict[str, str]:
-        """Names in the training logs, and the entries of the record that they average."""
+        """Return a map from names in the training logs to the record entries that they average."""
         if self.feed is None:
             return {}
         names = {"bundle_size": "bundle_size", "masked_targets": "masked"}
         return {**names, "dropped_mass": "dropped_mass"} if self.feed.approximates else names
 
-    # The rest is for models to call.
+    # Models call the methods below.
 
     def prepare(self, network: Network) -> None:
-        """A feed that makes its weights on first use cannot do so inside a loop."""
+        """Build the feed by calling it once, because it cannot create weights inside a loop."""
         if self.feed is not None and not self.feed.built:
             table = tf.zeros(network.embeddings.shape, network.compute_dtype)
             logits = tf.zeros((1, table.shape[0]), network.variable_dtype)
@@ -89,7 +104,7 @@ class Objective(keras.Layer):
 
     @contextlib.contextmanager
     def waiting(self) -> Iterator[None]:
-        """What is traced meanwhile is the training before `begins_at`."""
+        """Make `outputs` use teacher forcing in this context, as it must before `begins_at`."""
         self._waits = True
         try:
             yield
@@ -99,7 +114,13 @@ class Objective(keras.Layer):
     def outputs(
         self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest], training: bool
     ) -> Record:
-        """The record of batch-major `targets`, with zeros at padding."""
+        """Return the model's per-token outputs, each `(batch, time)` and zero at padding.
+
+        Args:
+            network, contexts: As in `train`.
+            targets: Batch-major ids, `(batch, time)`.
+            training: If False, the loss is teacher-forced, plain cross-entropy.
+        """
         targets = swap_batch_and_time(tf.cast(targets, tf.int32))
         if training and self._waits:
             record = self.record(network.forced_logits(targets, contexts[0], True), targets)
@@ -109,13 +130,14 @@ class Objective(keras.Layer):
             figures = _figures(network.forced_logits(targets, contexts[0]), targets, None)
             record = tf.nest.map_structure(tf.stop_gradient, figures)
             record["loss"] = -figures["log_probability"]
-        nothing = tf.zeros_like(record["loss"])
+        zeros = tf.zeros_like(record["loss"])
         return {
-            name: swap_batch_and_time(tf.where(targets != PAD, record.get(name, nothing), 0))
+            name: swap_batch_and_time(tf.where(targets != PAD, record.get(name, zeros), 0))
             for name in self._output_types()
         }
 
     def output_specs(self, targets: keras.KerasTensor) -> dict[str, keras.KerasTensor]:
+        """Return the symbolic result of `outputs` for symbolic `targets`."""
         types = self._output_types()
         return {name: keras.KerasTensor(targets.shape, dtype) for name, dtype in types.items()}
 
@@ -125,8 +147,8 @@ class Objective(keras.Layer):
 
     def get_config(self) -> dict[str, Any]:
         parts = {"feed": self.feed, "token_loss": self.token_loss}
-        own = {name: keras.saving.serialize_keras_object(part) for name, part in parts.items()}
-        return {**super().get_config(), **own, "seed": self.seed}
+        saved = {name: keras.saving.serialize_keras_object(part) for name, part in parts.items()}
+        return {**super().get_config(), **saved, "seed": self.seed}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
@@ -136,11 +158,12 @@ class Objective(keras.Layer):
 
 
 def following(targets: tf.Tensor) -> tf.Tensor:
-    """The target after each of time-major `targets`."""
+    """Return the next target at each position of time-major `targets`, and padding at the last."""
     return tf.pad(targets[1:], [[0, 1], [0, 0]], constant_values=PAD)
 
 
 def _figures(logits: tf.Tensor, targets: tf.Tensor, bundle: Bundle | None) -> Record:
+    """Return the entries of a record other than the loss."""
     zeros = tf.zeros_like(targets, logits.dtype)
     figures = {
         "log_probability": -cross_entropy(logits, targets),

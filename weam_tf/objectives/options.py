@@ -6,14 +6,17 @@ from weam_tf.base.errors import InputError
 from weam_tf.objectives.feeds.options import RisingOptions
 from weam_tf.settings.options import Options, option
 
+# The choices of `words` in `TokenLoss`.
 LOSS_WORDS = ("all", "kept", "kept-and-target")
+# The choices of `smooth_over` in `TokenLoss`.
 SMOOTHED_WORDS = ("kept", "all")
+# The keys of `costs.BY_NAME`, which cannot be imported here because it needs TensorFlow.
 COSTS = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "token_error_rate", "exact_match")
 
 
 @dataclasses.dataclass(frozen=True)
 class LossOptions(Options):
-    """Those that every method takes."""
+    """The settings that every method takes."""
 
     label_smoothing: float = option(0.1, "of the loss", at_least=0, below=1)
     kl_warm_up: float = option(0.0, "share of steps for the KL to rise", at_least=0, at_most=1)
@@ -21,22 +24,30 @@ class LossOptions(Options):
 
 @dataclasses.dataclass(frozen=True)
 class MarginLossOptions(Options):
+    """The settings of M-WEAM's margin loss."""
+
     loss: str = option("kept", "the words that the loss is over", choices=LOSS_WORDS)
     smooth_over: str = option("kept", "the words of label smoothing", choices=SMOOTHED_WORDS)
 
 
 @dataclasses.dataclass(frozen=True)
 class SampledOptions(Options):
+    """The settings of `sampled-softmax`."""
+
     sampled_words: int = option(1024, "how many words a step's softmax is over", at_least=4)
 
 
 @dataclasses.dataclass(frozen=True)
 class TwoPassOptions(Options):
+    """The settings of a method that makes a teacher-forced pass and then a self-fed one."""
+
     agreement: float | None = option(1.0, "weight of the two passes' KL", at_least=0)
 
 
 @dataclasses.dataclass(frozen=True)
 class CompletionOptions(RisingOptions):
+    """The settings of `optimal-completion`."""
+
     feed_rate: float = option(
         0.5, "the share of sampled sentences rises to this", at_least=0, at_most=1
     )
@@ -52,6 +63,8 @@ class CompletionOptions(RisingOptions):
 
 @dataclasses.dataclass(frozen=True)
 class RiskOptions(Options):
+    """The settings of `minimum-risk`."""
+
     cost: str = option("bleu", "of a sample (default: the metric)", choices=COSTS)
     samples: int = option(4, "for each sentence", at_least=2, at_most=64)
     risk_share: float = option(0.97, "of the loss; the rest is cross-entropy", above=0, at_most=1)

@@ -1,3 +1,5 @@
+"""Lets a user's Python function serve as the cost of minimum risk training."""
+
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -14,9 +16,13 @@ CostOfTexts = Callable[[str, str], float]
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class OwnCost:
-    """A user's function of an output and its reference, as a cost of rows of ids.
+    """Applies a user's cost function of two strings to rows of ids.
 
     Loading runs no stored code, so the function is not saved, and the model loads without it.
+
+    Args:
+        function: Returns the cost of an output, given the output and its reference.
+        tokenizer: The target's tokenizer, which turns the ids into text.
     """
 
     def __init__(self, function: CostOfTexts | None, tokenizer: Tokenizer | None) -> None:
@@ -42,7 +48,7 @@ class OwnCost:
         assert self._function is not None
         costs = np.zeros(len(outputs), np.float32)
         for row, (output, reference) in enumerate(zip(outputs, references, strict=True)):
-            if reference:  # a batch's filler rows have none
+            if reference:  # the rows that only fill up a batch have no reference
                 costs[row] = cost = self._function(output.decode(), reference.decode())
                 if not np.isfinite(costs[row]):
                     raise InputError(f"The cost of {output.decode()!r} is {cost}, not a number.")

@@ -17,10 +17,11 @@ from weam_tf.ops.word_sets import among, renumbered
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class SampledSoftmax(Objective):
-    """The softmax is over the batch's own words and a sample of the others.
+    """Teacher forcing with a softmax over the batch's target words and a sample of the others.
 
     Args:
-        sampled_words: How many those are in all. A vocabulary that is no larger is scored whole.
+        sampled_words: The total number of words in the softmax. A vocabulary that is no larger is
+            scored whole.
     """
 
     def __init__(self, sampled_words: int = SampledOptions.sampled_words, **kwargs: Any) -> None:
@@ -32,12 +33,17 @@ class SampledSoftmax(Objective):
         if size <= self.options.sampled_words:
             return self.record(network.forced_logits(targets, context, training=True), targets)
         key = next_key(self.seed_generator)
-        words, chances, places = sample(key, targets, size, self.options.sampled_words)
+        words, probabilities, target_indices = sample(
+            key, targets, size, self.options.sampled_words
+        )
         inputs = swap_batch_and_time(network.forced_inputs(targets))
         outputs = swap_batch_and_time(network.run(inputs, context, training=True))
         logits = word_logits(network.project_onto(words, outputs, context))
-        # A word that is seldom drawn stands for the many that were not.
-        record = self.record(logits - tf.cast(tf.math.log(chances), logits.dtype), places)
+        # Subtracting the log of its probability makes a rarely drawn word stand in for the many
+        # words that were not drawn.
+        record = self.record(
+            logits - tf.cast(tf.math.log(probabilities), logits.dtype), target_indices
+        )
         return {**record, "prediction": tf.gather(words, record["prediction"])}
 
     def get_config(self) -> dict[str, Any]:
@@ -47,14 +53,25 @@ class SampledSoftmax(Objective):
 def sample(
     key: tf.Tensor, targets: tf.Tensor, size: int, count: int
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """`count` ids in order, the chance that each had, and the place of each target among them.
+    """Sample words without replacement, by priority sampling (Duffield et al. 2005).
 
-    This is priority sampling (Duffield et al. 2005). Most tokenizers number their commonest words
-    first, so a word's weight is the inverse of its id. A target without room becomes padding.
+    The targets and the reserved ids are taken first. Most tokenizers number their commonest words
+    first, so any other word's weight is the inverse of its id.
+
+    Args:
+        key: A random key from `ops.random_bits`.
+        targets: The batch's target ids.
+        size: The size of the vocabulary.
+        count: The number of words to sample.
+
+    Returns:
+        The sampled ids in ascending order, the probability that each had of being included, and the
+            index of each target among them. A target that did not fit in the sample becomes
+            padding.
     """
     ids = tf.range(size)
     weights = 1 / tf.cast(ids + 1, tf.float32)
     weights = tf.where(among(targets, size) | (ids < FIRST_WORD), 1e20, weights)
     best = tf.math.top_k(weights / tf.where(weights > 1, 1.0, uniform(key, [size])), count + 1)
-    words, places = renumbered(best.indices[:count], size, targets)
-    return words, tf.minimum(tf.gather(weights, words) / best.values[count], 1.0), places
+    words, target_indices = renumbered(best.indices[:count], size, targets)
+    return words, tf.minimum(tf.gather(weights, words) / best.values[count], 1.0), target_indices

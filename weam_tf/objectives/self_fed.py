@@ -1,3 +1,5 @@
+"""The objective that feeds the network its own predictions, one position at a time."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +18,7 @@ from weam_tf.ops.scan import scan
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class SelfFed(Objective):
-    """A loop in which the feed makes each input from the prediction before it."""
+    """Runs the decoder in a loop, in which the feed makes each input from the last prediction."""
 
     feed: Feed
 
@@ -30,16 +32,19 @@ class SelfFed(Objective):
         }
 
         def advance(carry: Any, now: Any, constants: Any) -> tuple[Any, Record]:
-            (inputs, state), (known, drawn), (context, table) = carry, now, constants
-            outputs, state, _ = network.step(inputs, state, context, True, **drawn)
+            (inputs, state), (known, random_draws), (context, table) = carry, now, constants
+            outputs, state, _ = network.step(inputs, state, context, True, **random_draws)
             logits = network.logits(outputs, context)
             bundle = self.feed(Prediction(logits, embeddings=table, **known))
             record = self.record(logits, known["targets"], bundle)
             return (network.as_input(bundle.vector), state), record
 
-        first = network.embed(tf.fill([batch], END)), network.initial_state(contexts[0], time)
+        initial_carry = (
+            network.embed(tf.fill([batch], END)),
+            network.initial_state(contexts[0], time),
+        )
         table = tf.cast(network.embeddings, network.compute_dtype)
-        arguments = (advance, first, (known, network.draw(targets)), (contexts[0], table))
+        arguments = (advance, initial_carry, (known, network.draw(targets)), (contexts[0], table))
         if not network.replayable:
             return layer_scan(*arguments, [*network.variables, *self.feed.variables])[1]
         return (replayed_scan if self.feed.replayable else scan)(*arguments)[1]

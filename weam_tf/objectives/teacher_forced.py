@@ -1,3 +1,5 @@
+"""The teacher-forcing objective."""
+
 from collections.abc import Sequence
 
 import keras
@@ -9,7 +11,7 @@ from weam_tf.objectives.objective import Objective, Record
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class TeacherForced(Objective):
-    """The network is fed the targets."""
+    """Feeds the network the previous target at every position."""
 
     def train(self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest]) -> Record:
         return self.record(network.forced_logits(targets, contexts[0], training=True), targets)

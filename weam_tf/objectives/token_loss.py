@@ -1,3 +1,5 @@
+"""`TokenLoss`: label-smoothed cross-entropy, and the paper's margin loss."""
+
 from typing import Any
 
 import keras
@@ -36,16 +38,23 @@ class TokenLoss:
         self.label_smoothing = label_smoothing
 
     def __call__(self, logits: tf.Tensor, targets: tf.Tensor, kept: tf.Tensor = None) -> tf.Tensor:
-        """The loss of each target. `kept` is the feed's mask, if it has one."""
+        """Return the loss of each target, shaped like `targets`.
+
+        Args:
+            logits: The predictions, `(..., words)`.
+            targets: The ids that the logits should predict.
+            kept: The feed's boolean mask of the words in each bundle, shaped like `logits`, or
+                None.
+        """
         if self.words == "all":
             kept = None
         elif self.words == "kept-and-target" and kept is not None:
             kept = kept | is_word(logits, targets)
         if kept is None or self.smooth_over == "kept":
             return cross_entropy(logits, targets, kept, self.label_smoothing)
-        spread = tf.where(pick(kept, targets), cross_entropy(logits, targets, None, 1.0), 0)
-        share = self.label_smoothing
-        return (1 - share) * cross_entropy(logits, targets, kept) + share * spread
+        uniform_loss = tf.where(pick(kept, targets), cross_entropy(logits, targets, None, 1.0), 0)
+        smoothing = self.label_smoothing
+        return (1 - smoothing) * cross_entropy(logits, targets, kept) + smoothing * uniform_loss
 
     def get_config(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("words", "label_smoothing", "smooth_over")}

@@ -1,3 +1,5 @@
+"""The objective that makes a teacher-forced pass and then a self-fed pass."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,10 +16,14 @@ from weam_tf.ops.random_bits import integers, next_key
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class TwoPasses(Objective):
-    """The first pass is fed the targets, and the second what the feed makes of its predictions.
+    """Feeds the targets in a first pass, and the feed's version of its predictions in a second.
 
-    The loss is the mean of theirs, plus `agreement` times the symmetric KL divergence between
-    their predictions. All inputs of each pass are known beforehand, so neither needs `step`.
+    All inputs of each pass are known beforehand, so neither pass needs `Network.step`.
+
+    Args:
+        feed: Makes the second pass's inputs from the first pass's predictions.
+        agreement: The weight of the symmetric KL divergence between the two passes' predictions,
+            which is added to the mean of their losses.
     """
 
     feed: Feed
@@ -30,18 +36,21 @@ class TwoPasses(Objective):
         self.agreement = agreement
 
     def train(self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest]) -> Record:
-        first = network.forced_logits(targets, contexts[0], training=True)
-        bundle = self._bundles(network, first, targets)
-        opening = network.embed(tf.fill(tf.shape(targets[:1]), END))
-        inputs = tf.concat([opening, network.as_input(bundle.vector[:-1])], axis=0)
-        second = network.logits_along(inputs, contexts[1], training=True)
+        first_logits = network.forced_logits(targets, contexts[0], training=True)
+        bundle = self._bundles(network, first_logits, targets)
+        first_input = network.embed(tf.fill(tf.shape(targets[:1]), END))
+        inputs = tf.concat([first_input, network.as_input(bundle.vector[:-1])], axis=0)
+        second_logits = network.logits_along(inputs, contexts[1], training=True)
 
-        record = self.record(first, targets, bundle)
-        mean = (record["loss"] + self.token_loss(second, targets)) / 2
-        return {**record, "loss": mean + self.agreement * symmetric_divergence(first, second)}
+        record = self.record(first_logits, targets, bundle)
+        mean_loss = (record["loss"] + self.token_loss(second_logits, targets)) / 2
+        return {
+            **record,
+            "loss": mean_loss + self.agreement * symmetric_divergence(first_logits, second_logits),
+        }
 
     def _bundles(self, network: Network, logits: tf.Tensor, targets: tf.Tensor) -> Bundle:
-        """The feed takes all positions as one batch."""
+        """Call the feed on all positions as one batch, and return time-major bundles."""
         time, batch = tf.unstack(tf.shape(targets))
         prediction = Prediction(
             tf.reshape(logits, (-1, logits.shape[-1])),

@@ -1,1 +1,1 @@
-"""The part of a self-fed objective that turns a prediction into the next input."""
+"""Feeds: the layers that turn a prediction into the decoder's next input during training."""

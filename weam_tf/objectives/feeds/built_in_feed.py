@@ -1,3 +1,5 @@
+"""The base class of the library's own feeds."""
+
 import dataclasses
 from typing import Any, ClassVar
 
@@ -6,16 +8,19 @@ from weam_tf.settings.options import Options
 
 
 class BuiltInFeed(Feed):
-    """A replayable feed whose arguments are the fields of its `declared` options."""
+    """A replayable feed whose arguments are the fields of an `Options` class.
+
+    A subclass sets `declared` to that class. Each field also becomes an attribute of the feed.
+    """
 
     replayable = True
     declared: ClassVar[type[Options]]
     options: Any
 
     def __init__(self, **kwargs: Any) -> None:
-        own = {name: kwargs.pop(name) for name in self.declared.names() if name in kwargs}
+        options = {name: kwargs.pop(name) for name in self.declared.names() if name in kwargs}
         super().__init__(**kwargs)
-        self.options = self.declared(**own)
+        self.options = self.declared(**options)
         for name, value in dataclasses.asdict(self.options).items():
             setattr(self, name, value)
         self.built = True

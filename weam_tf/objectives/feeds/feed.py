@@ -1,4 +1,4 @@
-"""What a training method is given at each position, and what it hands back."""
+"""The `Feed` base class, with the `Prediction` that it takes and the `Bundle` that it returns."""
 
 from typing import Any, NamedTuple
 
@@ -17,13 +17,13 @@ class Prediction(NamedTuple):
     logits: Tensor  # (batch, words), float32 under mixed precision
     targets: Tensor  # (batch,), the ids that the logits should predict
     embeddings: Tensor  # (words, width), the target embedding table
-    coins: Tensor  # (batch, 2), independent numbers in [0, 1)
+    coins: Tensor  # (batch, 2), independent uniform numbers in [0, 1), for random choices
     seed: Tensor  # (2,), for `tf.random.stateless_*`; new at every position of every step
     following: Tensor  # (batch,), the targets of the next position; padding after the last
 
 
 class Bundle(NamedTuple):
-    """The input that follows a prediction."""
+    """The decoder's next input after a prediction, and the set of words that the feed kept."""
 
     vector: Tensor  # (batch, width), on the scale of the embedding table
     kept: Tensor = None  # (batch, words) booleans; None means every word
@@ -44,20 +44,25 @@ class Feed(keras.Layer):
 
     replayable = False
     approximates = False
+    # A key of `COIN_AXES`.
     coin_per = "token"
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**{**kwargs, "autocast": False})
 
     def call(self, prediction: Prediction) -> Bundle:
+        """Return the input that follows `prediction`."""
         raise NotImplementedError
 
     def schedules(self) -> dict[str, Schedule]:
-        """The variables that the `WarmUp` callback should drive, by their names in the logs."""
+        """Return the variables that the `WarmUp` callback drives, by their names in the logs."""
         return {}
 
     def tossed(self, key: Tensor, time: Tensor, batch: Tensor) -> Tensor:
-        """For objectives to call: the coins of every prediction, `(time, batch, 2)`."""
+        """Draw `Prediction.coins` for all positions, `(time, batch, 2)`, from a random `key`.
+
+        Objectives call this. `coin_per` decides which tokens share their numbers.
+        """
         by_position, by_sentence = COIN_AXES[self.coin_per]
         coins = uniform(key, (time if by_position else 1, batch if by_sentence else 1, 2))
         return tf.broadcast_to(coins, (time, batch, 2))

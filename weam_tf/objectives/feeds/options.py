@@ -1,5 +1,8 @@
-"""The settings of our feeds. Their arguments, checks, saved configs, flags and help follow from
-these declarations, which stand apart only so that `weam --help` loads no TensorFlow."""
+"""The settings of the built-in feeds.
+
+The feeds' arguments, checks, saved configs, flags and help follow from these declarations. They are
+in their own module only so that `weam --help` loads no TensorFlow.
+"""
 
 import dataclasses
 import math
@@ -8,7 +11,8 @@ from typing import Any
 from weam_tf.settings.options import Options, option
 from weam_tf.settings.schedules import CURVES
 
-# Whether a coin is tossed anew for each position, and for each sentence.
+# For each value of `coin_per`: whether the random numbers differ between positions, and whether
+# they differ between sentences.
 COIN_AXES = {
     "token": (True, True),
     "position": (True, False),
@@ -17,16 +21,18 @@ COIN_AXES = {
 }
 
 
-def _share(default: float, help: str) -> Any:
+def _fraction_option(default: float, help: str) -> Any:
     return option(default, help, at_least=0, at_most=1)
 
 
-def _margin(default: float | None, help: str) -> Any:
+def _margin_option(default: float | None, help: str) -> Any:
     return option(default, help, at_least=0, at_most=math.inf)
 
 
 @dataclasses.dataclass(frozen=True)
 class CoinOptions(Options):
+    """The setting that the paper's feeds share: how often their random choices are drawn."""
+
     coin_per: str = option(
         "token", "toss the paper's coins once for each", choices=tuple(COIN_AXES)
     )
@@ -34,14 +40,18 @@ class CoinOptions(Options):
 
 @dataclasses.dataclass(frozen=True)
 class SoftmaxOptions(CoinOptions):
+    """The settings of `SoftmaxFeed`, for `weam` and `r-weam`."""
+
     final_temperature: float = option(1.0, "the temperature falls from 1 to this", above=0)
 
 
 @dataclasses.dataclass(frozen=True)
 class MarginOptions(CoinOptions):
-    margin: float = _margin(1.0, "of the bundle, below its anchor")
-    start_margin: float | None = _margin(None, "the margin falls linearly from this")
-    xi: float = _share(0.5, "least chance of anchoring on the best word")
+    """The settings of `MarginFeed`, for `m-weam`."""
+
+    margin: float = _margin_option(1.0, "of the bundle, below its anchor")
+    start_margin: float | None = _margin_option(None, "the margin falls linearly from this")
+    xi: float = _fraction_option(0.5, "least chance of anchoring on the best word")
     max_bundle: int | None = option(None, "feed at most this many words (inexact)", at_least=1)
     double_margin: bool = option(False, "twice the margin below the best word, as Eq 12 is printed")
     loss_anchor: str = option("feed", "of the loss's words", choices=("feed", "target"))
@@ -49,33 +59,45 @@ class MarginOptions(CoinOptions):
 
 @dataclasses.dataclass(frozen=True)
 class GuardedOptions(Options):
-    margin: float = _margin(2.0, "of the bundle, below the best word")
-    feed_rate: float = _share(0.5, "chance of feeding a bundle that passes the guard")
+    """The settings of `GuardedFeed`, for `m-weam-tuned`."""
+
+    margin: float = _margin_option(2.0, "of the bundle, below the best word")
+    feed_rate: float = _fraction_option(0.5, "chance of feeding a bundle that passes the guard")
     feed_dropout: float = option(0.2, "on each fed vector", at_least=0, below=1)
 
 
 @dataclasses.dataclass(frozen=True)
 class RisingOptions(Options):
-    feed_rate: float = _share(0.25, "the chance of replacing the target rises to this")
-    feed_start: float = _share(0.0, "share of steps before that chance starts to rise")
+    """The settings of a feed rate that rises from 0 during training."""
+
+    feed_rate: float = _fraction_option(0.25, "the chance of replacing the target rises to this")
+    feed_start: float = _fraction_option(0.0, "share of steps before that chance starts to rise")
     feed_schedule: str = option("linear", "how it rises", choices=tuple(CURVES))
 
 
 @dataclasses.dataclass(frozen=True)
 class SamplingOptions(RisingOptions):
+    """The settings of `SamplingFeed`, for `scheduled-sampling`."""
+
     feed_temperature: float = option(1.0, "of the draw; 0 takes the best word", at_least=0)
 
 
 @dataclasses.dataclass(frozen=True)
 class GumbelOptions(RisingOptions):
+    """The settings of `GumbelFeed`, for `gumbel-softmax`."""
+
     feed_temperature: float = option(0.5, "of the noisy softmax", above=0)
 
 
 @dataclasses.dataclass(frozen=True)
 class TopKOptions(RisingOptions):
+    """The settings of `TopKFeed`, for `top-k`."""
+
     max_bundle: int = option(4, "feed this many words", at_least=1)
 
 
 @dataclasses.dataclass(frozen=True)
 class WordDropoutOptions(Options):
-    feed_rate: float = _share(0.1, "chance of feeding zeros")
+    """The settings of `WordDropoutFeed`, for `word-dropout`."""
+
+    feed_rate: float = _fraction_option(0.1, "chance of feeding zeros")

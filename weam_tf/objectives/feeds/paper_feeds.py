@@ -1,5 +1,8 @@
-"""The paper's feeds. Their variables start at the end of their schedules, so that a model trained
-without the `WarmUp` callback still feeds itself."""
+"""The feeds of the paper's methods: WEAM, R-WEAM and M-WEAM.
+
+Their variables start at the final values of their schedules, so that a model trained without the
+`WarmUp` callback is still fed its own predictions.
+"""
 
 from typing import Any
 
@@ -25,7 +28,8 @@ from weam_tf.settings.schedules import Ramp, Schedule
 class SoftmaxFeed(BuiltInFeed):
     """Feeds `softmax(logits / temperature) @ embeddings`, at a rate that rises from 0 to 1.
 
-    The temperature falls linearly from 1, to 1 for WEAM and to 0.5 for R-WEAM (Eq 7).
+    The temperature stays at 1 for WEAM, and falls linearly from 1 to 0.5 for R-WEAM (Eq 7).
+    The arguments are the fields of `SoftmaxOptions`.
     """
 
     declared = SoftmaxOptions
@@ -51,8 +55,9 @@ class SoftmaxFeed(BuiltInFeed):
 class MarginFeed(BuiltInFeed):
     """Feeds the words within a margin of an anchor (M-WEAM), at a rate that rises from 0 to 1.
 
-    The anchor is the best word with chance `max(progress, xi)`, else the target (Eq 12).
-    `max_bundle` is faster with a large vocabulary; `dropped_mass` logs what it loses.
+    The anchor is the likeliest word with probability `max(progress, xi)`, and otherwise the target
+    (Eq 12). The arguments are the fields of `MarginOptions`. Setting `max_bundle` is faster with a
+    large vocabulary, and `dropped_mass` then logs the probability that is left out.
     """
 
     declared = MarginOptions
@@ -68,21 +73,21 @@ class MarginFeed(BuiltInFeed):
     def call(self, prediction: Prediction) -> Bundle:
         logits, targets, embeddings, coins, *_ = prediction
         weights, kept = self._bundle(logits, targets, coins[:, 1])
-        counted = kept
+        loss_mask = kept
         if self.options.loss_anchor == "target":
-            always = tf.zeros_like(coins[:, 1]) - 1  # below any rate
-            _, counted = self.softmax(logits, targets, always, return_kept=True)
+            low_coins = tf.zeros_like(coins[:, 1]) - 1  # below any rate, so the target anchors
+            _, loss_mask = self.softmax(logits, targets, low_coins, return_kept=True)
         if (cap := self.options.max_bundle) is None:
-            return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), counted)
+            return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), loss_mask)
 
         words, top_logits = short_list(logits, cap)
         top_weights = masked_softmax(top_logits, tf.gather(kept, words, batch_dims=1))
         vector = self.mix(top_weights, embeddings, targets, coins[:, 0], words)
         dropped = 1 - tf.reduce_sum(tf.gather(weights, words, batch_dims=1), -1)
-        return Bundle(vector, counted, dropped)
+        return Bundle(vector, loss_mask, dropped)
 
     def _bundle(self, logits: tf.Tensor, targets: tf.Tensor, coins: tf.Tensor) -> Any:
-        """The weights, and which words have any."""
+        """Return the words' weights in the bundle, and the mask of the words that it keeps."""
         if not self.options.double_margin:
             return self.softmax(logits, targets, coins, return_kept=True)
         # Halving the logits doubles the margin.

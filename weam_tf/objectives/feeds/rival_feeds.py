@@ -1,4 +1,4 @@
-"""Other published answers to exposure bias, for M-WEAM to be measured against."""
+"""Other published remedies for exposure bias, as baselines for M-WEAM."""
 
 from typing import Any
 
@@ -24,8 +24,11 @@ from weam_tf.settings.schedules import Ramp, Schedule
 
 
 class RisingFeed(BuiltInFeed):
-    """A feed that replaces the target at a rate which is 0 until progress `feed_start`, and then
-    rises to `feed_rate` along the `Ramp` curve `feed_schedule`."""
+    """The base class of feeds that replace the target at a rising rate.
+
+    The rate is 0 until the fraction `feed_start` of training, and then rises to `feed_rate` along
+    the `Ramp` curve `feed_schedule`.
+    """
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -39,7 +42,10 @@ class RisingFeed(BuiltInFeed):
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class SamplingFeed(RisingFeed):
-    """Scheduled sampling (Bengio et al. 2015): one drawn word, with no gradient to the draw."""
+    """Scheduled sampling (Bengio et al. 2015): feeds a sampled word.
+
+    No gradient passes through the draw.
+    """
 
     declared = SamplingOptions
 
@@ -53,7 +59,7 @@ class SamplingFeed(RisingFeed):
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class GumbelFeed(RisingFeed):
-    """A draw made differentiable (Goyal et al. 2017): the softmax of logits with Gumbel noise."""
+    """Differentiable sampling (Goyal et al. 2017): feeds a softmax of logits plus Gumbel noise."""
 
     declared = GumbelOptions
 
@@ -65,7 +71,7 @@ class GumbelFeed(RisingFeed):
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class TopKFeed(RisingFeed):
-    """A softmax over the `max_bundle` likeliest words, however far apart they are."""
+    """Feeds a softmax over the `max_bundle` likeliest words, however far apart their logits are."""
 
     declared = TopKOptions
 
@@ -91,7 +97,7 @@ class WordDropoutFeed(BuiltInFeed):
 
 
 def _gumbel_noise(prediction: Prediction) -> tf.Tensor:
-    """Added to logits, it makes the largest a draw from their softmax."""
+    """Return noise which, added to the logits, makes their argmax a sample from their softmax."""
     logits = prediction.logits
     draws = uniform(derive(*tf.unstack(prediction.seed)), tf.unstack(tf.shape(logits)))
     return tf.cast(-tf.math.log(-tf.math.log(draws)), logits.dtype)
