@@ -1,4 +1,7 @@
-"""Keras layers for models that learn from their own predictions. They know no text or files."""
+"""Keras layers for models that learn from their own predictions.
+
+The layers work on tensors alone, and do not depend on tokenizers or files.
+"""
 
 from weam_tf.models.decoder import Decoder
 from weam_tf.networks.lstm.attention_block import AttentionBlock

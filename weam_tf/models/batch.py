@@ -1,4 +1,4 @@
-"""The forms in which Keras hands a step its data, as one."""
+"""Converts the forms of data that Keras accepts into one `Batch`."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -11,12 +11,22 @@ from weam_tf.base.ids import END, PAD
 
 
 class Batch(NamedTuple):
+    """Padded source and target ids, each `(batch, time)`, with a weight for each sentence."""
+
     source: tf.Tensor
     target: tf.Tensor
     weights: tf.Tensor  # (batch,)
 
     @classmethod
     def of(cls, data: Any, dtype: str) -> "Batch":
+        """Check the data that Keras passes to a step, and return it as a `Batch`.
+
+        Args:
+            data: `x`, `(x, y)` or `(x, y, sample_weight)`. `x` is a dict with `"source"` and
+                `"target"`, a pair of the two, or the source alone. A target that is given as `y`
+                gets an end token if it has none.
+            dtype: The dtype of the weights.
+        """
         x, y, weights = keras.utils.unpack_x_y_sample_weight(data)
         if isinstance(x, list | tuple) and len(x) == 2:
             x = dict(zip(("source", "target"), x, strict=True))
@@ -30,31 +40,32 @@ class Batch(NamedTuple):
             )
         target = tf.cast(target, tf.int32)
         if "target" not in x:
-            target = _closed(target)
+            target = _with_end_tokens(target)
         weights = _by_sentence(x.get("sample_weight", weights), target, dtype)
         batch = cls(tf.cast(x["source"], tf.int32), target, weights)
         if tf.distribute.get_strategy().num_replicas_in_sync == 1:
             return batch
-        # A replica's share of a small batch can be empty. It gets one position of padding.
-        return cls(*map(_not_empty, batch))
+        # A replica's share of a small batch can be empty, so pad it to one position.
+        return cls(*map(_pad_if_empty, batch))
 
     @property
     def inputs(self) -> dict[str, tf.Tensor]:
+        """The ids as the dict that a model is called with."""
         return {"source": self.source, "target": self.target}
 
     @property
     def real(self) -> tf.Tensor:
-        """1 at each target token of a sentence that counts, and 0 elsewhere."""
+        """A `(batch, time)` mask that is 0 at padding and in sentences of weight 0, else 1."""
         return tf.cast((self.target != PAD) & (self.weights[:, None] != 0), self.weights.dtype)
 
     def total(self, values: tf.Tensor) -> tf.Tensor:
-        """The weighted sum of `values`, which are one for each sentence or for each token."""
+        """Return the weighted sum of `values`, which are `(batch,)` or `(batch, time)`."""
         weights = self.weights if values.shape.rank == 1 else self.weights[:, None]
         return tf.reduce_sum(tf.cast(values, weights.dtype) * weights)
 
 
 def for_keras(x: Any, y: Any = None, sample_weight: Any = None) -> tuple[Any, Any, Any]:
-    """The arguments of `fit` or `evaluate`, in a form in which they all reach the step."""
+    """Return the data of `fit` or `evaluate` in a form that Keras passes whole to the step."""
     x = {name: _dense(ids) for name, ids in x.items()} if isinstance(x, dict) else _dense(x)
     # Keras drops the weights unless there is a y.
     if y is None and sample_weight is not None and isinstance(x, dict | list | tuple):
@@ -63,7 +74,7 @@ def for_keras(x: Any, y: Any = None, sample_weight: Any = None) -> tuple[Any, An
 
 
 def _dense(ids: Any) -> Any:
-    """`Tokenizer.encode` gives ragged ids, which XLA cannot pad."""
+    """Pad ragged ids, which `Tokenizer.encode` returns and XLA cannot pad."""
     return ids.to_tensor(PAD) if isinstance(ids, tf.RaggedTensor) else ids
 
 
@@ -74,12 +85,12 @@ def _is_matrix(ids: Any) -> bool:
     return ids.dtype != tf.string and ids.shape.rank == 2
 
 
-def _closed(target: tf.Tensor) -> tf.Tensor:
-    """With an end token after each sentence that has none, or the model would never stop."""
+def _with_end_tokens(target: tf.Tensor) -> tf.Tensor:
+    """Append an end token to each sentence that lacks one, so that the model learns to stop."""
     lengths = tf.reduce_sum(tf.cast(target != PAD, tf.int32), axis=1, keepdims=True)
-    is_open = (lengths > 0) & ~tf.reduce_any(target == END, axis=1, keepdims=True)
+    lacks_end = (lengths > 0) & ~tf.reduce_any(target == END, axis=1, keepdims=True)
     target = tf.pad(target, [[0, 0], [0, 1]])
-    return tf.where(is_open & (tf.range(tf.shape(target)[1]) == lengths), END, target)
+    return tf.where(lacks_end & (tf.range(tf.shape(target)[1]) == lengths), END, target)
 
 
 def _by_sentence(weights: Any, target: tf.Tensor, dtype: str) -> tf.Tensor:
@@ -91,5 +102,5 @@ def _by_sentence(weights: Any, target: tf.Tensor, dtype: str) -> tf.Tensor:
     return tf.reshape(weights, [-1])
 
 
-def _not_empty(x: tf.Tensor) -> tf.Tensor:
+def _pad_if_empty(x: tf.Tensor) -> tf.Tensor:
     return tf.pad(x, [[0, tf.maximum(1 - size, 0)] for size in tf.unstack(tf.shape(x))])

@@ -1,4 +1,4 @@
-"""A new model of any network, from its class and its arguments."""
+"""Builds a new model from a network's class and arguments."""
 
 from typing import Any
 
@@ -12,6 +12,15 @@ from weam_tf.networks.lstm.network import LSTMNetwork
 def new_model(
     kind: Any, sizes: tuple[int, int], method: Method, precision: Any, **arguments: Any
 ) -> NetworkModel:
+    """Return an untrained model. An LSTM network gives a `Seq2Seq`.
+
+    Args:
+        kind: The network's class.
+        sizes: The sizes of the source and target vocabularies.
+        method: How the model trains.
+        precision: A Keras dtype policy, or its name.
+        **arguments: The network's other arguments.
+    """
     if kind is LSTMNetwork:
         return Seq2Seq(*sizes, method, dtype=precision, **arguments)
     with global_policy(precision):

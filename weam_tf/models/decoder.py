@@ -1,3 +1,5 @@
+"""`Decoder`, the layer that trains a `DecoderStep` inside any Keras model."""
+
 from typing import Any
 
 import keras
@@ -16,7 +18,7 @@ class Decoder(keras.Layer):
     """Runs a `DecoderStep` along the targets, and scores each position.
 
     In training, `feed` chooses each next input and `token_loss` is the loss. Otherwise the targets
-    are fed and the loss is plain cross-entropy, so that it compares across methods.
+    are fed and the loss is plain cross-entropy, which is comparable across methods.
 
     Args:
         step: The `DecoderStep`.
@@ -24,17 +26,18 @@ class Decoder(keras.Layer):
         token_loss: A `TokenLoss`; by default cross-entropy with label smoothing 0.1.
         seed: Seed of the feed's randomness.
         agreement: If given, training makes two passes. The first is fed the targets, and the
-            second what `feed` makes of the first's predictions. The loss is the mean of theirs,
-            plus `agreement` times the symmetric KL divergence between their predictions.
-        objective: An `Objective` to train by, in place of the four arguments before.
+            second what `feed` makes of the first's predictions. The loss is the mean of the two
+            passes' losses, plus `agreement` times the symmetric KL divergence between their
+            predictions.
+        objective: An `Objective` to train by, in place of the four arguments above.
 
     Call arguments:
         targets: Ids, `(batch, time)`, each row closed by the end token and padded with zeros.
         start: The first hidden state, `(batch, features)`.
-        memory: `(batch, source time, features)`.
+        memory: The encoder's output, `(batch, source time, features)`.
         memory_mask: `(batch, source time)`; taken from the memory's Keras mask if it has one.
-        second_start, second_memory: For the second pass, if it is to have its own: encode the
-            source again, and it sees other dropout there too.
+        second_start, second_memory: An optional second encoding of the source, for the second
+            pass. The two passes then have different dropout in the encoder too.
         source: For a step that copies: the source's ids in the target's vocabulary.
 
     Returns:
@@ -69,7 +72,8 @@ class Decoder(keras.Layer):
         )
         self.token_loss = self.objective.token_loss
         network = StepNetwork(step)
-        # Hidden from Keras, which would save the step under the network's path and not its own.
+        # The lambda hides the network from Keras, which would otherwise save the step under the
+        # network's path in place of the step's own.
         self._network = lambda: network
 
     def build(
@@ -91,10 +95,10 @@ class Decoder(keras.Layer):
     ) -> Record:
         network = self._network()
         contexts = [network.encode((start, memory, memory_mask, source))]
-        if training and (more := self.objective.encodings - 1):
+        if training and (extra_encodings := self.objective.encodings - 1):
             start = start if second_start is None else second_start
             memory = memory if second_memory is None else second_memory
-            contexts += [network.encode((start, memory, memory_mask, source))] * more
+            contexts += [network.encode((start, memory, memory_mask, source))] * extra_encodings
         return self.objective.outputs(network, targets, contexts, training)
 
     def logits(
@@ -105,7 +109,7 @@ class Decoder(keras.Layer):
         memory_mask: tf.Tensor = None,
         source: tf.Tensor = None,
     ) -> tf.Tensor:
-        """Teacher-forced logits, `(batch, time, words)`."""
+        """Return teacher-forced logits, `(batch, time, words)`, for the arguments of `call`."""
         return self._network().call((start, memory, memory_mask, source), targets)
 
     def compute_mask(self, inputs: Any, previous_mask: Any = None) -> None:
@@ -118,8 +122,8 @@ class Decoder(keras.Layer):
         parts = {"step": self.step, "feed": self.feed, "token_loss": self.token_loss}
         if self._has_own_objective:
             parts = {"step": self.step, "objective": self.objective}
-        own = {name: keras.saving.serialize_keras_object(part) for name, part in parts.items()}
-        return {**super().get_config(), **own, "seed": self.seed, "agreement": self.agreement}
+        saved = {name: keras.saving.serialize_keras_object(part) for name, part in parts.items()}
+        return {**super().get_config(), **saved, "seed": self.seed, "agreement": self.agreement}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Decoder":

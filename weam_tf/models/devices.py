@@ -1,4 +1,4 @@
-"""A run's devices and machines, and which process writes."""
+"""Chooses a distribution strategy, and says which worker writes files."""
 
 import os
 
@@ -7,7 +7,7 @@ import tensorflow as tf
 
 
 def default_strategy() -> tf.distribute.Strategy:
-    """All machines of `TF_CONFIG` if it is set, else all GPUs, else one device.
+    """Return a strategy for all workers of `TF_CONFIG`, else for all GPUs, else for one device.
 
     With several machines, call this before any other TensorFlow operation.
     """
@@ -19,7 +19,7 @@ def default_strategy() -> tf.distribute.Strategy:
 
 
 def is_chief(owner: keras.Model | tf.distribute.Strategy) -> bool:
-    """Whether this process is the one that writes files."""
+    """Return whether this process is the one that writes files, given a model or a strategy."""
     strategy = owner.distribute_strategy if isinstance(owner, keras.Model) else owner
-    several = isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
-    return not several or strategy.extended.should_checkpoint
+    is_multi_worker = isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
+    return not is_multi_worker or strategy.extended.should_checkpoint

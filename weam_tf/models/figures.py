@@ -1,4 +1,4 @@
-"""The running means behind the logs: ours, and the metrics that were given to `compile`."""
+"""The metrics behind the logs: the built-in ones, and those that were given to `compile`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,37 +9,54 @@ import tensorflow as tf
 from weam_tf.base.errors import InputError
 from weam_tf.models.batch import Batch
 
+# Names in the logs that a user's metric may not take.
 RESERVED = ("loss", "kl", "tokens", "tokens_per_second")
 
 
 class Figures:
-    """`logged` maps names in the training logs to the per-token outputs that they average."""
+    """Holds and updates the metrics that `fit` and `evaluate` log.
+
+    Args:
+        logged: Maps names in the training logs to the per-token outputs that they average.
+        metrics, weighted_metrics: The arguments of `compile` with these names.
+    """
 
     def __init__(self, logged: Mapping[str, str], metrics: Any, weighted_metrics: Any) -> None:
-        self.plain, self.weighted = _resolved(metrics), _resolved(weighted_metrics)
+        self.plain, self.weighted = _resolve_metrics(metrics), _resolve_metrics(weighted_metrics)
         for metric in self.weighted:
             if metric.name in [other.name for other in self.plain]:
                 metric.name = f"weighted_{metric.name}"  # as in Keras
-        theirs = [metric.name for metric in (*self.plain, *self.weighted)]
-        for name in theirs:
-            if name in (*RESERVED, *logged) or theirs.count(name) > 1:
+        user_names = [metric.name for metric in (*self.plain, *self.weighted)]
+        for name in user_names:
+            if name in (*RESERVED, *logged) or user_names.count(name) > 1:
                 raise InputError(f"The logs already have {name!r}. Give the metric another name.")
         self._training_only = {"tokens", *logged}
         outputs = {"accuracy": "correct", "kl": "kl", **logged}
-        self._outputs = {name: output for name, output in outputs.items() if name not in theirs}
+        self._outputs = {name: output for name, output in outputs.items() if name not in user_names}
         self._means = [keras.metrics.Mean(name=name) for name in self._outputs]
         self._tokens = keras.metrics.Sum(name="tokens")
 
     @property
     def metrics(self) -> list[keras.Metric]:
+        """Every metric, built-in or the user's, for Keras to reset and report."""
         return [*self._means, self._tokens, *self.plain, *self.weighted]
 
     def for_evaluation(self, logs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        """Return `logs` without the entries that apply only to training."""
         return {name: value for name, value in logs.items() if name not in self._training_only}
 
     def update(
         self, batch: Batch, outputs: Any, loss: tf.Tensor, loss_mean: keras.Metric, words: int
     ) -> None:
+        """Add one batch to every metric.
+
+        Args:
+            batch: This replica's share of the batch.
+            outputs: The model's outputs for `batch`.
+            loss: The weighted sum of the losses in `batch`.
+            loss_mean: Keras's own tracker of the loss.
+            words: The size of the target vocabulary.
+        """
         real = batch.real
         sums = [tf.reduce_sum(real), batch.total(real), batch.total(real[:, 0]), loss]
         sums += [batch.total(outputs[name]) for name in self._outputs.values()]
@@ -62,11 +79,12 @@ class Figures:
                 metric.update_state(batch.target, predicted, sample_weight=weights)
 
 
-def _resolved(identifiers: Any) -> list[keras.Metric]:
-    return [_metric(x) for x in keras.tree.flatten(identifiers) if x is not None]
+def _resolve_metrics(identifiers: Any) -> list[keras.Metric]:
+    return [_resolve_metric(x) for x in keras.tree.flatten(identifiers) if x is not None]
 
 
-def _metric(identifier: Any) -> keras.Metric:
+def _resolve_metric(identifier: Any) -> keras.Metric:
+    """Return the metric for a name, function or metric. Refuse one that needs probabilities."""
     if identifier in ("accuracy", "acc"):
         return keras.metrics.Accuracy(name=identifier)
     if identifier in ("sparse_categorical_accuracy", keras.metrics.sparse_categorical_accuracy):

@@ -1,4 +1,7 @@
-"""What `fit` and our callbacks ask of each other. An object has a hook by having its members."""
+"""The protocols by which `fit`, models and callbacks find each other's features.
+
+An object supports a protocol by having its members, and need not inherit from it.
+"""
 
 import contextlib
 from typing import Any, Protocol, runtime_checkable
@@ -10,7 +13,7 @@ from weam_tf.settings.schedules import Schedule
 
 @runtime_checkable
 class Ordered(Protocol):
-    """A callback that runs before those of a higher `order`. The others have 0."""
+    """A callback that runs before callbacks of a higher `order`. The default order is 0."""
 
     order: int
 
@@ -21,7 +24,8 @@ class WrapsFit(Protocol):
 
     def around_fit(
         self, model: keras.Model, arguments: dict[str, Any]
-    ) -> contextlib.AbstractContextManager[None]: ...
+    ) -> contextlib.AbstractContextManager[None]:
+        """Return a context manager that is entered before `fit` and left after it."""
 
 
 @runtime_checkable
@@ -35,13 +39,16 @@ class DrivesSchedules(Protocol):
 class Stateful(Protocol):
     """A callback whose state, a nest of JSON values and arrays, is kept in checkpoints."""
 
-    def get_state(self) -> dict[str, Any]: ...
+    def get_state(self) -> dict[str, Any]:
+        """Return the state to save in a checkpoint."""
 
-    def set_state(self, state: dict[str, Any]) -> None: ...
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Restore a state that `get_state` returned."""
 
 
 @runtime_checkable
 class Scheduled(Protocol):
     """A model with variables for `WarmUp` to drive."""
 
-    def schedules(self) -> dict[str, Schedule]: ...
+    def schedules(self) -> dict[str, Schedule]:
+        """Return each variable with its function of progress, by its name in the logs."""

@@ -1,4 +1,4 @@
-"""Our learning-rate schedule, and the mistakes that a schedule invites."""
+"""The learning-rate schedule, the optimizers that use it, and checks against its misuse."""
 
 import contextlib
 import warnings
@@ -11,14 +11,15 @@ from keras import ops
 from weam_tf.base.errors import InputError
 from weam_tf.ops.private import rate_or_schedule
 
+# Callbacks that assign the learning rate, which is impossible when it follows a schedule.
 RATE_SETTERS = (keras.callbacks.ReduceLROnPlateau, keras.callbacks.LearningRateScheduler)
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
 class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
-    """Rises linearly to `peak`, holds, and falls linearly to zero at `steps`.
+    """A learning rate that rises linearly to `peak`, holds, and falls linearly to 0 at `steps`.
 
-    `warm_up` and `decay` are the shares of the steps that rise and that fall.
+    `warm_up` and `decay` are the fractions of the steps over which the rate rises and falls.
 
     >>> [round(float(WarmHoldDecay(1.0, steps=100)(step)), 2) for step in (0, 3, 50, 75, 100)]
     [0.25, 1.0, 1.0, 0.5, 0.0]
@@ -38,10 +39,11 @@ class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
         self._open_steps: keras.Variable | None = None
 
     def leave_open(self) -> None:
-        """Read the length from a variable, so that `set_steps` reaches a step already compiled."""
+        """Keep the number of steps in a variable, so that `set_steps` affects compiled code."""
         self._open_steps = keras.Variable(float(self.steps), dtype="float32", trainable=False)
 
     def set_steps(self, steps: int) -> None:
+        """Change the schedule's length. `leave_open` must have been called first."""
         assert self._open_steps is not None
         self.steps = steps
         self._open_steps.assign(steps)
@@ -58,18 +60,29 @@ class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
 
 
 def adam(steps: int, learning_rate: float = 1e-3, **options: Any) -> keras.optimizers.Adam:
-    """The paper's optimizer, on `WarmHoldDecay` over `steps` updates, clipped at global norm 1."""
+    """Return the paper's optimizer, Adam, with gradients clipped at a global norm of 1.
+
+    Args:
+        steps: The number of updates that the `WarmHoldDecay` schedule spans.
+        learning_rate: The schedule's peak.
+        **options: Other arguments of `keras.optimizers.Adam`.
+    """
     return adam_on(WarmHoldDecay(learning_rate, steps), **options)
 
 
 def adam_on(schedule: WarmHoldDecay, **options: Any) -> keras.optimizers.Adam:
+    """Return the optimizer of `adam`, with the given learning-rate schedule."""
     return keras.optimizers.Adam(schedule, **{"epsilon": 1e-8, "global_clipnorm": 1.0, **options})
 
 
 def muon_on(schedule: WarmHoldDecay, **options: Any) -> keras.optimizers.Muon:
-    """Orthogonal updates for the matrices inside a network's layers, and Adam for the rest.
+    """Return Muon: orthogonal updates for the matrices in a network's layers, Adam for the rest.
 
-    A step costs more, so it wants large batches, and it learns more.
+    A step costs more than Adam's and learns more, so Muon suits large batches.
+
+    Args:
+        schedule: The learning-rate schedule.
+        **options: Other arguments of `keras.optimizers.Muon`. They must include `weight_decay`.
     """
     return keras.optimizers.Muon(
         schedule, epsilon=1e-8, global_clipnorm=1.0, momentum=0.9, ns_steps=4,
@@ -78,7 +91,10 @@ def muon_on(schedule: WarmHoldDecay, **options: Any) -> keras.optimizers.Muon:
 
 
 def set_weight_decay(optimizer: keras.optimizers.Optimizer, decay: float) -> None:
-    """Change the decay of an optimizer from `adam_on` or `muon_on`, for steps traced later."""
+    """Change the weight decay of an optimizer from `adam_on` or `muon_on`.
+
+    Only steps that are traced afterwards use the new value.
+    """
     if isinstance(optimizer, keras.optimizers.LossScaleOptimizer):
         optimizer = optimizer.inner_optimizer
     optimizer.weight_decay = decay
@@ -87,7 +103,7 @@ def set_weight_decay(optimizer: keras.optimizers.Optimizer, decay: float) -> Non
 
 
 class RateWatch(keras.callbacks.Callback):
-    """Refuses a callback that would set a scheduled rate, and warns when the schedule runs out."""
+    """Refuses callbacks that set a scheduled learning rate, and warns when the schedule ends."""
 
     @contextlib.contextmanager
     def around_fit(self, model: keras.Model, arguments: dict[str, Any]) -> Iterator[None]:

@@ -17,14 +17,15 @@ from weam_tf.ops.numerics import check_rate
 from weam_tf.settings.options import Options
 
 
-def _part_of(name: str) -> Any:
+def _class_of(name: str) -> Any:
+    """Import and return the class of a method's feed or objective; None for teacher forcing."""
     part = METHODS[name].part
     return part and pkgutil.resolve_name(f"weam_tf.objectives.{part}")
 
 
-# Importing the parts registers them, so that their models can be loaded.
+# Importing the feeds and objectives registers them with Keras, so that saved models can be loaded.
 for _name in METHODS:
-    _part_of(_name)
+    _class_of(_name)
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -35,7 +36,7 @@ class Method:
     Args:
         feed: Chooses each next decoder input; None is teacher forcing.
         token_loss: The loss of each target.
-        kl_warm_up: Share of training over which the KL's weight rises from 0 to 1.
+        kl_warm_up: Fraction of training over which the KL term's weight rises from 0 to 1.
         agreement: As in `Decoder`: if given, a teacher-forced pass comes before the self-fed one.
         objective: An `Objective`, in place of the one that the feed, the token loss and the
             agreement would make.
@@ -60,9 +61,14 @@ class Method:
         kl_warm_up: float = LossOptions.kl_warm_up,
         **options: Any,
     ) -> "Method":
-        """One of the named methods, with some of its settings changed.
+        """Return one of the named methods, with some of its settings changed.
 
-        `loss` is the `words` of `TokenLoss`. `options` are the method's own, in docs/method.md.
+        Args:
+            name: The method's name, such as `"m-weam"`.
+            loss: The `words` argument of `TokenLoss`. By default, the method decides.
+            label_smoothing: As in `TokenLoss`.
+            kl_warm_up: As in `Method`.
+            **options: The method's own settings, which docs/method.md lists.
 
         >>> Method.named("m-weam", margin=2.0, loss="all").feed.margin
         2.0
@@ -72,15 +78,15 @@ class Method:
         if METHODS[name].reads_text:
             unchecked["tokenizer"] = options.pop("tokenizer", None)
             unchecked.update({"cost": options.pop("cost")} if callable(options.get("cost")) else {})
-        if strays := [option for option in options if option not in settings_of(name)]:
-            own = ", ".join(settings_of(name)) or "none"
-            raise InputError(f"{name} takes no {strays[0]}. Its own settings: {own}.")
+        if unknown := [option for option in options if option not in settings_of(name)]:
+            allowed = ", ".join(settings_of(name)) or "none"
+            raise InputError(f"{name} takes no {unknown[0]}. Its own settings: {allowed}.")
         settings = {**checked_settings(name, options), **METHODS[name].fixed, **unchecked}
-        usual_loss = settings.pop("loss", "all")
+        default_loss = settings.pop("loss", "all")
         token_loss = TokenLoss(
-            loss or usual_loss, label_smoothing, settings.pop("smooth_over", "kept")
+            loss or default_loss, label_smoothing, settings.pop("smooth_over", "kept")
         )
-        part = _part_of(name)
+        part = _class_of(name)
         if part and issubclass(part, Objective):
             objective = part(token_loss=token_loss, **settings)
             return cls(kl_warm_up=kl_warm_up, objective=objective)
@@ -97,21 +103,24 @@ class Method:
 
 
 def settings_for(method: Method) -> dict[str, Any] | None:
-    """The name and the settings that make `method`; None if it has parts of a user's own."""
+    """Return the name and settings that reproduce `method`, or None if it has custom parts."""
     part: Any = method.objective or method.feed
     token_loss = (method.objective or method).token_loss
     if type(token_loss) is not TokenLoss or getattr(part, "own_cost", None):
         return None
     options = getattr(part, "options", None)
-    own = dataclasses.asdict(options) if isinstance(options, Options) else {}
-    own.update(
+    settings = dataclasses.asdict(options) if isinstance(options, Options) else {}
+    settings.update(
         loss=token_loss.words, smooth_over=token_loss.smooth_over, agreement=method.agreement
     )
+    # Methods with more fixed arguments come first, so that r-weam is not taken for weam.
     for name in sorted(METHODS, key=lambda name: -len(METHODS[name].fixed)):
-        same_part = type(part) is (_part_of(name) or type(None))
-        if same_part and METHODS[name].fixed.items() <= own.items():
+        same_part = type(part) is (_class_of(name) or type(None))
+        if same_part and METHODS[name].fixed.items() <= settings.items():
             changed = {
-                key: own[key] for key, x in checked_settings(name, {}).items() if own[key] != x
+                key: settings[key]
+                for key, x in checked_settings(name, {}).items()
+                if settings[key] != x
             }
             return {"method": name, "label_smoothing": token_loss.label_smoothing, **changed}
     return None
@@ -121,7 +130,7 @@ MethodLike = str | Method | Feed | Objective
 
 
 def own_copy(method: MethodLike, policy: keras.DTypePolicy) -> Method:
-    """The method with new layers, made in a model's precision and distribution scope."""
+    """Return a `Method` with new layers, in the dtype `policy` and the current strategy's scope."""
     if isinstance(method, str):
         method = Method.named(method)
     elif isinstance(method, Feed):
@@ -130,13 +139,14 @@ def own_copy(method: MethodLike, policy: keras.DTypePolicy) -> Method:
         method = Method(objective=method)
     return dataclasses.replace(
         method,
-        feed=_fresh(method.feed, policy, "feed"),
+        feed=_rebuild_layer(method.feed, policy, "feed"),
         token_loss=copy.copy(method.token_loss),
-        objective=_fresh(method.objective, policy, "objective"),
+        objective=_rebuild_layer(method.objective, policy, "objective"),
     )
 
 
-def _fresh(layer: Any, policy: keras.DTypePolicy, name: str) -> Any:
+def _rebuild_layer(layer: Any, policy: keras.DTypePolicy, name: str) -> Any:
+    """Rebuild a feed or an objective from its config, with the given dtype policy and name."""
     if layer is None:
         return None
     config = {**layer.get_config(), "dtype": policy.name, "name": name}
@@ -145,5 +155,5 @@ def _fresh(layer: Any, policy: keras.DTypePolicy, name: str) -> Any:
     if layer.feed is not None:
         config["feed"]["config"].update(dtype=policy.name, name="feed")
     parts = {type(part).__name__: type(part) for part in (layer.feed, layer.token_loss)}
-    with keras.saving.custom_object_scope(parts):  # they need not be registered
+    with keras.saving.custom_object_scope(parts):  # these classes may not be registered
         return type(layer).from_config(config)

@@ -1,3 +1,5 @@
+"""`NetworkModel`, the Keras model that joins any network to any training method."""
+
 from typing import Any, Self
 
 import keras
@@ -28,7 +30,7 @@ class NetworkModel(Trainer):
     `kl`, `(batch,)`. The objective belongs to the method, so `compile` takes no loss.
 
     Args:
-        network: The model holds this very object, and has its precision.
+        network: The `Network`. The model holds it without copying, and takes its dtype policy.
         method: A method's name, a `Method`, an `Objective`, or a `Feed` to train with
             cross-entropy. The model makes its own copy.
 
@@ -49,6 +51,7 @@ class NetworkModel(Trainer):
         self._assemble(network, own_copy(method, network.dtype_policy), name, trainable)
 
     def _assemble(self, network: Network, method: Method, name: str, trainable: bool) -> None:
+        """Create the network's weights, and initialise the functional model around them."""
         parts = (method.feed, method.token_loss, method.agreement, method.objective)
         objective = objective_for(*parts, dtype=network.dtype_policy)
         with global_policy(network.dtype_policy):
@@ -68,17 +71,17 @@ class NetworkModel(Trainer):
 
     @staticmethod
     def _nodes(network: Any, objective: Objective, method: Method, source: Any, target: Any) -> Any:
-        """The graph from the inputs to the outputs."""
+        """Return the model's symbolic outputs for the symbolic `source` and `target`."""
         objective.prepare(network)
         joined = _Joined(network, objective, dtype=network.dtype_policy, name="joined")
         return joined(source, target)
 
     def logits(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
-        """Teacher-forced logits, `(batch, time, words)`."""
+        """Return teacher-forced logits, `(batch, time, words)`, for the model's `inputs`."""
         return logits_of(self.network, inputs["source"], inputs["target"])
 
     def schedules(self) -> dict[str, Schedule]:
-        """The variables that the `WarmUp` callback drives, by their names in the logs."""
+        """Return the variables that the `WarmUp` callback drives, by their names in the logs."""
         schedules = dict(self.objective.schedules())
         if self.network.own_loss_weight is not None and self.method.kl_warm_up:
             ramp = Ramp(0.0, 1.0, until=self.method.kl_warm_up)
@@ -86,8 +89,12 @@ class NetworkModel(Trainer):
         return schedules
 
     def copy(self, **changes: Any) -> Self:
-        """An uncompiled model with these weights, and another `method` or `dtype`, or other
-        arguments of the network that keep its shape, such as `dropout`."""
+        """Return an uncompiled model with the same weights.
+
+        Args:
+            **changes: Another `method` or `dtype`, or arguments of the network that keep its shape,
+                such as `dropout`.
+        """
         arguments = {"method": self.method, "dtype": self.dtype_policy, "name": self.name}
         model = self._like(**{**arguments, **changes})
         model.take_weights(self, "network/" if "method" in changes else "")
@@ -98,6 +105,7 @@ class NetworkModel(Trainer):
     def _like(
         self, method: MethodLike, dtype: Any, name: str, trainable: bool = True, **changes: Any
     ) -> Self:
+        """Return a new model of this class, with `changes` to the network's config."""
         policy = keras.dtype_policies.get(dtype)
         config = {**self.network.get_config(), **changes, "dtype": policy.name, "trainable": True}
         with global_policy(policy):
@@ -106,24 +114,25 @@ class NetworkModel(Trainer):
 
     def take_weights(self, other: "NetworkModel", part: str = "network/") -> None:
         """Copy the weights whose names begin with `part`, from a model of the same shape."""
-        ours, theirs = (
+        own_weights, other_weights = (
             {name: x for name, x in weight_names.weights_of(model).items() if name.startswith(part)}
             for model in (self, other)
         )
-        if missing := ours.keys() - theirs.keys():
+        if missing := own_weights.keys() - other_weights.keys():
             raise InputError(f"The models differ in shape: only one has {min(missing)}.")
-        weight_names.assign(ours, weight_names.snapshot_of(theirs))
-        # The other's method may have been part-way through its warm-up.
+        weight_names.assign(own_weights, weight_names.snapshot_of(other_weights))
+        # The other model may have been part-way through its KL warm-up.
         if part and self.network.own_loss_weight is not None:
             self.network.own_loss_weight.assign(1.0)
 
     def for_inference(self) -> Self:
-        """The model in float32 and without an optimizer: itself if it is so, else a copy."""
+        """Return the model in float32 and without an optimizer, copying it only if needed."""
         if self.compiled or self.dtype_policy.name != "float32":
             return self.copy(dtype="float32")
         return self
 
     def quantize(self, *args: Any, **kwargs: Any) -> None:
+        """Raise an `InputError`, because Keras's quantisation is not supported."""
         raise InputError(
             "quantize is not supported: the decoder's loop and its feeds read float weights "
             "directly. For 16-bit arithmetic, use model.copy(dtype='mixed_bfloat16')."
@@ -160,7 +169,7 @@ class NetworkModel(Trainer):
 
 
 class _Joined(keras.Layer):
-    """From source and target ids to the model's outputs."""
+    """Runs a network and an objective, from source and target ids to the model's outputs."""
 
     def __init__(self, network: Network, objective: Objective, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -169,21 +178,22 @@ class _Joined(keras.Layer):
         self.built = True
 
     def call(self, source: tf.Tensor, target: tf.Tensor, training: bool = False) -> Record:
-        # A batch's filler rows get a word, so that no network has to cope with an empty source.
+        # The rows that only fill up a batch get one token, so that no network has to handle an
+        # empty source.
         empty = tf.reduce_all(source == PAD, axis=1, keepdims=True)
         source = tf.where(empty & (tf.range(tf.shape(source)[1]) == 0), UNKNOWN, source)
-        times = self.objective.encodings if training else 1
+        encodings = self.objective.encodings if training else 1
         network, target = (
             self.network.for_training(source, target) if training else (self.network, target)
         )
-        contexts = [network.encode(turned(network, source), training) for _ in range(times)]
-        own = network.own_loss(contexts[0])
-        own = tf.cast(0 if own is None else own, self.variable_dtype)
+        contexts = [network.encode(turned(network, source), training) for _ in range(encodings)]
+        own_loss = network.own_loss(contexts[0])
+        own_loss = tf.cast(0 if own_loss is None else own_loss, self.variable_dtype)
         outputs = self.objective.outputs(network, turned(network, target), contexts, training)
         outputs = {name: turned(network, target, x) for name, x in outputs.items()}
         outputs["prediction"] = network.vocabulary_ids(outputs["prediction"])
-        return {**outputs, "kl": tf.where(empty[:, 0], tf.zeros_like(own), own)}
+        return {**outputs, "kl": tf.where(empty[:, 0], tf.zeros_like(own_loss), own_loss)}
 
     def compute_output_spec(self, source: Any, target: Any, **kwargs: Any) -> dict[str, Any]:
-        own = keras.KerasTensor(source.shape[:1], self.variable_dtype)
-        return {**self.objective.output_specs(target), "kl": own}
+        own_loss = keras.KerasTensor(source.shape[:1], self.variable_dtype)
+        return {**self.objective.output_specs(target), "kl": own_loss}

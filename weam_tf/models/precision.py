@@ -1,4 +1,4 @@
-"""The precision that suits the devices."""
+"""Chooses the dtype policy that suits the hardware, and sets Keras's global policy."""
 
 import contextlib
 from collections.abc import Iterator
@@ -8,38 +8,47 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-# Narrow models spend their time outside the products, which are all that bfloat16 speeds up.
-LEAST_WIDTH_FOR_BFLOAT16 = 192
-# The compute capability from which a card has bfloat16. The T4 and the V100 are below it.
+# bfloat16 speeds up only matrix products, and a narrower model spends its time elsewhere.
+MIN_WIDTH_FOR_BFLOAT16 = 192
+# The lowest compute capability of a GPU that has bfloat16. The T4 and the V100 are below it.
 AMPERE = (8, 0)
 
 
 def suited_precision(replicas: int, width: int | None, bears_float16: bool = True) -> str:
-    """With no `width`, a CPU computes in float32 whatever it could do."""
+    """Return the name of the Keras dtype policy to train in on this machine.
+
+    Args:
+        replicas: The number of replicas that train in step.
+        width: The network's width. If it is None, a CPU uses float32 even if it has bfloat16.
+        bears_float16: Whether the network can train in float16.
+    """
     if tf.config.get_visible_devices("GPU"):
         if replicas == 1 and bears_float16:
             return "mixed_float16"
         # Keras cannot scale the loss on several replicas, which float16 would need.
         return "mixed_bfloat16" if has_bfloat16() else "float32"
-    wide = width is not None and width >= LEAST_WIDTH_FOR_BFLOAT16
+    wide = width is not None and width >= MIN_WIDTH_FOR_BFLOAT16
     return "mixed_bfloat16" if wide and replicas == 1 and has_bfloat16() else "float32"
 
 
 def has_bfloat16() -> bool:
-    """Whether the cards, or else the processor, multiply in it. Emulating it is slow."""
-    if cards := tf.config.get_visible_devices("GPU"):
-        details = map(tf.config.experimental.get_device_details, cards)
+    """Return whether all GPUs, or else the CPU, have native bfloat16. Emulating it is slow."""
+    if gpus := tf.config.get_visible_devices("GPU"):
+        details = map(tf.config.experimental.get_device_details, gpus)
         return all(each.get("compute_capability", (0, 0)) >= AMPERE for each in details)
-    flags = Path("/proc/cpuinfo")
-    return flags.exists() and "avx512_bf16" in flags.read_text()
+    cpu_info = Path("/proc/cpuinfo")
+    return cpu_info.exists() and "avx512_bf16" in cpu_info.read_text()
 
 
 @contextlib.contextmanager
 def global_policy(policy: Any) -> Iterator[None]:
-    """For a network's sublayers, which follow Keras's global policy unless they are given one."""
-    before = keras.config.dtype_policy()
+    """Set Keras's global dtype policy for the duration of the context.
+
+    A network's sublayers follow the global policy unless they are given their own.
+    """
+    previous = keras.config.dtype_policy()
     keras.config.set_dtype_policy(policy)
     try:
         yield
     finally:
-        keras.config.set_dtype_policy(before)
+        keras.config.set_dtype_policy(previous)

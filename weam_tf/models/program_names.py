@@ -1,7 +1,7 @@
 """Names for traced functions that are the same in every process.
 
-XLA's cache on disk finds a program by the names of its functions. TensorFlow numbers those from a
-counter that every tensor and every thread advances, so a resumed run would never find its programs.
+XLA's cache on disk finds a program by the names of its functions. TensorFlow numbers the names from
+a counter that every tensor and every thread advances, so a resumed run would always miss the cache.
 """
 
 import collections
@@ -19,7 +19,10 @@ _uses: collections.Counter[str] = collections.Counter()
 
 
 def with_stable_names(function: Callable[..., Any], *label: object) -> Callable[..., Any]:
-    """Return `function`, changed so that the names of all that it traces depend on `label`."""
+    """Wrap `function` so that the functions it traces get names derived from `label`.
+
+    Without a compilation cache, `function` is returned unchanged.
+    """
     if not has_cache():
         return function
     _uses[key := repr(label)] += 1

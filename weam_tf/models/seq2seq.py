@@ -1,3 +1,5 @@
+"""`Seq2Seq`, the LSTM encoder-decoder of the M-WEAM paper."""
+
 from typing import Any, Self
 
 import keras
@@ -21,26 +23,27 @@ class Seq2Seq(NetworkModel):
     It is a `NetworkModel` of our LSTM network, with the same inputs and outputs.
 
     Args:
-        source_vocabulary_size, target_vocabulary_size: Numbers of ids.
+        source_vocabulary_size, target_vocabulary_size: The number of ids on each side.
         method: As in `NetworkModel`.
         width: Size of embeddings and hidden states.
         layers: Depth of the encoder, and of the decoder.
         dropout: Share of each block's sublayer outputs dropped in training.
         heads: Attention heads; 0 for no attention.
-        direction: Of the encoder: `"bidirectional"`, `"forward"` or `"reversed"`.
+        direction: The encoder's direction: `"bidirectional"`, `"forward"` or `"reversed"`.
         start: The decoder's first state: the `"vae"` seed, the encoder's `"last"` state, or a
             tanh `"bridge"` from it.
         copy: Mix a pointer over the source into the logits, which can also write words that the
             vocabulary lacks. It needs `share_embeddings`, and batches made with `copy=True`.
-        tracking: Attention knows where it last looked, and learns how it moves on.
-        coverage: The decoder is told how much of the source it has read.
+        tracking: Whether attention is given its previous position, and learns how to move from it.
+        coverage: Whether the decoder is told how much of the source it has read.
         lstm_gain: Multiplies each LSTM's outputs before they join the residual path.
-        embedding_gain: Multiplies the embeddings' first values. Small ones are sooner outweighed.
-        feed_forward: A feed-forward block tops the decoder.
+        embedding_gain: Multiplies the embeddings' initial values. Training outweighs small
+            initial values sooner.
+        feed_forward: Whether the decoder ends with a feed-forward block.
         embedding_dropout, word_dropout: Shares of embedded words' features, and of whole words,
             dropped on both sides in training.
         wrapped: Whether blocks have a residual connection and normalisation.
-        tie_embeddings: Take logits with the target embeddings.
+        tie_embeddings: Use the target embeddings as the output layer's weights.
         share_embeddings: Use the target embeddings for the source too; both sides then need the
             same tokenizer.
         dtype: A Keras policy, or `"auto"` for the one that `weam train` would choose here.
@@ -72,18 +75,19 @@ class Seq2Seq(NetworkModel):
 
     @staticmethod
     def _nodes(network: Any, objective: Objective, method: Method, source: Any, target: Any) -> Any:
-        """Its layers are nodes of their own, for `summary`, `get_layer` and Keras's files."""
+        """Make each layer a node of its own, for `summary`, `get_layer` and Keras's files."""
         decoder = Decoder(network.decoder, objective=objective, name="decoder")
-        decoder.feed = method.feed  # where Keras files its weights
+        decoder.feed = method.feed  # Keras saves the feed's weights under this attribute
         vectors = network.embedding(source)
         start, memory, kl = network.read(source, vectors)
-        more = {"source": source} if network.spare_ids else {}
+        extra = {"source": source} if network.spare_ids else {}
         if objective.encodings > 1:
-            more["second_start"], more["second_memory"], _ = network.read(source, vectors)
-        return {**decoder(target, start, memory, **more), "kl": kl}
+            extra["second_start"], extra["second_memory"], _ = network.read(source, vectors)
+        return {**decoder(target, start, memory, **extra), "kl": kl}
 
     @property
     def decoder(self) -> Decoder:
+        """The model's `Decoder` layer."""
         return self.get_layer("decoder")
 
     def _like(self, *_: Any, **arguments: Any) -> Self:

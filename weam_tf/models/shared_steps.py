@@ -1,4 +1,4 @@
-"""Models of one shape that train at once, on steps that are traced and compiled for only one."""
+"""Lets models of one shape, such as ensemble members, share their traced and compiled steps."""
 
 import threading
 from typing import Any
@@ -11,20 +11,25 @@ from weam_tf.models import weight_names
 from weam_tf.models.program_names import with_stable_names
 from weam_tf.ops.private import handle_of, on_other_variables
 
-# One at a time: the compiler takes half a gigabyte.
+# Only one thread compiles at a time, because the compiler takes half a gigabyte of memory.
 COMPILING = threading.Lock()
 
 
 class SharedSteps:
-    """`model` is compiled, for one device."""
+    """One model's training and test steps, which other models can run on their own variables.
+
+    Args:
+        model: A model on one device, on which `compile` has been called.
+    """
 
     def __init__(self, model: keras.Model) -> None:
         self._model = model
         self._compiled: set[Any] = set()
-        # Apart, so that the update is compiled once, and not again for each shape of batch.
+        # The gradients and the update are separate functions, so that the update is compiled once
+        # and not again for each shape of batch.
         self._gradients = self._tracer(model.gradients_and_logs, model.jit_compile)
         self.retrace_update()
-        # It runs too seldom to repay compiling.
+        # The test step runs too seldom to repay compiling it with XLA.
         self._test = self._tracer(model.test_step, None)
         self.lend_to(model)
 
@@ -39,25 +44,28 @@ class SharedSteps:
         return with_stable_names(function.get_concrete_function, step.__name__, *label)
 
     def lend_to(self, model: keras.Model) -> None:
-        """Its `fit` then runs these steps, on its own weights, optimizer and metrics."""
-        ours, theirs = _state(self._model), _state(model)
-        handles = {id(handle_of(ours[name])): handle_of(theirs[name]) for name in ours}
-        own: dict[Any, Any] = {}
+        """Make `model` run the shared steps on its own weights, optimizer and metrics."""
+        traced_state, model_state = _step_variables(self._model), _step_variables(model)
+        handles = {
+            id(handle_of(traced_state[name])): handle_of(model_state[name]) for name in traced_state
+        }
+        bound_steps: dict[Any, Any] = {}
 
         def call(step: Any, values: Any, spec: Any = None) -> Any:
-            if step not in own:
+            if step not in bound_steps:
                 with COMPILING:
                     traced = step(spec or values)
-                own[step] = on_other_variables(traced, handles)
+                bound_steps[step] = on_other_variables(traced, handles)
+            # The first call with new shapes compiles the step, so that call holds the lock.
             key = step, *(tuple(x.shape) for x in tf.nest.flatten(values))
             if key not in self._compiled:
                 with COMPILING:
                     if key not in self._compiled:
-                        result = own[step](values)
+                        result = bound_steps[step](values)
                         self._compiled.add(key)
                         hand_back_freed_memory()
                         return result
-            return own[step](values)
+            return bound_steps[step](values)
 
         def train(batches: Any) -> dict[str, tf.Tensor]:
             gradients, logs = call(self._gradients, next(batches), batches.element_spec)
@@ -68,5 +76,5 @@ class SharedSteps:
         model.test_function = lambda batches: call(self._test, next(batches), batches.element_spec)
 
 
-def _state(model: keras.Model) -> weight_names.Variables:
+def _step_variables(model: keras.Model) -> weight_names.Variables:
     return weight_names.training_state(model) | weight_names.metric_variables(model)

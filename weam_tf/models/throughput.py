@@ -1,3 +1,5 @@
+"""The callback that logs the speed of training."""
+
 import time
 from typing import Any
 
@@ -7,6 +9,7 @@ import keras
 class Throughput(keras.callbacks.Callback):
     """Turns the logs' running count of real target `tokens` into `tokens_per_second`."""
 
+    # This runs early, so that later callbacks see the rate in their logs.
     order = -2
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
@@ -15,7 +18,7 @@ class Throughput(keras.callbacks.Callback):
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         now, tokens = time.perf_counter(), logs.pop("tokens", 0.0)
-        # Counted from the end of the first step, which may have traced the model.
+        # Timing starts at the end of the first step, because that step may include tracing.
         if self._first is None or not tokens:
             self._first = (now, tokens) if tokens else None
         else:

@@ -21,10 +21,14 @@ from weam_tf.ops.private import BuiltModel
 
 
 class Trainer(BuiltModel):
-    """Weighs the loss and every logged figure by real target tokens, on any number of replicas."""
+    """The base class that trains and evaluates a `NetworkModel`, on any number of replicas.
+
+    The loss and the logged per-token figures are averaged over the target tokens that are not
+    padding.
+    """
 
     _figures: Figures
-    # Whether XLA compiles the optimizer's part of a step that it does not compile whole.
+    # Whether XLA compiles the optimizer's update when it does not compile the whole step.
     compiles_update = False
 
     def compile(
@@ -37,20 +41,20 @@ class Trainer(BuiltModel):
         jit_compile: Any = "auto",
         **kwargs: Any,
     ) -> None:
-        """As in Keras, without `loss`. XLA is on unless `jit_compile=False`.
+        """Compile as in Keras, but without `loss`. XLA is on by default, where it can be used.
 
         A metric is given the target ids, the predicted ids and weights that are zero at padding,
-        each `(batch, time)`. For `weighted_metrics`, those include the `sample_weight`.
+        each `(batch, time)`. For `weighted_metrics`, the weights include the `sample_weight`.
         """
         if loss is not None:
             raise InputError("compile takes no loss: the model's method defines it.")
         strategy = self.distribute_strategy
         if jit_compile == "auto":
-            can = self.objective.supports_jit and not kwargs.get("run_eagerly")
-            jit_compile = can and strategy.num_replicas_in_sync == 1
+            supports_xla = self.objective.supports_jit and not kwargs.get("run_eagerly")
+            jit_compile = supports_xla and strategy.num_replicas_in_sync == 1
         accumulates = getattr(optimizer, "gradient_accumulation_steps", None)
-        scales = self.dtype_policy.name == "mixed_float16"
-        check_strategy_allows(strategy, bool(jit_compile), bool(accumulates), scales)
+        is_float16 = self.dtype_policy.name == "mixed_float16"
+        check_strategy_allows(strategy, bool(jit_compile), bool(accumulates), is_float16)
         stamp_paths(self)
         with strategy.scope():
             self._figures = Figures(self.objective.logged(), metrics, weighted_metrics)
@@ -75,7 +79,7 @@ class Trainer(BuiltModel):
             self._build_optimizer()
 
     def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
-        """As in Keras. Callbacks run by their `order`, and may wrap the call in `around_fit`."""
+        """Train as in Keras. Callbacks run by their `order`, and may define `around_fit`."""
         if not self.compiled:
             raise InputError(
                 "The model has no optimizer: call model.compile(...) before fit. A loaded model "
@@ -106,8 +110,8 @@ class Trainer(BuiltModel):
 
     def evaluate(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
         arguments = inspect.signature(super().evaluate).bind(x, *args, **kwargs).arguments
-        more = arguments.pop("kwargs", {})
-        return super().evaluate(**_with_data_for_keras(arguments), **more)
+        extra_kwargs = arguments.pop("kwargs", {})
+        return super().evaluate(**_with_data_for_keras(arguments), **extra_kwargs)
 
     def make_train_function(self, force: bool = False) -> None:
         # A step that makes the optimizer's variables would be traced twice.
@@ -120,7 +124,11 @@ class Trainer(BuiltModel):
                 self.optimizer.build(self.trainable_weights)
 
     def gradients(self, batch: Batch | dict[str, Any]) -> tuple[list[tf.Tensor], dict[str, Any]]:
-        """This replica's share of the (scaled) gradient of the objective, and the outputs."""
+        """Return this replica's share of the gradients for `batch`, and the model's outputs.
+
+        The gradients follow the order of `trainable_weights`, and include the optimizer's loss
+        scale.
+        """
         batch = batch if isinstance(batch, Batch) else Batch.of(batch, self.variable_dtype)
         tokens = tf.distribute.get_replica_context().all_reduce("sum", batch.total(batch.real))
         if not self.objective.begins_at:
@@ -130,7 +138,7 @@ class Trainer(BuiltModel):
             with self.objective.waiting():
                 return self._gradients(batch, tokens)
 
-        # Each branch has its own tape, so that a step pays for only one of them.
+        # Each branch has its own tape, so that a step runs only one branch.
         return tf.cond(self.objective.begun > 0, lambda: self._gradients(batch, tokens), before)
 
     def _gradients(self, batch: Batch, tokens: tf.Tensor) -> tuple[list[tf.Tensor], dict[str, Any]]:
@@ -144,7 +152,8 @@ class Trainer(BuiltModel):
             scaled = self.optimizer.scale_loss(objective)
         weights = [weight.value for weight in self.trainable_weights]
         gradients = tape.gradient(scaled, weights, unconnected_gradients="zero")
-        # Keras would clip a sparse gradient by the wrong norm where an id repeats.
+        # Gradients are made dense, because Keras would clip a sparse gradient by the wrong norm
+        # where an id repeats.
         return [tf.convert_to_tensor(gradient) for gradient in gradients], outputs
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
@@ -156,12 +165,14 @@ class Trainer(BuiltModel):
         return logs
 
     def gradients_and_logs(self, data: Any) -> tuple[list[tf.Tensor], dict[str, tf.Tensor]]:
+        """Run a training step up to the update, and return its gradients and its logs."""
         batch = Batch.of(data, self.variable_dtype)
         gradients, outputs = self.gradients(batch)
         logs = self._track(batch, outputs, self._summed_loss(batch, outputs))
         return gradients, for_reduction(logs, self.distribute_strategy)
 
     def update(self, gradients: list[tf.Tensor]) -> None:
+        """Apply the `gradients` from `gradients_and_logs` to the weights."""
         self.optimizer.apply(on_first_replica(gradients), self.trainable_weights)
 
     def test_step(self, data: Any) -> dict[str, tf.Tensor]:
@@ -174,11 +185,13 @@ class Trainer(BuiltModel):
         return self(Batch.of(data, self.variable_dtype).inputs, training=False)
 
     def _summed_loss(self, batch: Batch, outputs: dict[str, tf.Tensor]) -> tf.Tensor:
+        """Return the weighted sum of the token losses and of the network's own loss."""
         weight = self.network.own_loss_weight
-        own = batch.total(outputs["kl"]) * (1.0 if weight is None else weight.value)
-        return batch.total(outputs["loss"]) + own
+        own_loss = batch.total(outputs["kl"]) * (1.0 if weight is None else weight.value)
+        return batch.total(outputs["loss"]) + own_loss
 
     def _track(self, batch: Batch, outputs: Any, loss: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Update the metrics with one batch, and return the logs."""
         (loss_mean,) = (metric for metric in self.metrics if metric.name == "loss")
         self._figures.update(batch, outputs, loss, loss_mean, self.network.embeddings.shape[0])
         return self.get_metrics_result()

@@ -1,3 +1,5 @@
+"""Callbacks that move a method's variables, such as its feed rate, along their schedules."""
+
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -36,8 +38,8 @@ class WarmUp(keras.callbacks.Callback):
         self._total = (
             self.params["steps"] * self.params["epochs"] if self.steps is None else self.steps
         )
-        own = self.model.schedules() if isinstance(self.model, Scheduled) else {}
-        self._schedules = {**own, **self._extra}
+        model_schedules = self.model.schedules() if isinstance(self.model, Scheduled) else {}
+        self._schedules = {**model_schedules, **self._extra}
         self._done = 0
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
@@ -75,7 +77,10 @@ class WarmUp(keras.callbacks.Callback):
 
 
 class FirstWarmUp(WarmUp):
-    """What an optimizer's first `fit` adds if it has no `WarmUp`. It ends at the final values."""
+    """The `WarmUp` that `fit` adds when the optimizer is new and no callback drives schedules.
+
+    It leaves every variable at its final value, even if training stops early.
+    """
 
     def on_train_begin(self, logs: Any = None) -> None:
         if self.params["steps"] is None:
