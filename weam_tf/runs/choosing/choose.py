@@ -26,19 +26,24 @@ from weam_tf.settings.flags import as_flags
 from weam_tf.text.lines import squeezed
 from weam_tf.text.tags import symbols_of, text_of
 
+# The settings that `--preset auto` starts from, whatever the data.
 ALWAYS = {
     "method": "teacher-forcing",
     "validations": 10,
     "valid_pairs": 2000,
     "select": "score-and-loss",
 }
-# Repeats stand in for epochs, but not in a corpus so small that it fills only a few batches.
-FEW_BATCHES = 100
+# Repeated pairs take the place of epochs, but not in a corpus so small that it fills only a few
+# batches. Repeats are therefore counted as if there were at least this many distinct pairs.
+MIN_PAIRS_FOR_REPEATS = 100
+# With fewer sentence pairs than this, the run suggests a pretrained model.
 FEW_SENTENCES = 20_000
-# A trained model needs less, and forgets less.
-FINE_TUNING_EPOCHS = 20
-# Minimum risk polishes a trained model, and one of its steps costs as much as several others.
-RISK_RATE, RISK_START, RISK_COST = 0.3, 0.9, 10
+# A trained model needs fewer epochs, and with fewer it forgets less of what it knew.
+MAX_FINE_TUNING_EPOCHS = 20
+# Minimum risk training refines a model that is already trained, and its steps are expensive.
+RISK_LEARNING_RATE_RATIO = 0.3  # relative to the usual learning rate for fine-tuning
+RISK_START = 0.9  # the share of a new model's steps that are teacher-forced first
+RISK_STEP_COST = 10  # relative to an ordinary step; the epochs of fine-tuning are divided by it
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +51,17 @@ log = logging.getLogger(__name__)
 def choose(
     given: Mapping[str, Any], pairs: Pairs, parent: Parent | None, replicas: int
 ) -> Settings:
+    """Return a new run's settings, and log where they came from.
+
+    A given setting overrides an inherited one, which overrides one that other flags imply, which
+    overrides one chosen from the data.
+
+    Args:
+        given: The settings that the user gave.
+        pairs: The training pairs.
+        parent: The model that the run fine-tunes, if any.
+        replicas: The number of devices that train in sync.
+    """
     automatic = given.get("preset", "auto") == "auto"
     inherited = parent.settings(given, automatic) if parent else {}
     family = parent.family if parent else family_of(given.get("network", Settings.network))
@@ -74,9 +90,9 @@ def choose(
     if parent:
         log.info(f"From {parent.path}: {as_flags(vars(settings), inherited.keys() - given.keys())}")
     if automatic:
-        # With minutes, these two wait until a step has been timed.
-        unsaid = fixed.keys() | ({"epochs", "ensemble"} if settings.minutes else set())
-        log.info(f"Chosen from the data: {as_flags(vars(settings), chosen.keys() - unsaid)}")
+        # With `--minutes`, the epochs and the ensemble's size are settled after a step is timed.
+        not_logged = fixed.keys() | ({"epochs", "ensemble"} if settings.minutes else set())
+        log.info(f"Chosen from the data: {as_flags(vars(settings), chosen.keys() - not_logged)}")
     if by_flags := as_flags(vars(settings), implied.keys() - inherited.keys() - given.keys()):
         log.info(f"Your flags imply {by_flags}.")
     return settings
@@ -85,19 +101,29 @@ def choose(
 def suited_settings(
     sample: Sample, listed: int, fixed: Mapping[str, Any], parent: Parent | None = None
 ) -> dict[str, Any]:
-    """A value for each setting that the data decides. They fit with those that are `fixed`."""
+    """Return a value for each setting that is chosen from the data.
+
+    Args:
+        sample: The sample of the training pairs.
+        listed: The number of training pairs, counting repeats.
+        fixed: The settings that are already decided, which must include `tags`. The chosen values
+            are made to suit them.
+        parent: The model that the run fine-tunes, if any.
+    """
     text = text_of if fixed["tags"] else str
     pairs = [(squeezed(text(source)), squeezed(target)) for source, target in sample.pairs]
-    most_tags = max(len(symbols_of(source)) for source, _ in sample.pairs) if fixed["tags"] else 0
+    max_tags = max(len(symbols_of(source)) for source, _ in sample.pairs) if fixed["tags"] else 0
     measured = Measured(pairs, sample.distinct)
-    brings_tokens = fixed.get("tokenizer") == PRETRAINED
-    source, target = kinds = measured.natural if brings_tokens else measured.tokenizers(fixed)
+    has_pretrained_tokenizer = fixed.get("tokenizer") == PRETRAINED
+    source, target = kinds = (
+        measured.natural if has_pretrained_tokenizer else measured.tokenizers(fixed)
+    )
     files = fixed.get("tokenizer_files", ())
     can_share = source == target and (isinstance(files, str) or len(files) < 2)
     can_share &= fixed.get("shared_vocab", True)
-    # Whoever gives the epochs has counted them over the pairs as they are listed.
+    # A user who gives `--epochs` means passes over the pairs as listed, repeats included.
     weighs = fixed.get("weigh_repeats", measured.is_spelling() and not fixed.get("epochs"))
-    repeats = 1 if weighs else max(listed / max(sample.distinct, FEW_BATCHES), 1)
+    repeats = 1 if weighs else max(listed / max(sample.distinct, MIN_PAIRS_FOR_REPEATS), 1)
     task = measured.task(kinds, can_share, repeats, weighs and listed > 2 * sample.distinct)
     is_new = not fixed.get("init_from")
     if fixed.get("minutes") and is_new and not tf.config.get_visible_devices("GPU"):
@@ -110,7 +136,7 @@ def suited_settings(
         "target_tokenizer": None if target == source else target,
         "case": case_of(pairs, sample.distinct),
         "shared_vocab": can_share and source == "sentencepiece",
-        "max_length": measured.length_limit(kinds, most_tags),
+        "max_length": measured.length_limit(kinds, max_tags),
         "metric": measured.metric(kinds, task),
         **ALWAYS,
         **family.suited(task, fixed),
@@ -119,7 +145,7 @@ def suited_settings(
         values.pop("subwords", None)
     if files or "sentencepiece" not in kinds:
         values.pop("byte_pairs", None)
-    if brings_tokens:
+    if has_pretrained_tokenizer:
         values["target_tokenizer"] = None
     elif not task.spelling and task.pairs < FEW_SENTENCES and "network" not in fixed:
         log.info("With so few sentences, --pretrained google-t5/t5-small may do better in English.")
@@ -131,9 +157,10 @@ def suited_settings(
 
 
 def _for_fine_tuning(chosen: Mapping[str, Any], parent: Parent, method: Any) -> dict[str, Any]:
-    epochs, rate = min(chosen["epochs"], FINE_TUNING_EPOCHS), parent.rate
+    """Return the changes to the `chosen` settings for a run that starts from a trained model."""
+    epochs, rate = min(chosen["epochs"], MAX_FINE_TUNING_EPOCHS), parent.rate
     if method == "minimum-risk":
-        epochs, rate = math.ceil(epochs / RISK_COST), RISK_RATE * rate
+        epochs, rate = math.ceil(epochs / RISK_STEP_COST), RISK_LEARNING_RATE_RATIO * rate
     translator = parent.translator
     return {
         "epochs": epochs,
@@ -141,6 +168,6 @@ def _for_fine_tuning(chosen: Mapping[str, Any], parent: Parent, method: Any) -> 
         "subwords": None,
         **({"lstm_members": False} if "lstm_members" in chosen else {}),
         "max_length": max(chosen["max_length"], translator.max_source_length),
-        # Case may go only if neither the parent's data nor the new has a use for it.
+        # Case is folded only if neither the parent's data nor the new data makes use of it.
         "case": chosen["case"] if chosen["case"] == translator.source.case else "keep",
     }

@@ -1,4 +1,8 @@
-"""A flag that only one choice can use picks that choice. This module loads without TensorFlow."""
+"""The settings that other settings imply, and the checks that need no data.
+
+For example, a flag that only one method accepts selects that method.
+This module loads without TensorFlow.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,28 +18,35 @@ from weam_tf.settings.flags import as_flag
 
 
 def implied_by(given: Mapping[str, Any], family: Family, method: str | None) -> dict[str, Any]:
-    """The settings that the given ones lean on. `method` is the run's, if it has one already."""
+    """Return the settings that the given ones imply.
+
+    Args:
+        given: The settings that the user gave.
+        family: The family of the run's network.
+        method: The method that the run already has from its parent or its preset, if any.
+    """
     implied = {**family.implied_by(given), **_tokenizer(given)}
     if given.get("patience"):
         implied["validations"] = None
     if given.get("made_up_stems"):
         implied["shared_vocab"] = True
-    if given.get("teacher"):  # the point of a student is to be fast
+    if given.get("teacher"):  # a student is meant to be fast
         implied["ensemble"] = 1
     flags = [name for name in MethodFlags.names() if given.get(name) is not None]
     if flags and "method" not in given:
-        implied["method"] = _method_taking(flags, method)
+        implied["method"] = _method_accepting(flags, method)
     return implied
 
 
 def preset_method(given: Mapping[str, Any]) -> str | None:
+    """Return the method that the given preset fixes, or None if it fixes none."""
     return Settings.method if given.get("preset") == "paper" else None
 
 
 def checked(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the unset ones, and with the network by its full name.
+    """Check the given settings, and return those that are set, with the network's full name.
 
-    It refuses the mistakes that show without the data, before anything slow is done.
+    The mistakes that can be found without the data raise `InputError` here, before any slow work.
     """
     given = {name: value for name, value in given.items() if value is not None}
     for family in all_families():
@@ -49,7 +60,8 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError("Give --minutes in place of --epochs or --steps.")
     values = dict(given)
     if given.get("init_from") or ("out" in given and RunFolder(given["out"]).record.exists()):
-        # The other run knows the method and the network. These are checked against it later.
+        # The parent or the resumed run supplies the method and the network, so their options can
+        # only be checked later.
         later = [] if "method" in given else MethodFlags.names()
         if "network" not in given:
             later += [name for family in all_families() for name in family.options.names()]
@@ -64,6 +76,7 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _tokenizer(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the tokenizer that `tokenizer_files`, `min_count` or `subwords` implies."""
     if "tokenizer" in given or given.get("init_from"):
         return {}
     if files := given.get("tokenizer_files"):
@@ -75,15 +88,16 @@ def _tokenizer(given: Mapping[str, Any]) -> dict[str, Any]:
     return {"tokenizer": "sentencepiece"} if "subwords" in given else {}
 
 
-def _method_taking(flags: list[str], current: str | None) -> str:
-    takers = [name for name in METHODS if set(flags) <= set(settings_of(name))]
-    if current in takers:
+def _method_accepting(flags: list[str], current: str | None) -> str:
+    """Return the method that accepts all of `flags`: `current` if it does, else the only one."""
+    accepting = [name for name in METHODS if set(flags) <= set(settings_of(name))]
+    if current in accepting:
         return str(current)
-    if len(takers) == 1:
-        return takers[0]
+    if len(accepting) == 1:
+        return accepting[0]
     typed = " and ".join(map(as_flag, flags))
-    if not takers:
+    if not accepting:
         raise InputError(f"No method takes {typed} together. See weam train --help.")
     raise InputError(
-        f"Several methods take {typed}: {', '.join(takers)}. Choose one with --method."
+        f"Several methods take {typed}: {', '.join(accepting)}. Choose one with --method."
     )

@@ -1,20 +1,25 @@
-"""Whether targets follow the order of their sources, by a plain alignment model."""
+"""Measuring whether targets follow the order of their sources, with a simple alignment model."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-MOST_PAIRS, MOST_TOKENS, ROUNDS = 1000, 40, 6
-# Lexicons and inflections have 0.45, 0.96 and 0.3 at worst. Unrelated words link by 0.2, Pig Latin
-# keeps 0.88 and dates 0.55, and a word that is said twice is repeated by 1.
-LINKED, KEPT, REPEATED = 0.3, 0.93, 0.5
+MAX_PAIRS = 1000
+MAX_TOKENS = 40  # a pair with a longer side is left out
+EM_ITERATIONS = 6
+# The bounds on the fields of `Order` within which targets count as following their sources.
+MIN_LINKED = 0.3  # lexicons and inflections have 0.45 at worst, and unrelated words 0.2
+MIN_KEPT = 0.93  # lexicons and inflections have 0.96 at worst, Pig Latin 0.88 and dates 0.55
+MAX_REPEATED = 0.5  # lexicons and inflections have 0.3 at worst, and a word said twice has 1
 
 Tokens = Sequence[str]
 
 
 class Order(NamedTuple):
-    """A link joins one source token to one target token, and weighs how surely they go together.
+    """Statistics of how monotonic the alignment between sources and targets is.
+
+    A link joins one source token to one target token. Its weight says how surely they go together.
 
     >>> words = ["stop", "pots", "tips", "spit", "post", "sit", "top", "pit"]
     >>> [round(Order.of(words, [x[::way].upper() for x in words]).kept, 1) for way in (1, -1)]
@@ -22,13 +27,14 @@ class Order(NamedTuple):
     """
 
     linked: float  # the weight of the best links, as a share of the shorter side's tokens
-    kept: float  # the share of that which is left if no two links may cross
-    repeated: float  # what the links in order gain, as a share, if the source may be read twice
+    kept: float  # the share of that weight which remains if no two links may cross
+    repeated: float  # the relative gain of the uncrossed links if the source may be read twice
 
     @classmethod
     def of(cls, sources: Sequence[Tokens], targets: Sequence[Tokens]) -> Self:
+        """Align the tokens of each source with those of its target, and measure the result."""
         given = zip(sources, targets, strict=True)
-        pairs = [x for x in given if all(0 < len(side) <= MOST_TOKENS for side in x)][:MOST_PAIRS]
+        pairs = [x for x in given if all(0 < len(side) <= MAX_TOKENS for side in x)][:MAX_PAIRS]
         if not pairs:
             return cls(0.0, 0.0, 0.0)
         weights = _link_weights(*(_ids(side) for side in zip(*pairs, strict=True)))
@@ -40,10 +46,12 @@ class Order(NamedTuple):
 
     @property
     def is_followed(self) -> bool:
-        return self.linked >= LINKED and self.kept >= KEPT and self.repeated <= REPEATED
+        """Whether the targets follow the order of their sources."""
+        return self.linked >= MIN_LINKED and self.kept >= MIN_KEPT and self.repeated <= MAX_REPEATED
 
 
 def _ids(texts: Sequence[Tokens]) -> np.ndarray:
+    """Number the tokens from 1, in an array of shape `(texts, length)` that is padded with 0."""
     known: dict[str, int] = {}
     ids = np.zeros((len(texts), max(map(len, texts))), int)
     for row, text in zip(ids, texts, strict=True):
@@ -52,24 +60,37 @@ def _ids(texts: Sequence[Tokens]) -> np.ndarray:
 
 
 def _link_weights(source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """`(pairs, source position, target position)`, by IBM's model 1 in both directions."""
-    forth, back = _chances(source, target), _chances(target, source).transpose(0, 2, 1)
-    return np.sqrt(forth * back)
+    """Weigh every link by the geometric mean of IBM Model 1 in the two directions.
+
+    The result has the shape `(pairs, source length, target length)`.
+    """
+    forward, backward = (
+        _translation_probabilities(source, target),
+        _translation_probabilities(target, source).transpose(0, 2, 1),
+    )
+    return np.sqrt(forward * backward)
 
 
-def _chances(given: np.ndarray, made: np.ndarray) -> np.ndarray:
-    """That a token makes another. One more place of padding makes those that none explains."""
+def _translation_probabilities(given: np.ndarray, made: np.ndarray) -> np.ndarray:
+    """Estimate by IBM Model 1 the probability that each `given` token yields each `made` token.
+
+    An extra position of padding is the null token, which yields the tokens that no other explains.
+    The result omits it, and has the shape `(pairs, given length, made length)`.
+    """
     given, kinds = np.pad(given, [(0, 0), (1, 0)]), made.max() + 1
     real = ((given > 0) | (np.arange(given.shape[1]) == 0))[..., None] & (made > 0)[:, None]
     links, which = np.unique((given[..., None] * kinds + made[:, None])[real], return_inverse=True)
-    chances = real.astype(float)
-    for _ in range(ROUNDS):
-        counts = np.bincount(which, (chances / (chances.sum(1, keepdims=True) + 1e-30))[real])
-        chances[real] = (counts / np.bincount(links // kinds, counts)[links // kinds])[which]
-    return chances[:, 1:]
+    probabilities = real.astype(float)
+    for _ in range(EM_ITERATIONS):
+        counts = np.bincount(
+            which, (probabilities / (probabilities.sum(1, keepdims=True) + 1e-30))[real]
+        )
+        probabilities[real] = (counts / np.bincount(links // kinds, counts)[links // kinds])[which]
+    return probabilities[:, 1:]
 
 
 def _best_in_order(weights: np.ndarray) -> np.ndarray:
+    """Return, for each pair, the greatest total weight of one-to-one links that do not cross."""
     best = np.zeros((len(weights), weights.shape[2] + 1))
     for row in weights.transpose(1, 0, 2):
         best[:, 1:] = np.maximum.accumulate(np.maximum(best[:, 1:], best[:, :-1] + row), axis=1)
@@ -77,7 +98,7 @@ def _best_in_order(weights: np.ndarray) -> np.ndarray:
 
 
 def _best_in_any_order(weights: np.ndarray) -> np.ndarray:
-    """Greedily, from the surest link down."""
+    """Return each pair's total weight of one-to-one links, chosen greedily from the heaviest."""
     weights, pairs, total = weights.copy(), np.arange(len(weights)), np.zeros(len(weights))
     for _ in range(min(weights.shape[1:])):
         i, j = np.divmod(weights.reshape(len(pairs), -1).argmax(1), weights.shape[2])

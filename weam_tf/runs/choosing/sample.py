@@ -1,4 +1,4 @@
-"""The pairs that choices are judged on. Neither their order nor their repeats change which."""
+"""The sample of a corpus from which settings are chosen, and how well units cover its texts."""
 
 import collections
 import dataclasses
@@ -10,27 +10,40 @@ import numpy as np
 from weam_tf.text.lines import is_blank
 from weam_tf.text.pairs import Pairs
 
-SIZE = 4000
-MOST_TARGETS_A_SOURCE = 8
-# Far past the longest text that trains, so that one runaway line costs nothing.
-MOST_CHARACTERS = 20_000
-# A unit that more texts than this hold can be learned.
-FEW = 10
+MAX_SAMPLE_PAIRS = 4000
+MAX_TARGETS_PER_SOURCE = 8
+# Texts are cut to this length, so that one runaway line costs no time. It is far beyond the longest
+# text that a run trains on.
+MAX_CHARACTERS = 20_000
+# A unit can be learned if it occurs in more texts than this.
+MAX_TEXTS_OF_SCARCE_UNIT = 10
 
 
 @dataclasses.dataclass(frozen=True)
 class Sample:
+    """Some distinct, non-blank pairs of a corpus.
+
+    Pairs are selected by checksum, so neither the corpus's order nor its repeats affect the sample.
+
+    Attributes:
+        pairs: The sampled sources and targets.
+        distinct: The number of distinct pairs in the whole corpus.
+    """
+
     pairs: list[tuple[str, str]]
-    distinct: int  # pairs in the whole corpus
+    distinct: int
 
     @classmethod
     def of(cls, corpus: Pairs) -> Self:
+        """Draw the sample of a corpus."""
         keys, rows = np.unique(corpus.checksums(), return_index=True)
         sources = keys >> np.uint64(32)
         nth_target = np.arange(len(keys)) - np.searchsorted(sources, sources)
         pairs = [
-            (source[:MOST_CHARACTERS], target[:MOST_CHARACTERS])
-            for source, target in corpus.at(rows[nth_target < MOST_TARGETS_A_SOURCE][:SIZE])
+            (source[:MAX_CHARACTERS], target[:MAX_CHARACTERS])
+            for source, target in corpus.at(
+                rows[nth_target < MAX_TARGETS_PER_SOURCE][:MAX_SAMPLE_PAIRS]
+            )
             if not is_blank(source) and not is_blank(target)
         ]
         # A corpus of blanks is refused later, where the reason is known.
@@ -38,23 +51,28 @@ class Sample:
 
 
 class Fit(NamedTuple):
-    """How some units would serve a text that training had not seen. Each text takes that role in
-    turn, against all the others."""
+    """How well one kind of unit, such as words or characters, would cover texts unseen in training.
+
+    This is a leave-one-out estimate: each text in turn counts as unseen, and the others as the
+    training data.
+    """
 
     lost: float  # the share of texts that hold an unseen unit
     unseen: float  # the share of units that are unseen
     scarce: float  # the share of units that were seen too seldom to learn
-    kinds: int
+    kinds: int  # the number of distinct units
 
     @classmethod
     def of(cls, texts: Sequence[str], units_of: Callable[[str], Iterable[str]]) -> Self:
-        held = [set(units_of(text)) - {" "} for text in texts]
-        holders = collections.Counter(unit for units in held for unit in units)
-        once = {unit for unit, count in holders.items() if count == 1}
-        total = max(holders.total(), 1)
+        """Measure the coverage of `texts` by the units that `units_of` splits a text into."""
+        unit_sets = [set(units_of(text)) - {" "} for text in texts]
+        text_counts = collections.Counter(unit for units in unit_sets for unit in units)
+        singletons = {unit for unit, count in text_counts.items() if count == 1}
+        total = max(text_counts.total(), 1)
         return cls(
-            sum(not units.isdisjoint(once) for units in held) / len(held),
-            len(once) / total,
-            sum(count for count in holders.values() if count <= FEW) / total,
-            len(holders),
+            sum(not units.isdisjoint(singletons) for units in unit_sets) / len(unit_sets),
+            len(singletons) / total,
+            sum(count for count in text_counts.values() if count <= MAX_TEXTS_OF_SCARCE_UNIT)
+            / total,
+            len(text_counts),
         )

@@ -1,4 +1,4 @@
-"""What each kind of token would do to the unseen texts of one side."""
+"""Statistics of one side of a corpus, which show how each kind of token would suit its texts."""
 
 import functools
 import io
@@ -11,25 +11,43 @@ import numpy as np
 
 from weam_tf.runs.choosing.sample import Fit
 
+# The tokenizers that spell a text out character by character.
 SPELLED = ("char", "letter")
-# Units are judged on a text's beginning, so that long texts take no longer.
-OPENING = 600
-# Larger units may lose this share of the texts more than characters do, and a few texts besides.
-NEXT_TO_NOTHING, A_FEW_TEXTS = 0.02, 4
-TRIAL_PIECES, TRIAL_CHARACTERS = 1000, 300_000
-# Texts longer than this share of the others are strays.
-USUAL = 0.995
+# Units are measured on the beginning of each text only, so that long texts take no longer.
+OPENING_CHARACTERS = 600
+# A text is lost if it holds an unseen unit. Larger units may lose more texts than characters do:
+# this share of the texts, and this number of texts besides.
+LOST_SHARE_TOLERANCE = 0.02
+LOST_TEXTS_TOLERANCE = 4
+# A trial subword vocabulary shows how much subwords would shorten the texts.
+TRIAL_PIECES = 1000  # its size, beyond the alphabet
+TRIAL_CHARACTERS = 300_000  # the amount of text that it is learned from and tested on
+# Texts that are longer than this quantile count as outliers.
+USUAL_LENGTH_QUANTILE = 0.995
 
 
 def opening(text: str) -> str:
-    return text if len(text) <= OPENING else text[:OPENING].rsplit(" ", 1)[0]
+    """Return a text's first `OPENING_CHARACTERS` at most, cut at a space where there is one."""
+    return text if len(text) <= OPENING_CHARACTERS else text[:OPENING_CHARACTERS].rsplit(" ", 1)[0]
 
 
 def letters(text: str) -> str:
+    """Return the text with its accents split from their letters, in Unicode's form NFD."""
     return unicodedata.normalize("NFD", text)
 
 
 class TextStatistics:
+    """Lengths and vocabulary coverage of the sources, or of the targets, of a sample.
+
+    Attributes:
+        texts: The opening of each distinct text.
+        characters: The mean number of characters in an opening.
+        words: The mean number of words in an opening.
+        by_word: The coverage by words.
+        by_letter: The coverage by letters, with accents as separate units.
+        by_character: The coverage by whole characters.
+    """
+
     def __init__(self, texts: Iterable[str]) -> None:
         self._whole = list(dict.fromkeys(texts))
         self.texts = list(map(opening, self._whole))
@@ -40,29 +58,41 @@ class TextStatistics:
         self.by_character = Fit.of(self.texts, str)
 
     def spelled(self, copied: bool) -> str:
-        """Accents are taken apart where that halves what must be learned, or saves texts.
+        """Return the tokenizer to spell the texts out with: "letter" or "char".
 
-        A character that is `copied` needs no saving.
+        "letter" splits accents off. It is chosen if that halves the alphabet, or leaves clearly
+        fewer texts with an unseen unit.
+
+        Args:
+            copied: Whether the model can copy characters, in which case unseen ones do no harm.
         """
         apart, whole = self.by_letter, self.by_character
-        saves = not copied and whole.lost - apart.lost > NEXT_TO_NOTHING
+        saves = not copied and whole.lost - apart.lost > LOST_SHARE_TOLERANCE
         return "letter" if saves or apart.kinds < whole.kinds / 2 else "char"
 
     @property
     def is_closed(self) -> bool:
-        """Whether its words are symbols such as phones: as safe as characters, and as learnable."""
+        """Whether the words are a closed set of symbols, such as phones.
+
+        Such words are about as seldom unseen as characters are, and as easy to learn.
+        """
         if self.words < 1.5:
             return False
         if all(len(word) == 1 for text in self.texts for word in text.split()):
             return True
         words, characters = self.by_word, self.by_character
-        allowed = NEXT_TO_NOTHING + min(A_FEW_TEXTS / len(self.texts), 2 * NEXT_TO_NOTHING)
+        allowed = LOST_SHARE_TOLERANCE + min(
+            LOST_TEXTS_TOLERANCE / len(self.texts), 2 * LOST_SHARE_TOLERANCE
+        )
         safe = words.unseen <= 0.05 and words.lost <= characters.lost + allowed
         return safe and words.scarce <= characters.scarce + 0.1
 
     @functools.cached_property
     def pieces_a_character(self) -> float:
-        """In every other text, by a small subword vocabulary that is learned from the rest."""
+        """The number of subword pieces per character in unseen text.
+
+        A small vocabulary is learned from every second text, and tested on the others.
+        """
         import sentencepiece
 
         texts = self.texts[: max(int(TRIAL_CHARACTERS / max(self.characters, 1)), 2)]
@@ -70,7 +100,7 @@ class TextStatistics:
         if len(seen) < 2:
             return 1.0
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter([*seen, "a"]),  # it needs one letter that it does not reserve
+            sentence_iterator=iter([*seen, "a"]),  # the trainer needs one unreserved letter
             model_writer=model,
             model_type="bpe",
             vocab_size=self.by_character.kinds + TRIAL_PIECES,
@@ -84,8 +114,8 @@ class TextStatistics:
         return sum(len(pieces.encode(text)) for text in unseen) / max(sum(map(len, unseen)), 1)
 
     def longest_usual(self, kind: str) -> float:
-        """About how many tokens of a kind the longest text takes that is no stray."""
+        """Estimate the length, in tokens of one kind, of the longest text that is no outlier."""
         token = re.compile({"word": r"\S+", "text": r"\w+|\S"}.get(kind, "."))
         lengths = [len(token.findall(letters(text))) for text in self._whole]
         scale = 1.0 if kind in ("word", "text", *SPELLED) else self.pieces_a_character
-        return scale * float(np.quantile(lengths, USUAL, method="lower"))
+        return scale * float(np.quantile(lengths, USUAL_LENGTH_QUANTILE, method="lower"))

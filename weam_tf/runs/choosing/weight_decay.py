@@ -1,7 +1,8 @@
 """The weight decay of a run whose length or learning rate is not the chosen one.
 
-AdamW shrinks the weights by the rate times the decay at every update. For a family with
-`scales_weight_decay`, the decay changes so that their product over the whole run stays the same.
+At every update, AdamW shrinks the weights by the learning rate times the weight decay. For a family
+with `scales_weight_decay`, the decay is adjusted so that this product, summed over the whole run,
+stays the same.
 """
 
 from collections.abc import Mapping
@@ -34,5 +35,5 @@ def for_minutes(settings: Settings, usual_steps: int, steps: int) -> float:
 
 
 def _rounded(decay: float) -> float:
-    """Three significant digits, within the flag's range."""
+    """Round a decay to three significant digits, and keep it within the flag's range."""
     return min(float(f"{decay:.3g}"), MAX_WEIGHT_DECAY)
