@@ -13,15 +13,24 @@ from weam_tf.text.pairs import Texts
 from weam_tf.text.segments import read_texts
 from weam_tf.text.tags import tags_of, text_of
 
-# A teacher knows a small corpus by heart, so only new sources show what else it has learned.
-ENOUGH_SOURCES = 8000
-TRIES_A_SOURCE = 20
+# By default, made-up sources are added until there are this many sources in all. A teacher has
+# memorised a small corpus, so only new sources show what else it has learned.
+DEFAULT_TOTAL_SOURCES = 8000
+# The random splices to try for each made-up source that is wanted.
+TRIES_PER_SOURCE = 20
 
 log = logging.getLogger(__name__)
 
 
 def taught(pairs: Pairs, flags: TeacherFlags, encoding: str, seed: int) -> Pairs:
-    """The pairs that a student trains on in place of `pairs`."""
+    """Return the pairs that a student trains on, with targets written by the teacher.
+
+    Args:
+        pairs: The real training pairs. The teacher is given their distinct sources.
+        flags: The teacher, the further sources to give it, and whether to keep the real pairs too.
+        encoding: The encoding of the files of unlabelled sources.
+        seed: The seed for the made-up sources.
+    """
     teacher = load(*flags.teacher)
     sources = Texts(dict.fromkeys(text for text in pairs.sources if not is_blank(text)))
     known = len(sources)
@@ -30,7 +39,7 @@ def taught(pairs: Pairs, flags: TeacherFlags, encoding: str, seed: int) -> Pairs
             if not is_blank(text):
                 sources.append(text)
     listed = len(sources)
-    count = max(ENOUGH_SOURCES - listed, 0) if flags.made_up is None else flags.made_up
+    count = max(DEFAULT_TOTAL_SOURCES - listed, 0) if flags.made_up is None else flags.made_up
     for text in (_spliced_tagged if teacher.source.tagged else spliced)(sources, count, seed):
         sources.append(text)
     log.info(
@@ -38,7 +47,8 @@ def taught(pairs: Pairs, flags: TeacherFlags, encoding: str, seed: int) -> Pairs
         f"unlabelled ones and {len(sources) - listed:,} made-up ones."
     )
     targets, cut = Texts(()), 0
-    for found in teacher.stream(sources, warn=False):  # its lines are none of the user's
+    # The teacher's warnings would cite lines that are not those of the user's files.
+    for found in teacher.stream(sources, warn=False):
         targets.append(found[0].text if found else "")
         cut += any(best.truncated or not (best.finished or best.unreadable) for best in found[:1])
     if cut:
@@ -46,13 +56,17 @@ def taught(pairs: Pairs, flags: TeacherFlags, encoding: str, seed: int) -> Pairs
     for source, target in pairs if flags.keep_targets else ():
         sources.append(source)
         targets.append(target)
-    lesson = Pairs(sources, targets)
-    lesson.columns = pairs.columns
-    return lesson
+    student_pairs = Pairs(sources, targets)
+    student_pairs.columns = pairs.columns
+    return student_pairs
 
 
 def _spliced_tagged(sources: Sequence[str], count: int, seed: int) -> list[str]:
-    """Tags stay whole. A made-up text takes those of a real one that ends as it does."""
+    """Splice the texts of tagged sources, leaving the tags whole.
+
+    A made-up text takes the tags of a real source that ends in the same two characters, or else
+    those of the first source.
+    """
     by_ending = collections.defaultdict(list)
     for source in sources:
         by_ending[text_of(source)[-2:]].append(tags_of(source))
@@ -64,7 +78,10 @@ def _spliced_tagged(sources: Sequence[str], count: int, seed: int) -> list[str]:
 
 
 def spliced(texts: Sequence[str], count: int, seed: int) -> list[str]:
-    """Up to `count` new texts. Each turns from one text into another at a unit that both hold.
+    """Make up to `count` new texts, each the start of one text joined to the end of another.
+
+    The two texts are joined at a unit that both contain. The units are words if most texts have a
+    space, and characters otherwise.
 
     >>> sorted(spliced(["cat", "map"], 9, seed=0))
     ['cap', 'mat']
@@ -72,7 +89,7 @@ def spliced(texts: Sequence[str], count: int, seed: int) -> list[str]:
     if not count or not texts:
         return []
     rng = random.Random(seed)
-    sample = rng.sample(texts, min(len(texts), max(count, ENOUGH_SOURCES)))
+    sample = rng.sample(texts, min(len(texts), max(count, DEFAULT_TOTAL_SOURCES)))
     space = " " if 2 * sum(" " in text for text in sample) > len(sample) else ""
     rows = [text.split() if space else list(text) for text in sample]
     places = collections.defaultdict(list)
@@ -80,7 +97,7 @@ def spliced(texts: Sequence[str], count: int, seed: int) -> list[str]:
         for place, unit in enumerate(row):
             places[unit].append((row, place))
     longest, taken, made = max(map(len, rows)), set(texts), []
-    for _ in range(TRIES_A_SOURCE * count):
+    for _ in range(TRIES_PER_SOURCE * count):
         first = rng.choice(rows)
         cut = rng.randrange(len(first))
         second, place = rng.choice(places[first[cut]])

@@ -12,21 +12,32 @@ from weam_tf.text.reading import read_pairs
 
 
 def layout_to_keep(pairs: Pairs) -> str | None:
-    """The plainest says nothing about another file, which is better judged by itself."""
+    """Return the columns that `pairs` were read from, or None if they are simply the first two.
+
+    That plain layout says nothing about another file, whose own layout is better detected afresh.
+    """
     return None if pairs.columns == "1,2" else pairs.columns
 
 
 def read_files(paths: tuple[str, ...], files: FileFlags, found: str | None = None) -> Pairs:
-    """`found` are the columns that the first training file turned out to have."""
+    """Read the pairs in a run's training, validation or test files.
+
+    Args:
+        paths: The files to read.
+        files: The run's file settings, which give the columns, the delimiter and the encoding.
+        found: The columns that were detected in the first training file. They are tried first,
+            unless `files` gives the columns.
+    """
     columns, delimiter, encoding = files.columns, files.delimiter, _encoding_of(paths, files)
-    # With aligned training files, the layout may be that of the validation files, and the reverse.
+    # Two aligned files have no columns. If the training files are aligned, the columns and the
+    # delimiter may be meant for the validation files, and vice versa.
     others = [each for each in (files.train, files.valid) if each and each != paths]
     is_for_others = (columns or delimiter) and not all(_are_aligned(x, files) for x in others)
     if is_for_others and _are_aligned(paths, files):
         columns = delimiter = None
     if found and not columns:
         layout = Layout(plain_name(files.train[0]).suffix, found)
-        with contextlib.suppress(InputError):  # they may well have a layout of their own
+        with contextlib.suppress(InputError):  # these files may have a layout of their own
             return layout.read(paths, "+" in found, None, delimiter, encoding)
     return read_pairs(*paths, columns=columns, delimiter=delimiter, encoding=encoding)
 
@@ -38,7 +49,10 @@ def _are_aligned(paths: tuple[str, ...], files: FileFlags) -> bool:
 
 
 def _encoding_of(paths: tuple[str, ...], files: FileFlags) -> str:
-    """The names are those of the training files, and perhaps then of the validation files."""
+    """Return the part of `--encoding` that applies to `paths`.
+
+    The flag may list an encoding for each training file, and then one for each validation file.
+    """
     names, training = files.encoding.split(","), len(files.train)
     if len(names) != training + len(files.valid):
         return files.encoding

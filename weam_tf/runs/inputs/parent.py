@@ -1,4 +1,4 @@
-"""The model that a run starts from, and what the run takes over from it."""
+"""The trained model that `--init-from` names, and what a new run inherits from it."""
 
 import itertools
 from collections.abc import Mapping
@@ -24,12 +24,22 @@ from weam_tf.runs.run_folder import TRAINING_DATA, RunFolder
 from weam_tf.runs.settings import family_of
 from weam_tf.settings.flags import as_flag
 
-# The networks of a run with `lstm_members`.
-MIXED = [Transducer, TwoWayLSTM]
+# The network classes of an ensemble that was trained with `lstm_members`.
+MIXED_NETWORKS = [Transducer, TwoWayLSTM]
 
 
 class Parent:
-    """`contents` are the hashes of the new run's data."""
+    """The model or ensemble that a new run fine-tunes.
+
+    Args:
+        path: The parent's run folder or model file.
+        contents: The hashes of the new run's inputs.
+
+    Attributes:
+        translator: The parent's `TextModel`.
+        family: The family of its first member's network.
+        rate: The learning rate that the family recommends for fine-tuning.
+    """
 
     def __init__(self, path: str, contents: Mapping[str, Any]) -> None:
         self.path = path
@@ -43,7 +53,16 @@ class Parent:
         self._same_data = record.get("contents", {}).get(TRAINING_DATA) == contents[TRAINING_DATA]
 
     def settings(self, given: Mapping[str, Any], automatic: bool) -> dict[str, Any]:
-        """What the new run inherits. A `given` setting that it would have to ignore is refused."""
+        """Return the settings that the new run inherits.
+
+        Args:
+            given: The settings that the user gave.
+            automatic: Whether the preset is `auto`. The run then also inherits the method, the
+                ensemble's size and the network's changeable options.
+
+        Raises:
+            InputError: If a given setting conflicts with the parent, and would have to be ignored.
+        """
         source, target = self.translator.source, self.translator.target
         fixed = {
             "network": self.family.name,
@@ -52,7 +71,7 @@ class Parent:
             "shared_vocab": source.kind == target.kind and source.vocabulary == target.vocabulary,
             **self.family.settings_in(self._members[0].network.get_config()),
             **({"tags": True} if source.tagged else {}),
-            **({"lstm_members": True} if _kinds(self._members) == MIXED else {}),
+            **({"lstm_members": True} if _network_types(self._members) == MIXED_NETWORKS else {}),
         }
         changeable = {name: fixed.pop(name) for name in self.family.changeable if name in fixed}
         only_when_new = "tokenizer_files", "subwords", "byte_pairs", "embeddings", "lstm_members"
@@ -75,12 +94,14 @@ class Parent:
         }
 
     def _method(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the parent's method and its settings, or {} if the run is not to inherit them."""
         theirs = settings_for(self._members[0].method)
         if theirs is None and "method" not in given:
             raise InputError(f"{self.path} was trained by a method with no name. Give --method.")
         if theirs is None or given.get("method", theirs["method"]) != theirs["method"]:
             return {}
-        # These were mostly teacher forcing, which new data needs more than polish or a short cut.
+        # Minimum risk with a late start and sampled softmax are mostly teacher forcing. New data
+        # needs plain teacher forcing more than the former's final tuning or the latter's speed.
         nearly_forced = theirs.get("risk_start") or theirs["method"] == "sampled-softmax"
         if nearly_forced and not given.keys() & {"method", *MethodFlags.names()}:
             return {}
@@ -90,7 +111,15 @@ class Parent:
     def model(
         self, member: int, kind: type, sizes: tuple[int, int], method: Method, **changes: Any
     ) -> NetworkModel:
-        """A copy, with fresh weights for the words by which the vocabularies have grown."""
+        """Return a copy of a parent's member, with fresh weights for any newly added words.
+
+        Args:
+            member: The number of the new run's member, counted from 0.
+            kind: The class of the network to copy, since an ensemble may mix two.
+            sizes: The new run's source and target vocabulary sizes.
+            method: The method that the copy trains by.
+            **changes: The copy's `dtype`, and any arguments of the network to change.
+        """
         old = self._members[member % len(self._members)]
         if type(old.network) is not kind:
             alike = [each for each in self._members if type(each.network) is kind]
@@ -106,16 +135,16 @@ class Parent:
         ours = weight_names.weights_of(model)
         for name, theirs in weight_names.values_of(weight_names.weights_of(old)).items():
             if name.startswith("network/") and theirs.ndim:
-                ours[name].assign(_placed(theirs, ours[name].numpy(), old.network.spare_ids))
+                ours[name].assign(_copied_into(theirs, ours[name].numpy(), old.network.spare_ids))
         return model
 
 
 def _members_of(model: NetworkModel, path: str) -> list[NetworkModel]:
-    """The model itself, or those of an ensemble, with the two directions taking turns."""
+    """Return an ensemble's members with the two directions alternating, or else `[model]`."""
     if not isinstance(joined := model.network, Ensemble):
         return [model]
-    ways = [joined.members, joined.backward.members if isinstance(joined, Pool) else []]
-    networks = [x for turn in itertools.zip_longest(*ways) for x in turn if x is not None]
+    directions = [joined.members, joined.backward.members if isinstance(joined, Pool) else []]
+    networks = [x for turn in itertools.zip_longest(*directions) for x in turn if x is not None]
 
     def shape(network: Network) -> tuple[type, dict[str, Any]]:
         return type(network), {**network.get_config(), "name": None}
@@ -124,7 +153,7 @@ def _members_of(model: NetworkModel, path: str) -> list[NetworkModel]:
     first_member = RunFolder(path).members(2)[0].model
     method = (load(first_member).model if first_member.is_file() else model).method
     members = [_model_of(network, method) for network in networks]
-    is_mixed = _kinds(members) == MIXED
+    is_mixed = _network_types(members) == MIXED_NETWORKS
     first = {type(x): x if is_mixed else networks[0] for x in reversed(networks)}
     if any(shape(x) != shape(first[type(x)]) or isinstance(x, Ensemble) for x in networks):
         raise InputError(f"{path} joins models that differ. Give --init-from one of them.")
@@ -132,6 +161,7 @@ def _members_of(model: NetworkModel, path: str) -> list[NetworkModel]:
 
 
 def _model_of(network: Network, method: Method) -> NetworkModel:
+    """Wrap a network in a model, which for the LSTM is a `Seq2Seq`."""
     plain = NetworkModel(network, method)
     if type(network) is not LSTMNetwork:
         return plain
@@ -140,12 +170,13 @@ def _model_of(network: Network, method: Method) -> NetworkModel:
     return model
 
 
-def _kinds(members: list[NetworkModel]) -> list[type]:
+def _network_types(members: list[NetworkModel]) -> list[type]:
+    """Return the distinct network classes, in order of first appearance."""
     return list(dict.fromkeys(type(member.network) for member in members))
 
 
-def _placed(old: np.ndarray, new: np.ndarray, spare: int) -> np.ndarray:
-    """`new` with the values of `old`. Along an axis that has grown, the spare ids stay last."""
+def _copied_into(old: np.ndarray, new: np.ndarray, spare: int) -> np.ndarray:
+    """Copy `old` into `new` and return it. On an axis that has grown, the spare ids stay last."""
     places = [
         np.r_[: was - spare, now - spare : now] if was != now else np.arange(was)
         for was, now in zip(old.shape, new.shape, strict=True)

@@ -1,4 +1,8 @@
-"""Running text lists its commonest word a thousand times. Once is enough, with more weight."""
+"""Merging repeated training pairs into one weighted pair each.
+
+Running text lists its commonest word a thousand times. Training on that word once, with more
+weight, is enough.
+"""
 
 import collections
 import math
@@ -7,10 +11,10 @@ from weam_tf.text.pairs import Pairs
 
 
 def weighed(pairs: Pairs) -> tuple[Pairs, list[float] | None]:
-    """The distinct pairs, and a weight for each if any was repeated.
+    """Return the distinct pairs and a weight for each, or `pairs` and None if none is repeated.
 
-    A source weighs by the logarithm of its count. Its targets share that as they share the count,
-    so their probabilities are learned as they are.
+    A source's weight is 1 plus the logarithm of its count. Its targets share that weight in
+    proportion to their counts, so the model still learns their true probabilities.
 
     >>> distinct, weights = weighed(Pairs(list("aaaab"), list("xxxyz")))
     >>> list(distinct), [round(weight, 2) for weight in weights]

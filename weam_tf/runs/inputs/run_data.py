@@ -17,29 +17,48 @@ from weam_tf.runs.settings import Settings
 from weam_tf.storage.state_file import read_state, write_state
 from weam_tf.text.tags import check_tags
 
-MAX_HELD_OUT = 1000
-HELD_OUT_SHARE = 0.05
+MAX_HELD_OUT = 1000  # pairs
+HELD_OUT_SHARE = 0.05  # of the training pairs
 
 log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
 class RunData:
+    """The data that a run trains and validates on.
+
+    Attributes:
+        source: The source's tokenizer.
+        target: The target's tokenizer.
+        train: The training pairs as token ids.
+        valid: The validation pairs as text.
+        memory: What the trivial baselines need to know about the training pairs. It is None in a
+            run of format 2, which did not store it.
+    """
+
     source: Tokenizer
     target: Tokenizer
     train: Corpus
     valid: Pairs
-    # What the trivial baselines need of the training pairs. Format 2 kept none.
     memory: dict[str, Any] | None
 
     @property
     def sizes(self) -> tuple[int, int]:
+        """The source and target vocabulary sizes."""
         return self.source.vocabulary_size, self.target.vocabulary_size
 
     @classmethod
     def prepare(
         cls, settings: Settings, train: Pairs, valid: Pairs | None, parent: TextModel | None
     ) -> "RunData":
+        """Build the tokenizers and encode the training pairs.
+
+        Args:
+            settings: The run's settings.
+            train: The training pairs.
+            valid: The validation pairs, or None to hold out some of `train`.
+            parent: The model that the run fine-tunes, if any.
+        """
         if settings.tags:  # before the split, so that the error has the pair's own number
             check_tags(train.sources, "Training pair")
             check_tags(valid.sources if valid else (), "Validation pair")
@@ -55,6 +74,7 @@ class RunData:
         return cls(source, target, corpus, valid, remembered(train, valid.sources))
 
     def save(self, path: Path) -> None:
+        """Write the data to one file, which `load` reads."""
         state = {
             "tokenizers": [tokenizer_kinds.to_json(side) for side in (self.source, self.target)],
             "train": self.train.arrays(),
@@ -65,6 +85,7 @@ class RunData:
 
     @classmethod
     def load(cls, path: Path, copy: bool) -> "RunData":
+        """Read the data that `save` wrote. `copy` says whether the network copies source tokens."""
         state = read_state(path)
         source, target = map(tokenizer_kinds.from_json, state["tokenizers"])
         corpus = Corpus.from_arrays(state["train"], target if copy else None)
@@ -72,7 +93,7 @@ class RunData:
 
 
 def held_out(pairs: Pairs, seed: int) -> tuple[Pairs, Pairs]:
-    """The training and the validation pairs, where a run is given none of the latter."""
+    """Split `pairs` into training and validation pairs, for a run with no validation data."""
     train, valid = pairs.split(max(1, min(MAX_HELD_OUT, int(HELD_OUT_SHARE * len(pairs)))), seed)
     log.info(f"Held out {len(valid):,} of them for validation.")
     return train, valid

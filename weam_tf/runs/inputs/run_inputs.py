@@ -1,4 +1,4 @@
-"""Where a run's pairs come from, and the hashes by which it knows them again."""
+"""Where a run's pairs come from, and the hashes that identify them when the run is resumed."""
 
 import dataclasses
 import hashlib
@@ -17,47 +17,63 @@ from weam_tf.runs.inputs.run_data import held_out
 from weam_tf.runs.settings import FileFlags, TeacherFlags
 from weam_tf.storage.model_file import RUN_MODEL
 
-# Whoever repeats a corpus more often than this, and counts epochs, means each to be that long.
-BY_ACCIDENT = 3
+# A corpus that is listed several times over is read once. But if the user gave `--epochs` and there
+# are more copies than this, the long epochs are taken to be deliberate.
+MAX_ACCIDENTAL_COPIES = 3
 
 log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
 class Inputs:
+    """The hashes of a run's inputs, and a function that reads its pairs.
+
+    Attributes:
+        contents: The hashes of each kind of input, under keys such as "the hash of train".
+        read: Returns the training pairs, and the validation pairs or None. A resumed run that has
+            cached its data does not call it.
+    """
+
     contents: dict[str, list[str]]
-    # The training pairs, and the validation pairs if there are any. A resumed run needs neither.
     read: Callable[[], tuple[Pairs, Pairs | None]]
 
     @classmethod
     def of_files(cls, given: Mapping[str, Any]) -> Self:
+        """Return the inputs in the files that the `given` settings name."""
         files = FileFlags.picked_from(given)
 
         def read() -> tuple[Pairs, Pairs | None]:
-            train = _filled(read_files(files.train, files), "usable", files.train[0])
+            train = _non_empty(read_files(files.train, files), "usable", files.train[0])
             source, target = next(iter(train))
             log.info(f"Read {len(train):,} pairs. The first is {source[:60]!r} -> {target[:60]!r}.")
             if not files.valid:
                 return train, None
             valid = read_files(files.valid, files, found=layout_to_keep(train))
-            return train, _filled(valid, "validation", files.valid[0])
+            return train, _non_empty(valid, "validation", files.valid[0])
 
-        return cls(_contents(given), read)._once_over(given)._with_teacher(given)
+        return cls(_contents(given), read)._without_copies(given)._with_teacher(given)
 
     @classmethod
     def of_pairs(cls, train: Pairs | None, valid: Pairs | None, given: Mapping[str, Any]) -> Self:
+        """Return the inputs for training and validation pairs that are already in memory."""
         if not isinstance(train, Pairs) or not isinstance(valid or train, Pairs):
             raise InputError("Expected weam_tf.data.Pairs, such as read_pairs returns.")
         contents = _contents(given)
-        contents["the hash of train"] = [_pairs_digest(_filled(train, "usable", "the corpus"))]
+        contents["the hash of train"] = [_pairs_digest(_non_empty(train, "usable", "the corpus"))]
         if valid is not None:
-            contents["the hash of valid"] = [_pairs_digest(_filled(valid, "validation", "valid"))]
-        return cls(contents, lambda: (train, valid))._once_over(given)._with_teacher(given)
+            contents["the hash of valid"] = [
+                _pairs_digest(_non_empty(valid, "validation", "valid"))
+            ]
+        return cls(contents, lambda: (train, valid))._without_copies(given)._with_teacher(given)
 
-    def _once_over(self, given: Mapping[str, Any]) -> Self:
+    def _without_copies(self, given: Mapping[str, Any]) -> Self:
+        """Read a corpus once if all of it is listed several times, except in the paper preset."""
+
         def read() -> tuple[Pairs, Pairs | None]:
             listed, valid = self.read()
-            train = listed.without_doubling(BY_ACCIDENT if given.get("epochs") else math.inf)
+            train = listed.without_doubling(
+                MAX_ACCIDENTAL_COPIES if given.get("epochs") else math.inf
+            )
             if (times := len(listed) // len(train)) > 1:
                 log.info(f"The pairs are listed {times:,} times over, and are read once.")
             return train, valid and valid.without_doubling()
@@ -65,6 +81,7 @@ class Inputs:
         return self if given.get("preset") == "paper" else dataclasses.replace(self, read=read)
 
     def _with_teacher(self, given: Mapping[str, Any]) -> Self:
+        """Have the teacher write the training targets, if the run has a teacher."""
         flags, seed = TeacherFlags.picked_from(given), given.get("seed", 0)
 
         def read() -> tuple[Pairs, Pairs]:
@@ -77,13 +94,14 @@ class Inputs:
         return dataclasses.replace(self, read=read) if flags.teacher else self
 
 
-def _filled(pairs: Pairs, kind: str, name: str) -> Pairs:
+def _non_empty(pairs: Pairs, kind: str, name: str) -> Pairs:
     if not len(pairs):
         raise InputError(f"There is no {kind} pair: {name} is empty.")
     return pairs
 
 
 def _contents(given: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Hash the files that the `given` settings name."""
     files, flags = FileFlags.picked_from(given), TeacherFlags.picked_from(given)
     named = {name: getattr(files, name) for name in ("train", "valid", "tokenizer_files")}
     if_given = {

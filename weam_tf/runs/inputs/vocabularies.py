@@ -1,4 +1,4 @@
-"""A new run's tokenizers: learned from its pairs, read from files, or grown from those it has."""
+"""A new run's tokenizers: learned from its pairs, read from files, or inherited and extended."""
 
 import itertools
 import logging
@@ -15,12 +15,20 @@ from weam_tf.text.pairs import Texts
 from weam_tf.text.splitting import IN_STRAIGHT_QUOTES
 from weam_tf.text.tags import text_of
 
+# The source's tokenizer and the target's.
 Both = tuple[Tokenizer, Tokenizer]
 
 log = logging.getLogger(__name__)
 
 
 def tokenizers_for(pairs: Pairs, settings: Settings, parent: TextModel | None) -> Both:
+    """Return the source and target tokenizers of a new run.
+
+    Args:
+        pairs: The training pairs.
+        settings: The run's settings.
+        parent: The model that the run fine-tunes, if any. The run inherits its tokenizers.
+    """
     case = None if settings.case == "keep" else settings.case
     texts: Any = map(text_of, pairs.sources) if settings.tags else pairs.sources
     plain = Pairs(map(getattr(str, case), texts) if case else texts, pairs.targets)
@@ -28,10 +36,10 @@ def tokenizers_for(pairs: Pairs, settings: Settings, parent: TextModel | None) -
     own = None if parent else settings.family.tokenizer(vars(settings))
     inherited = (parent.source.reading(), parent.target) if parent else own and (own, own)
     if inherited:
-        source, target = _grown(plain, settings, *inherited)
+        source, target = _extended_tokenizers(plain, settings, *inherited)
     else:
         for_tags = len(tags_in(pairs.sources)) if settings.tags and settings.vocab_size else 0
-        source, target = _new(plain, settings, for_tags)
+        source, target = _new_tokenizers(plain, settings, for_tags)
     if settings.tags and (not parent or settings.add_words or not parent.source.tagged):
         source = source.with_tags(pairs.sources)
     if settings.shared_vocab:
@@ -48,7 +56,8 @@ def tokenizers_for(pairs: Pairs, settings: Settings, parent: TextModel | None) -
     return source, target
 
 
-def _new(pairs: Pairs, settings: Settings, for_tags: int) -> Both:
+def _new_tokenizers(pairs: Pairs, settings: Settings, for_tags: int) -> Both:
+    """Learn tokenizers or read them from files. `for_tags` source ids are left free for tags."""
     kinds = [tokenizer_kinds.KINDS[name] for name in settings.tokenizer_names]
     if files := settings.tokenizer_files:
         return kinds[0].from_file(files[0]), kinds[1].from_file(files[-1])
@@ -67,7 +76,10 @@ def _new(pairs: Pairs, settings: Settings, for_tags: int) -> Both:
     return learn(kinds[0], for_tags, pairs.sources), learn(kinds[1], 0, pairs.targets)
 
 
-def _grown(pairs: Pairs, settings: Settings, source: Tokenizer, target: Tokenizer) -> Both:
+def _extended_tokenizers(
+    pairs: Pairs, settings: Settings, source: Tokenizer, target: Tokenizer
+) -> Both:
+    """Add the pairs' new words to inherited tokenizers, if `settings.add_words` asks for that."""
     if not settings.add_words:
         return source, target
     limits = (settings.min_count, settings.vocab_size)
