@@ -21,11 +21,19 @@ log = logging.getLogger(__name__)
 
 
 def fit_members(setup: Setup, members: Sequence[RunFolder], verbose: int) -> None:
-    """A member comes out the same however many train at once."""
+    """Train each member of the run in its own folder, concurrently if the family allows that.
+
+    A member's result does not depend on how many members train at once.
+
+    Args:
+        setup: The run's setup.
+        members: The folder of each member. A run without an ensemble has one.
+        verbose: 0 hides the progress display.
+    """
     if len(members) > 1 and setup.settings.family.side_by_side:
         shown = bool(verbose) and is_chief(setup.model)
         with MembersProgress(len(members), setup.steps, shown) as progress:
-            _side_by_side(setup, members, progress)
+            _fit_concurrently(setup, members, progress)
         return
     for number, member in enumerate(members):
         if len(members) > 1:
@@ -35,43 +43,50 @@ def fit_members(setup: Setup, members: Sequence[RunFolder], verbose: int) -> Non
         _fit(setup, member, [Progress()] * bool(verbose), Interruption())
 
 
-def _side_by_side(setup: Setup, members: Sequence[RunFolder], progress: MembersProgress) -> None:
+def _fit_concurrently(
+    setup: Setup, members: Sequence[RunFolder], progress: MembersProgress
+) -> None:
+    """Train the members in threads, each member on the next idle worker of its kind."""
     kinds = [is_lstm(setup.settings, number) for number in range(len(members))]
-    # Keras numbers objects as they are made, and the compile cache sees those names. A new run has
-    # made the first kind's workers already, so a resumed run must make them first too.
+    # Keras names objects by numbering them as they are made, and the compile cache depends on those
+    # names. A new run builds its main workers before the LSTMs' workers, so a resumed run must keep
+    # that order.
     workers = [setup.workers, setup.of_lstms().workers if any(kinds) else []]
-    free = [queue.SimpleQueue[Setup]() for _ in workers]
-    for waiting, each in zip(free, workers, strict=True):
+    idle = [queue.SimpleQueue[Setup]() for _ in workers]
+    for waiting, each in zip(idle, workers, strict=True):
         list(map(waiting.put, each))
-    interruption, endings = Interruption(), []
+    interruption, errors = Interruption(), []
 
     def fit(number: int) -> None:
-        worker = free[kinds[number]].get()
-        with worker.validation.twin_in_use:  # a model's seeds come from Python's one generator
+        worker = idle[kinds[number]].get()
+        # The lock is needed because every model draws its seeds from Python's global generator.
+        with worker.validation.twin_in_use:
             worker.start_member(number)
         _fit(worker, members[number], [progress.of_member(number)], interruption)
-        free[kinds[number]].put(worker)
+        idle[kinds[number]].put(worker)
 
     def fit_or_stop_all(number: int) -> None:
         try:
             if not interruption:
                 fit(number)
-        except BaseException as ending:
-            endings.append(ending)
+        except BaseException as error:
+            errors.append(error)
             interruption.ask()
 
-    if len(setup.workers) == 1:  # a strategy belongs to its thread
+    if len(setup.workers) == 1:  # stay in this thread, since a strategy belongs to its thread
         for number in range(len(members)):
             fit(number)
         return
     with interruption.caught(), ThreadPoolExecutor(len(setup.workers)) as threads:
         list(threads.map(fit_or_stop_all, _in_turns(kinds)))
     if interruption:
-        raise endings[0] if endings else interruption.as_exception()
+        raise errors[0] if errors else interruption.as_exception()
 
 
 def _in_turns(kinds: list[bool]) -> list[int]:
-    """The members' numbers. One kind trains while the other is being compiled.
+    """Return the members' numbers in an order that alternates between LSTMs and the others.
+
+    One kind of network then trains while the other is being compiled.
 
     >>> _in_turns([False, False, True, True, False])
     [2, 0, 3, 1, 4]
@@ -82,6 +97,7 @@ def _in_turns(kinds: list[bool]) -> list[int]:
 def _fit(
     setup: Setup, folder: RunFolder, shown: list[keras.callbacks.Callback], stop: Interruption
 ) -> None:
+    """Train one member in `folder`, with the progress callbacks `shown`."""
     setup.validation.path = folder.model
     checkpoint = Checkpoint(folder.path, setup.settings.checkpoint_steps)
     checkpoint.interruption = stop

@@ -1,4 +1,4 @@
-"""What a run says of its data before it trains, and of its score after."""
+"""The messages that describe a run's data before training, and its score afterwards."""
 
 import logging
 
@@ -13,18 +13,21 @@ from weam_tf.evaluation.trivial import LOOKING_UP, best_trivial
 from weam_tf.runs.fitting.run_setup import Setup
 from weam_tf.text.lines import is_blank, printable
 
+# The most tokens to show of each side of the example pair.
 SHOWN_TOKENS = 24
-# Below these, a model has seldom begun to learn.
-FEW_STEPS, FEW_PAIRS = 300, 500
+# With fewer steps or fewer pairs than these, a model has seldom begun to learn.
+FEW_STEPS = 300
+FEW_PAIRS = 500
 
 log = logging.getLogger(__name__)
 
 
 def say_what_was_understood(setup: Setup) -> None:
+    """Log a tokenised pair, the device, and the sizes of the data and of the model."""
     settings, model, data = setup.settings, setup.model, setup.data
     source, target = next(pair for pair in data.valid if not any(map(is_blank, pair)))
     log.info(f"A pair as tokens: {_tokens(data.source, source)} -> {_tokens(data.target, target)}")
-    if beyond := _beyond_reach(setup):
+    if beyond := _count_unreachable(setup):
         log.info(
             f"{beyond:,} of the {len(data.valid):,} validation pairs were skipped, or have a token "
             f"that the model cannot write. At most {100 - 100 * beyond / len(data.valid):.1f}% of "
@@ -47,9 +50,17 @@ def say_what_was_understood(setup: Setup) -> None:
 
 
 def say_how_it_scored(setup: Setup, score: float, name: str) -> None:
+    """Log the validation score beside the best trivial baseline's, and warn if it is no better.
+
+    `name` is what the message calls the model.
+    """
     check, data = setup.validation, setup.data
     way, trivial = best_trivial(
-        *check.questions(), check.metric, check.tokenize, data.memory, data.source.tagged
+        *check.questions(),
+        check.metric,
+        check.tokenize,
+        data.memory,
+        data.source.tagged,
     )
     log.info(
         f"{name} scored {score:.2f} {check.metric} on validation, against {trivial:.2f} for {way}."
@@ -59,10 +70,11 @@ def say_how_it_scored(setup: Setup, score: float, name: str) -> None:
 
 
 def _likeliest_cause(setup: Setup, way: str, trivial: float) -> str:
+    """Explain why the model did not beat the baseline named `way`, which scored `trivial`."""
     pairs = len(setup.data.train)
     if trivial == (0 if setup.validation.metric in LOWER_IS_BETTER else 100):
         return "That gets every validation pair right, so they cannot show what a model adds."
-    if _beyond_reach(setup) > len(setup.data.valid) / 2:
+    if _count_unreachable(setup) > len(setup.data.valid) / 2:
         return "Most validation targets hold a token that it cannot write. Try --tokenizer char."
     if setup.steps < FEW_STEPS:
         return f"It trained for only {setup.steps:,} steps. Run it again with more --epochs."
@@ -77,13 +89,14 @@ def _likeliest_cause(setup: Setup, way: str, trivial: float) -> str:
 
 
 def _tokens(tokenizer: Tokenizer, text: str) -> str:
+    """Return the first tokens of a text for display, with a visible sign for a space token."""
     tokens = [token.decode() for token in tokenizer.split([text])[0].numpy()]
     shown = ["\u2423" if token == " " else token for token in tokens[:SHOWN_TOKENS]]
     return printable(" ".join(shown) + " ..." * (len(tokens) > SHOWN_TOKENS))
 
 
-def _beyond_reach(setup: Setup) -> int:
-    """How many validation pairs no model with these tokenizers could get right."""
+def _count_unreachable(setup: Setup) -> int:
+    """Count the validation pairs that no model with these tokenizers could get right."""
     target = setup.encoded_valid.target
     rows = np.repeat(np.arange(len(target.lengths)), target.lengths)
     unwritable = len(np.unique(rows[target.ids == UNKNOWN]))

@@ -1,4 +1,4 @@
-"""From settings and data to all that `model.fit` needs."""
+"""Building the model, the batches and the callbacks that `model.fit` needs for a run."""
 
 import copy
 import dataclasses
@@ -36,7 +36,8 @@ from weam_tf.runs.inputs.run_data import RunData
 from weam_tf.runs.lstm_members import lstm_settings
 from weam_tf.runs.settings import Settings
 
-# The weights, their gradient, Adam's two moments, and two each for validation and for saving.
+# The copies of the weights that must fit in memory: the weights themselves, their gradient, Adam's
+# two moments, and two each for validation and for saving.
 COPIES = 8
 
 
@@ -46,9 +47,9 @@ class Setup:
     Attributes:
         settings: Every setting of `weam train`, each an attribute named like its flag.
         model: The compiled `NetworkModel`, which for the LSTM is a `Seq2Seq`.
-        translator: Its `TextModel`, with the tokenizers.
+        translator: The model's `TextModel`, with the tokenizers.
         batches: The training data.
-        epochs: Those that the schedules span.
+        epochs: The number of epochs that the schedules span.
         callbacks: `WarmUp`, `StopAt` and `Validation`, which leaves the best weights in the model.
     """
 
@@ -67,13 +68,13 @@ class Setup:
             data.valid, data.source, data.target, settings.max_length, copy=settings.copies
         )
         report_unknown(valid, "validation pairs", trains=False, always=True)
-        alone = strategy.num_replicas_in_sync == 1
-        self._on_one_cpu = alone and not tf.config.list_logical_devices("GPU")
-        in_part = settings.quick_start or settings.family.large_products
-        in_part &= settings.xla is None and self._on_one_cpu
-        xla = alone and not in_part if settings.xla is None else settings.xla
-        scales = settings.precision == "mixed_float16"
-        check_strategy_allows(strategy, xla, settings.accumulate > 1, scales)
+        one_replica = strategy.num_replicas_in_sync == 1
+        self._on_one_cpu = one_replica and not tf.config.list_logical_devices("GPU")
+        update_only = settings.quick_start or settings.family.large_products
+        update_only &= settings.xla is None and self._on_one_cpu
+        xla = one_replica and not update_only if settings.xla is None else settings.xla
+        scales_loss = settings.precision == "mixed_float16"
+        check_strategy_allows(strategy, xla, settings.accumulate > 1, scales_loss)
 
         check_fits(settings.family.weights(vars(settings), data.sizes), COPIES, "to train")
 
@@ -81,24 +82,27 @@ class Setup:
         with strategy.scope():
             self.held_out = BatchPlan(valid, settings.batch_tokens, 1, None).dataset()
         self._assemble(xla)
-        self.model.compiles_update = in_part
+        self.model.compiles_update = update_only
 
     @property
     def steps(self) -> int:
+        """The number of batches that each member trains on."""
         return self.settings.steps_for(len(self.plan))
 
     @property
     def epochs(self) -> int:
+        """The number of epochs that `steps` spans. The last may be partial."""
         return math.ceil(self.steps / len(self.plan))
 
     @property
     def callbacks(self) -> list[keras.callbacks.Callback]:
+        """The callbacks that `fit` needs: `WarmUp`, `StopAt` and `Validation`."""
         self.validation.every = math.ceil(self.epochs / (self.settings.validations or self.epochs))
         return [WarmUp(self.steps), StopAt(self.steps), self.validation]
 
     @functools.cached_property
     def workers(self) -> list[Self]:
-        """A setup for each member that can train at one time. The first is this one."""
+        """One setup for each member that can train at the same time, starting with this one."""
         side_by_side = self._on_one_cpu and self.settings.family.side_by_side
         count = min(self.settings.ensemble, cores()) if side_by_side else 1
         others = [copy.copy(self) for _ in range(count - 1)]
@@ -112,7 +116,7 @@ class Setup:
         return [self, *others]
 
     def of_lstms(self) -> Self:
-        """The setup of the members that `is_lstm` names."""
+        """Return a setup for the ensemble's LSTM members, which `is_lstm` identifies."""
         other = copy.copy(self)
         vars(other).pop("workers", None)
         other.settings = lstm_settings(self.settings)
@@ -121,7 +125,7 @@ class Setup:
         return other
 
     def set_length(self, steps: int, members: int) -> None:
-        """For a run that is fitted to its minutes, once its step has been timed."""
+        """Set the steps and ensemble size that fit `--minutes`, once a step has been timed."""
         settings = dataclasses.replace(self.settings, epochs=None, steps=steps, ensemble=members)
         for worker in self.workers:
             worker.settings = settings
@@ -139,9 +143,10 @@ class Setup:
             self._make_train_function()
 
     def start_member(self, number: int) -> None:
-        """Become the setup of a member, without tracing and compiling anew.
+        """Reset this setup to train the member `number`, without tracing or compiling again.
 
-        It has its own seed. Every second one works from right to left, if the network can.
+        Each member has its own seed. Every second member works from right to left, if the network
+        can.
         """
         seed = (self.settings.seed + number) % 2**31
         self._plan_batches(seed)
@@ -154,6 +159,7 @@ class Setup:
             self.model.network.backwards.assign([number % 2])
 
     def _assemble(self, xla: bool) -> None:
+        """Build the learning rate schedule, the compiled model and the validation callback."""
         settings = self.settings
         with self._strategy.scope():
             self._schedule = WarmHoldDecay(
@@ -170,6 +176,7 @@ class Setup:
         )  # fmt: skip
 
     def _build(self, xla: bool) -> None:
+        """Build and compile a new model, and wrap it in a `TextModel`."""
         with self._strategy.scope():
             self.model = self._new_model()
             self.model.compile(self._optimizer(), jit_compile=xla)
@@ -187,6 +194,7 @@ class Setup:
 
     @property
     def _updates(self) -> int:
+        """The number of optimizer updates, which gradient accumulation makes fewer than steps."""
         return math.ceil(self.steps / self.settings.accumulate)
 
     def _plan_batches(self, seed: int) -> None:
@@ -199,6 +207,7 @@ class Setup:
             self.batches = self.plan.dataset()
 
     def _new_model(self, member: int = 0) -> NetworkModel:
+        """Return a member's uncompiled model: a copy of the parent's, or else a fresh one."""
         settings, family, sizes = self.settings, self.settings.family, self.data.sizes
         own = settings.method_settings
         if METHODS[settings.method].reads_text:
@@ -221,6 +230,7 @@ class Setup:
         return model
 
     def _fresh_model(self, method: Method, arguments: dict[str, Any]) -> NetworkModel:
+        """Return a new model, with any pretrained weights and word vectors loaded."""
         settings, family, sizes = self.settings, self.settings.family, self.data.sizes
         model = new_model(family.network_class(), sizes, method, settings.precision, **arguments)
         family.fill(model.network, vars(settings))
@@ -233,7 +243,7 @@ class Setup:
 
     @functools.cached_property
     def _vectors(self) -> list[WordVectors]:
-        """For the source's table, and for the target's if it has its own."""
+        """The pretrained word vectors for the source, and for a target with its own table."""
         files = self.settings.embeddings
         sides = [self.data.source] + ([] if self.settings.shared_vocab else [self.data.target])
         return WordVectors.for_sides(files, sides) if files else []

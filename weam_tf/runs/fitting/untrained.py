@@ -1,4 +1,4 @@
-"""`--steps 0`: a pretrained model, saved as it came."""
+"""`--steps 0`: saving a pretrained model as a run, without training it."""
 
 import logging
 from collections.abc import Mapping
@@ -13,13 +13,14 @@ from weam_tf.networks.pretrained.family import PRETRAINED_FAMILY as FAMILY
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import Settings, settings_from
 
-# The model, and the copies that writing it makes.
+# The copies of the weights that must fit in memory: the model, and those that saving makes.
 COPIES = 3
 
 log = logging.getLogger(__name__)
 
 
 def save_untrained(given: Mapping[str, Any], folder: RunFolder) -> Settings:
+    """Save the pretrained model that `given` names in `folder`, and return the run's settings."""
     limit = {"max_length": FAMILY.longest(given)}
     settings = settings_from({**FAMILY.implied_by(given), **limit, **given})
     values = vars(settings)
