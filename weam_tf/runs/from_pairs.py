@@ -1,4 +1,4 @@
-"""`weam train` for Python."""
+"""The Python counterparts of `weam train`: `weam_tf.train` and `weam_tf.prepare`."""
 
 import os
 import tempfile
@@ -29,13 +29,14 @@ def train(
     """Train a model with settings chosen from the pairs, as `weam train` does.
 
     Args:
-        pairs: It may be None where `steps=0` takes a pretrained model as it came.
+        pairs: The training pairs. They may be None if `steps=0`, which saves a pretrained model
+            unchanged.
         valid: The pairs that pick the best epoch. By default some of `pairs` are held out.
-        out: A folder to keep the run in. The same call then carries on where it stopped.
+        out: A folder to keep the run in. Repeating the call then resumes the run.
         verbose: 0 hides the progress and the sample outputs.
-        **settings: Those of `weam train`, with underscores, such as `minutes=5` or
-            `pretrained="google-t5/t5-small"`.
-            `network` takes a name, or your own `Network` subclass, whose arguments then join them.
+        **settings: The flags of `weam train`, with underscores, such as `minutes=5` or
+            `pretrained="google-t5/t5-small"`. `network` takes a name or your own `Network`
+            subclass, whose arguments then become settings too.
     """
     with tempfile.TemporaryDirectory() as scratch, keeping_random_state():
         given = _checked({**settings, "out": out or scratch})
@@ -44,7 +45,13 @@ def train(
 
 
 def prepare(pairs: Pairs, valid: Pairs | None = None, **settings: Any) -> Setup:
-    """Choose and build all that `train` would, and leave `model.fit` to you."""
+    """Choose the settings and build the model as `train` would, and leave `model.fit` to you.
+
+    Args:
+        pairs: The training pairs.
+        valid: The pairs that pick the best epoch. By default some of `pairs` are held out.
+        **settings: As in `train`, except that `out`, `steps=0` and an ensemble are refused.
+    """
     started, given = time.monotonic(), _checked(settings)
     if given.get("ensemble", 1) > 1 or "out" in given:
         raise InputError("prepare builds one model and writes nothing. Use weam_tf.train.")
@@ -58,6 +65,7 @@ def prepare(pairs: Pairs, valid: Pairs | None = None, **settings: Any) -> Setup:
 
 
 def _checked(settings: dict[str, Any]) -> dict[str, Any]:
+    """Check settings given from Python, refusing those that describe training files."""
     if for_files := settings.keys() & {"train", "columns", "delimiter", "encoding"}:
         raise InputError(f"{min(for_files)} describes files. Give it to weam_tf.data.read_pairs.")
     given = {

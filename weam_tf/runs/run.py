@@ -32,10 +32,10 @@ from weam_tf.runs.inputs.run_inputs import Inputs
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import Settings
 
-# However short its minutes, a run takes this many steps.
-LEAST_STEPS = 20
-# A longer run says what a shorter one would be.
-LONG_MINUTES = 10
+# A run takes at least this many steps, however small `--minutes` is.
+MIN_STEPS = 20
+# A run that is expected to take longer than this suggests a shorter one with `--minutes`.
+LONG_RUN_MINUTES = 10
 
 log = logging.getLogger(__name__)
 
@@ -47,10 +47,16 @@ def train(
     started: float | None = None,
     name: str | None = None,
 ) -> Settings:
-    """Train, or carry on training, the run in `given["out"]`.
+    """Train or resume the run in the folder `given["out"]`, and return its settings.
 
-    `pairs`, for training and for validation, are by default in the files that `given` names.
-    `started`, by `time.monotonic`, is when its minutes began. `name` is what to call the model.
+    Args:
+        given: The settings that the user gave. The others are chosen, or read from the run's
+            record.
+        verbose: 0 hides the progress display.
+        pairs: The training and validation pairs. By default they are read from the files that
+            `given` names.
+        started: The `time.monotonic` value from which `--minutes` counts. The default is now.
+        name: What to call the model when reporting its score.
     """
     started = time.monotonic() if started is None else started
     strategy, folder = default_strategy(), RunFolder(given["out"])
@@ -66,13 +72,14 @@ def train(
                 setup = _resumed_setup(given, inputs, folder, strategy)
             else:
                 setup = new_setup(given, inputs, strategy, started)
-                # Written only now, so that a mistake in the files does not tie the folder to them.
+                # The record is written last, so that a mistake in the input files does not tie the
+                # folder to them.
                 if is_chief(strategy):
                     origin = setup.model.network.origin
                     folder.write_record(setup.settings, inputs.contents, origin)
             if is_chief(strategy) and not folder.data.exists():
                 setup.data.save(folder.data)
-            with _timing(folder, setup, started):
+            with _recording_time(folder, setup, started):
                 score = _fit_all(setup, folder, verbose)
             if score is not None:
                 say_how_it_scored(setup, score, name or f"The model in {folder.path}")
@@ -88,16 +95,18 @@ def train(
 
 
 @contextlib.contextmanager
-def _timing(folder: RunFolder, setup: Setup, started: float) -> Iterator[None]:
-    def saves() -> list[int]:
+def _recording_time(folder: RunFolder, setup: Setup, started: float) -> Iterator[None]:
+    """Add the time since `started` to the run's total, if the block wrote a checkpoint."""
+
+    def checkpoint_times() -> list[int]:
         paths = [member.checkpoint for member in folder.members(setup.settings.ensemble)]
         return [path.stat().st_mtime_ns for path in paths if path.exists()]
 
-    before = saves()
+    before = checkpoint_times()
     try:
         yield
     finally:
-        if is_chief(setup.model) and saves() != before:
+        if is_chief(setup.model) and checkpoint_times() != before:
             with contextlib.suppress(OSError):  # a full disk has its own message
                 folder.add_seconds(time.monotonic() - started)
 
@@ -105,6 +114,14 @@ def _timing(folder: RunFolder, setup: Setup, started: float) -> Iterator[None]:
 def new_setup(
     given: Mapping[str, Any], inputs: Inputs, strategy: tf.distribute.Strategy, started: float
 ) -> Setup:
+    """Choose a new run's settings, prepare its data and build its model.
+
+    Args:
+        given: The settings that the user gave.
+        inputs: The run's pairs and their hashes.
+        strategy: The distribution strategy to build the model under.
+        started: The `time.monotonic` value from which `--minutes` counts.
+    """
     replicas = strategy.num_replicas_in_sync
     if given.get("minutes") and replicas > 1:
         raise InputError("--minutes works on one device. On several, give --epochs or --steps.")
@@ -112,13 +129,13 @@ def new_setup(
     pairs, valid = inputs.read()
     settings = choose(given, pairs, parent, replicas)
     data = RunData.prepare(settings, pairs, valid, parent.translator if parent else None)
-    del pairs  # a large corpus should not wait in memory beside the compiler
+    del pairs  # free a large corpus before the compiler needs the memory
     setup = Setup(settings, data, parent, strategy)
     hand_back_freed_memory()
     say_what_was_understood(setup)
     if replicas == 1 and (settings.minutes or settings.preset == "auto"):
         usual_steps = setup.steps
-        _time(setup, started, members_are_free=not parent and "ensemble" not in given)
+        _plan_time(setup, started, members_are_free=not parent and "ensemble" not in given)
         if settings.family.scales_weight_decay and "weight_decay" not in given:
             _fit_weight_decay(setup, usual_steps)
     return setup
@@ -127,6 +144,7 @@ def new_setup(
 def _resumed_setup(
     given: Mapping[str, Any], inputs: Inputs, folder: RunFolder, strategy: tf.distribute.Strategy
 ) -> Setup:
+    """Rebuild an existing run's setup, and record a permitted new length or learning rate."""
     before, settings = folder.settings_to_resume(given, inputs.contents)
     parent = Parent(settings.init_from, inputs.contents) if settings.init_from else None
     if folder.data.exists():
@@ -153,8 +171,11 @@ def _resumed_setup(
     return setup
 
 
-def _time(setup: Setup, started: float, members_are_free: bool) -> None:
-    """Say how long the run will take, after fitting it to its minutes if it has any."""
+def _plan_time(setup: Setup, started: float, members_are_free: bool) -> None:
+    """Log how long the run will take, after fitting its length to `--minutes` if that is given.
+
+    If `members_are_free`, the size of an ensemble is fitted to the time as well.
+    """
     settings, models = setup.settings, [worker.model for worker in setup.workers]
     estimate = TimeEstimate.of(models, setup.plan, len(setup.data.valid), settings)
     members, spent = settings.ensemble, time.monotonic() - started
@@ -162,12 +183,12 @@ def _time(setup: Setup, started: float, members_are_free: bool) -> None:
         seconds = 60 * settings.minutes - spent
         if members_are_free and members > 1:
             members = estimate.members_within(seconds, setup.steps)
-        if (steps := estimate.steps_within(seconds, members)) < LEAST_STEPS:
+        if (steps := estimate.steps_within(seconds, members)) < MIN_STEPS:
             log.warning(f"--minutes {settings.minutes:g} is too short: starting up takes it all.")
-        setup.set_length(max(steps, LEAST_STEPS), members)
+        setup.set_length(max(steps, MIN_STEPS), members)
     total = spent + estimate.seconds(setup.steps, members)
     each, shorter = f" for each of {members} members" * (members > 1), ""
-    if not settings.minutes and total > 60 * LONG_MINUTES:
+    if not settings.minutes and total > 60 * LONG_RUN_MINUTES:
         minutes = round(total / 60 / 3)
         if share := round(100 * estimate.steps_within(60 * minutes - spent, members) / setup.steps):
             shorter = f" In another folder, --minutes {minutes} would do about {share}% of that."
@@ -178,6 +199,7 @@ def _time(setup: Setup, started: float, members_are_free: bool) -> None:
 
 
 def _fit_weight_decay(setup: Setup, usual_steps: int) -> None:
+    """Adjust the weight decay to the number of steps that the run will actually take."""
     decay = weight_decay.for_minutes(setup.settings, usual_steps, setup.steps)
     if decay != setup.settings.weight_decay:
         log.info(f"For that many steps, the run takes --weight-decay {decay:g}.")
@@ -185,6 +207,7 @@ def _fit_weight_decay(setup: Setup, usual_steps: int) -> None:
 
 
 def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:
+    """Train every member, join an ensemble's members, and return the validation score."""
     members = folder.members(setup.settings.ensemble)
     fit_members(setup, members, verbose)
     if len(members) == 1 or not is_chief(setup.model):

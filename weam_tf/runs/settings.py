@@ -26,12 +26,14 @@ from weam_tf.settings.options import Options, option
 from weam_tf.text.formats.columns import Columns
 from weam_tf.text.lines import read_lines
 
+# The tokenizers that split words into subwords.
 SUBWORDS = ("sentencepiece", "wordpiece")
 TOKENIZERS = ("word", "text", "char", "letter", *SUBWORDS, PRETRAINED)
 DEFAULT_EPOCHS = 20
-# Each of these says how long a run is.
+# The settings that give a run's length.
 LENGTHS = ("epochs", "steps", "minutes")
-# Those that the data decides under `--preset auto`. Their defaults here are the paper preset's.
+# The settings that are chosen from the data under `--preset auto`. Their defaults in this module
+# are the values of the paper preset.
 CHOSEN = (
     *("tokenizer", "case", "tags", "shared_vocab", "subwords", "max_length", "method", "epochs"),
     *("batch_tokens", "buckets", "learning_rate", "metric", "select", "validations", "valid_pairs"),
@@ -42,6 +44,8 @@ CHOSEN = (
 
 @dataclasses.dataclass(frozen=True)
 class FileFlags(Options):
+    """The settings that name a run's files and say how to read them."""
+
     train: tuple[str, ...] = option((), "files of pairs, or two aligned files")
     valid: tuple[str, ...] = option((), "the same; by default some training pairs are held out")
     out: str = option("", "the run's folder")
@@ -59,7 +63,12 @@ class FileFlags(Options):
     )
 
     def check_complete(self, trains: bool = True) -> None:
-        _refuse(
+        """Raise `InputError` if a required file setting is missing or `columns` is malformed.
+
+        Args:
+            trains: Whether the run needs training files.
+        """
+        _raise_first_mistake(
             {
                 "Give --train files of pairs, or two aligned files.": trains and not self.train,
                 "Give --out, the run's folder.": not self.out,
@@ -71,6 +80,8 @@ class FileFlags(Options):
 
 @dataclasses.dataclass(frozen=True)
 class TeacherFlags(Options):
+    """The settings of distillation, in which a teacher model writes the training targets."""
+
     teacher: tuple[str, ...] = option((), "distil: these runs, as one, write the training targets")
     unlabelled: tuple[str, ...] = option((), "more sources for the teacher, one a line")
     made_up: int | None = option(
@@ -82,6 +93,8 @@ class TeacherFlags(Options):
 
 @dataclasses.dataclass(frozen=True)
 class DataFlags(TeacherFlags, FileFlags):
+    """The settings that decide how a run's pairs are read, tokenised and filtered."""
+
     preset: str = option(
         "paper",
         "auto (default) chooses from the data, and paper has the values that are shown",
@@ -113,6 +126,8 @@ class DataFlags(TeacherFlags, FileFlags):
 
 @dataclasses.dataclass(frozen=True)
 class ModelFlags(Options):
+    """The settings that choose the network and the training method."""
+
     network: str = option(
         families.DEFAULT_FAMILY,
         f"{', '.join(families.FAMILIES)}, or a class from --import",
@@ -123,7 +138,7 @@ class ModelFlags(Options):
 
 @dataclasses.dataclass(frozen=True)
 class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
-    """Those of every run. `settings_from` adds its family's own."""
+    """The settings that every run has. `settings_from` adds those of the network's family."""
 
     epochs: int | None = option(None, f"passes; {DEFAULT_EPOCHS} in the paper preset", at_least=1)
     steps: int | None = option(None, "batches in all, in place of epochs", at_least=0)
@@ -182,31 +197,35 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
             ),
         }
         for name in self.method_settings:
-            takers = ", ".join(method for method in METHODS if name in settings_of(method))
-            message = f"--{name.replace('_', '-')} applies to {takers}, not to {self.method}."
+            accepting = ", ".join(method for method in METHODS if name in settings_of(method))
+            message = f"--{name.replace('_', '-')} applies to {accepting}, not to {self.method}."
             mistakes[message] = name not in settings_of(self.method)
-        _refuse(mistakes)
+        _raise_first_mistake(mistakes)
         checked_settings(self.method, self.method_settings)
 
     @property
     def family(self) -> Family:
+        """The family of the network that the run trains."""
         return family_of(self.network)
 
     @property
     def copies(self) -> bool:
+        """Whether the network can copy tokens from the source."""
         return self.family.copies(vars(self))
 
     def steps_for(self, steps_an_epoch: int) -> int:
+        """Return the run's total number of steps, given the number of steps in one epoch."""
         return self.steps or steps_an_epoch * (self.epochs or DEFAULT_EPOCHS)
 
     @property
     def method_settings(self) -> dict[str, Any]:
-        """Those that were given, of the settings that only some methods take."""
+        """The method-specific settings that were given, by name."""
         values = {name: getattr(self, name) for name in MethodFlags.names()}
         return {name: value for name, value in values.items() if value is not None}
 
     @property
     def tokenizer_names(self) -> tuple[str, str]:
+        """The names of the source's tokenizer and of the target's."""
         return self.tokenizer, self.target_tokenizer or self.tokenizer
 
 
@@ -215,21 +234,27 @@ RESERVED = (*Settings.names(), "config", "imports", "pairs", "verbose", "family"
 
 
 def all_families() -> list[Family]:
+    """Return every known network family."""
     return families.all_families(RESERVED)
 
 
 def family_of(network: Any) -> Family:
-    """By its name or its class."""
+    """Return the family of a network, given the network's name or its class."""
     return families.find_family(network, RESERVED)
 
 
 @functools.cache
 def settings_class(family: Family) -> type[Settings]:
+    """Return a dataclass that has the fields of `Settings` and the family's options."""
     return dataclasses.make_dataclass("Settings", [], bases=(family.options, Settings), frozen=True)
 
 
 def settings_from(values: Mapping[str, Any]) -> Settings:
-    """With the options of the family that they name, and of no other."""
+    """Build and check a run's settings, with the options of the family that `values` names.
+
+    Raises:
+        InputError: If a value is invalid, or a setting is unknown or belongs to another family.
+    """
     family = family_of(values.get("network", Settings.network))
     names = settings_class(family).names()
     for name in (name for name in values if name not in names):
@@ -243,14 +268,15 @@ def settings_from(values: Mapping[str, Any]) -> Settings:
     return settings
 
 
-def _refuse(mistakes: Mapping[str, Any]) -> None:
-    for message, made in mistakes.items():
-        if made:
+def _raise_first_mistake(mistakes: Mapping[str, Any]) -> None:
+    """Raise `InputError` with the first message whose condition is true."""
+    for message, applies in mistakes.items():
+        if applies:
             raise InputError(message)
 
 
 def read_config(path: PathLike) -> dict[str, Any]:
-    """The values in a TOML file, whose keys are the flags' names."""
+    """Return the settings in a TOML file, whose keys are the flags' names."""
     try:
         values = tomllib.loads("\n".join(read_lines(path)))
     except tomllib.TOMLDecodeError as error:

@@ -1,4 +1,4 @@
-"""What a run or a model file is, read without TensorFlow."""
+"""A summary of a run or a model file, read without TensorFlow."""
 
 import collections
 import dataclasses
@@ -23,6 +23,7 @@ from weam_tf.storage.state_file import read_state
 
 
 def summary(path: Path) -> dict[str, str]:
+    """Describe a run's folder or a model file, as a line of text for each heading."""
     folder = RunFolder(path)
     facts = _of_run(folder) if folder.record.is_file() else {}
     model = path / RUN_MODEL if path.is_dir() else path
@@ -34,6 +35,7 @@ def summary(path: Path) -> dict[str, str]:
 
 
 def _of_model(path: Path, with_shape: bool) -> dict[str, str]:
+    """Describe a model file. `with_shape` adds the flags that give its network's shape."""
     description = description_of(path)
     with zipfile.ZipFile(path) as archive:
         model = json.loads(archive.read("config.json"))
@@ -55,33 +57,38 @@ def _of_model(path: Path, with_shape: bool) -> dict[str, str]:
     if origin := config.get("origin"):
         facts["Pretrained"] = described_origin(origin)
     if with_shape:
-        facts["Settings"] = _shape(network, config)
+        facts["Settings"] = _network_flags(network, config)
     return facts
 
 
-def _shape(network: dict[str, Any], config: dict[str, Any]) -> str:
-    """`network` is as Keras serialises it. A `Seq2Seq` stands for the LSTM that it holds."""
-    ours = {family.network.partition(":")[2]: family for family in FAMILIES.values()}
-    ours["Seq2Seq"] = FAMILIES["lstm"]
-    if family := ours.get(network["registered_name"].removeprefix("weam_tf>")):
+def _network_flags(network: dict[str, Any], config: dict[str, Any]) -> str:
+    """Return the flags that describe a network.
+
+    `network` is in Keras's serialised form. A `Seq2Seq` is described as the LSTM that it holds.
+    """
+    family_by_class = {family.network.partition(":")[2]: family for family in FAMILIES.values()}
+    family_by_class["Seq2Seq"] = FAMILIES["lstm"]
+    if family := family_by_class.get(network["registered_name"].removeprefix("weam_tf>")):
         values = {"network": family.name, **vars(family.options.picked_from(config))}
         return as_flags(values, values)
     return f"--network {network['registered_name']}"
 
 
 def _count_weights(stored: bytes) -> int:
+    """Count the weights in an HDF5 file's bytes, leaving out scalars and the optimizer's state."""
     sizes = []
 
-    def note(name: str, item: Any) -> None:
+    def record_size(name: str, item: Any) -> None:
         if isinstance(item, h5py.Dataset) and item.shape and not name.startswith("optimizer"):
             sizes.append(math.prod(item.shape))
 
     with h5py.File(io.BytesIO(stored), "r") as file:
-        file.visititems(note)
+        file.visititems(record_size)
     return sum(sizes)
 
 
 def _of_run(folder: RunFolder) -> dict[str, str]:
+    """Describe a run's data, progress, best score and settings."""
     values = folder.recorded_values()
     if values["steps"] == 0:
         return {"Training": "none; it is saved as it came"}
@@ -101,13 +108,18 @@ def _of_run(folder: RunFolder) -> dict[str, str]:
         by_member = ", by member" * (len(members) > 1)
         facts["Best score"] = f"{', '.join(scores)} {settings.metric} on validation{by_member}"
     fields = dataclasses.fields(settings_class(family) if family else Settings)
-    usual = {x.name for x in fields if values[x.name] == x.default}
-    usual -= {"network", *CHOSEN, *(family.chosen if family else ())}
-    shown = values.keys() - usual - set(FileFlags.names()) | {"init_from", "embeddings", "columns"}
+    at_default = {x.name for x in fields if values[x.name] == x.default}
+    at_default -= {"network", *CHOSEN, *(family.chosen if family else ())}
+    shown = values.keys() - at_default - set(FileFlags.names()) | {
+        "init_from",
+        "embeddings",
+        "columns",
+    }
     return {**facts, "Settings": as_flags(values, shown)}
 
 
 def _of_data(data: dict[str, Any], name: str, copy: bool) -> dict[str, str]:
+    """Describe the cached data: how many pairs it has, and its share of unknown tokens."""
     source, lengths, target, *_ = data["train"]
     shares = [f"{(ids == UNKNOWN).mean():.1%}" for ids in (source, target)]
     return {
@@ -118,6 +130,7 @@ def _of_data(data: dict[str, Any], name: str, copy: bool) -> dict[str, str]:
 
 
 def _progress_of_all(states: list[dict[str, Any] | None], has_model: bool) -> str:
+    """Describe a run's progress, given each member's checkpoint or None."""
     counts = collections.Counter(map(_progress, states))
     if len(states) == 1 or (has_model and len(counts) == 1):
         return next(iter(counts))
@@ -133,4 +146,5 @@ def _progress(state: dict[str, Any] | None) -> str:
 
 
 def _best(state: dict[str, Any] | None) -> float | None:
+    """Return the best validation score in a checkpoint, if there is one."""
     return next((x["best"] for x in (state or {}).get("callbacks", ()) if "best" in x), None)
