@@ -1,3 +1,5 @@
+"""The callback that saves the training state and resumes from it."""
+
 import contextlib
 import functools
 import logging
@@ -21,28 +23,31 @@ from weam_tf.models.weight_names import assign
 from weam_tf.storage import checkpoint_state
 from weam_tf.storage.state_file import CHECKPOINT, DIVERGED, check_same, read_state, write_state
 
-# After a checkpoint of so many bytes, training runs for so many times as long as it took to write.
-LARGE, TRAINING_A_CHECKPOINT = 100e6, 40
+# Checkpoints of more bytes than this are written less often.
+LARGE = 100e6
+# The least time from one large checkpoint to the next, as a multiple of the time to write it.
+TRAINING_A_CHECKPOINT = 40
 
 log = logging.getLogger(__name__)
 
 
 class Checkpoint(keras.callbacks.Callback):
-    """Saves all training state, and carries on from it when the same `fit` is run again.
+    """Saves all training state, and resumes from it when the same `fit` is run again.
 
     It needs a `NetworkModel` and the dataset from `weam_tf.data.batches`. It saves after every
-    epoch, every `steps` steps, and on Ctrl-C or SIGTERM, which then stop the program. One of over
-    100 MB comes less often, so that writing takes about a fortieth of the time. Another
-    callback's state is kept if it has `get_state()` and `set_state(state)`. A finished run can be
-    extended, by a `fit` with more epochs and a schedule that is as much longer. After a NaN, it
-    carries on with another learning rate.
+    epoch, every `steps` steps, and on Ctrl-C or SIGTERM, which then stop the program. A checkpoint
+    of over 100 MB is saved less often, so that writing takes about a fortieth of the time.
+
+    Another callback's state is saved too if it has `get_state()` and `set_state(state)`. To extend
+    a finished run, call `fit` with more epochs and a schedule that is longer to match. After a NaN,
+    the run may resume with another learning rate.
 
     Args:
         directory: Where to keep the checkpoint.
         steps: Steps between checkpoints within an epoch.
     """
 
-    # After other callbacks, whose state it saves and restores.
+    # This callback runs after the others, because it saves and restores their state.
     order = 1
 
     def __init__(self, directory: PathLike, steps: int = 500) -> None:
@@ -58,6 +63,7 @@ class Checkpoint(keras.callbacks.Callback):
 
     @contextlib.contextmanager
     def around_fit(self, model: keras.Model, arguments: dict[str, Any]) -> Iterator[None]:
+        """Lock the directory, check any saved checkpoint, and start `fit` at its epoch."""
         dataset = arguments["x"]
         if not isinstance(dataset, Planned) or arguments.get("steps_per_epoch"):
             raise InputError(
@@ -92,7 +98,10 @@ class Checkpoint(keras.callbacks.Callback):
             yield
 
     def _accept(self, saved: dict[str, Any], model: keras.Model) -> None:
-        """Refuse another run's checkpoint. Reopen a finished one if this run is longer."""
+        """Refuse another run's checkpoint, but allow a finished run to be extended.
+
+        After a NaN, a different learning rate is allowed too.
+        """
         before = saved["description"]
         longer = checkpoint_state.extended(before, self._description)
         if _is_finished(saved) and longer != before:
@@ -132,7 +141,7 @@ class Checkpoint(keras.callbacks.Callback):
         done = min(batch + 1, self.params["steps"])
         if not math.isfinite(logs["loss"]):
             self._diverged("loss", done)
-        # Where an extended run would carry on.
+        # The epoch, batch and logs from which the run would resume if it were extended.
         self._end = (
             (self._epoch, done, logs) if done < self.params["steps"] else (self._epoch + 1, 0, {})
         )
@@ -149,10 +158,14 @@ class Checkpoint(keras.callbacks.Callback):
             self._save(done, 0, {})
 
     def _has_waited(self) -> bool:
+        """Return whether enough time has passed since the last large checkpoint."""
         return time.monotonic() >= self._not_before
 
     def _skip_to(self, saved: dict[str, Any]) -> None:
-        """Draw the batches that were trained on before, so that Keras's count of steps is right."""
+        """Make `fit` read the batches before the checkpoint without training on them.
+
+        Keras's count of the epoch's steps then stays right.
+        """
         self._skip = remaining = saved["batch"]
         train_function = self._train_function = self.model.train_function
 
@@ -176,6 +189,7 @@ class Checkpoint(keras.callbacks.Callback):
         self._skip = 0
 
     def _save(self, epoch: int, batch: int, logs: dict[str, float]) -> None:
+        """Write the checkpoint, and then stop the program if it has been interrupted."""
         began = time.monotonic()
         if not all(np.isfinite(weight.numpy()).all() for weight in self.model.trainable_weights):
             self._diverged("weights", batch or self.params["steps"])
@@ -197,6 +211,7 @@ class Checkpoint(keras.callbacks.Callback):
             raise self.interruption.as_exception()
 
     def _diverged(self, what: str, step: int) -> None:
+        """Mark the run as diverged and raise `TrainingDiverged`. `what` names what became NaN."""
         if is_chief(self.model):
             self.path.with_name(DIVERGED).touch()
         kept = f" It carries on from the last good checkpoint, {self.path}." * self.path.exists()
@@ -207,11 +222,13 @@ class Checkpoint(keras.callbacks.Callback):
 
 
 def has_finished(directory: Path) -> bool:
+    """Return whether the directory holds the checkpoint of a finished run."""
     path = directory / CHECKPOINT
     return path.exists() and _is_finished(read_state(path))
 
 
 def saved_precision(directory: Path) -> str | None:
+    """Return the name of the dtype policy in the directory's checkpoint, or None if it has none."""
     path = directory / CHECKPOINT
     return checkpoint_state.precision_of(read_state(path)["description"]) if path.exists() else None
 

@@ -1,3 +1,5 @@
+"""The CSV log of a run, and the mean log of an ensemble."""
+
 import collections
 import csv
 import io
@@ -13,7 +15,10 @@ from weam_tf.models.devices import is_chief
 
 
 class CSVLog(keras.callbacks.Callback):
-    """One row of logs for each epoch. Unlike Keras's, it has each epoch once after a resume."""
+    """Writes a row of logs for each epoch to the CSV file at `path`.
+
+    Unlike Keras's `CSVLogger`, it lists each epoch only once after a run is resumed.
+    """
 
     def __init__(self, path: PathLike) -> None:
         super().__init__()
@@ -35,7 +40,7 @@ class CSVLog(keras.callbacks.Callback):
 
 
 def write_mean(path: Path, logs: Iterable[Path]) -> None:
-    """One log for several: each figure of an epoch is the mean of theirs."""
+    """Write to `path` the mean of several CSV logs, for each epoch and each column."""
     epochs: dict[int, Any] = collections.defaultdict(lambda: collections.defaultdict(list))
     for log in filter(Path.exists, logs):
         for row in csv.DictReader(log.read_text(encoding="utf-8").splitlines()):

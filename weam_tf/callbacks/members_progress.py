@@ -10,12 +10,18 @@ from tqdm import tqdm
 
 from weam_tf.callbacks.progress import open_bar
 
-# Between a member's lines, unless it has been validated.
-QUIET_SECONDS = 30
+# This limits how often a member writes a line. An epoch that was validated always gets one.
+MIN_SECONDS_BETWEEN_LINES = 30
 
 
 class MembersProgress(contextlib.ExitStack):
-    """`steps` are those of one member."""
+    """A context manager that shows one progress bar for all members, and lines for each.
+
+    Args:
+        members: The number of members.
+        steps: The number of steps that one member takes.
+        shown: Whether to show anything.
+    """
 
     def __init__(self, members: int, steps: int, shown: bool) -> None:
         super().__init__()
@@ -29,15 +35,19 @@ class MembersProgress(contextlib.ExitStack):
         return super().__enter__()
 
     def of_member(self, number: int) -> keras.callbacks.Callback:
+        """Return the callback that reports the progress of one member, counted from 0."""
         return _Member(self, number) if self.shown else keras.callbacks.Callback()
 
     def advance(self, number: int, steps: int) -> None:
+        """Record that the member `number` has done `steps` steps in all."""
         self.done[number] = min(steps, self.steps)
         if self._bar is not None:
             self._bar.update(sum(self.done) - self._bar.n)
 
 
 class _Member(keras.callbacks.Callback):
+    """Reports one member's steps and epochs to the shared display."""
+
     def __init__(self, whole: MembersProgress, number: int) -> None:
         super().__init__()
         self._whole, self._number, self._last_line = whole, number, time.monotonic()
@@ -53,7 +63,7 @@ class _Member(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         validated = [name for name in logs if name.startswith("val_")]
-        if not validated and time.monotonic() - self._last_line < QUIET_SECONDS:
+        if not validated and time.monotonic() - self._last_line < MIN_SECONDS_BETWEEN_LINES:
             return
         self._last_line = time.monotonic()
         shown = ["loss", *(name for name in validated if name not in ("val_accuracy", "val_kl"))]

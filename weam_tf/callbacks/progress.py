@@ -1,3 +1,5 @@
+"""The progress display for training a single model."""
+
 import contextlib
 import logging
 import shutil
@@ -15,6 +17,7 @@ from weam_tf.callbacks.validation import Validation
 from weam_tf.models.devices import is_chief
 from weam_tf.text.lines import printable
 
+# The format of the progress bar, for tqdm.
 BAR = "{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 SAMPLE_LABELS = ("source", "reference", "output")
 
@@ -22,8 +25,8 @@ SAMPLE_LABELS = ("source", "reference", "output")
 class Progress(keras.callbacks.Callback):
     """Shows a run on stderr, in place of Keras's display: give `fit` `verbose=0`.
 
-    It writes one plain line an epoch, and a few outputs after each `Validation`. A terminal also
-    gets one bar for the whole run.
+    It writes one plain line after each epoch, and a few sample outputs after each `Validation`. A
+    terminal also gets one progress bar for the whole run.
     """
 
     def __init__(self) -> None:
@@ -77,7 +80,13 @@ class Progress(keras.callbacks.Callback):
 
 
 def open_bar(closing: contextlib.ExitStack, steps: int, done: int = 0) -> Any:
-    """A bar that stays below what is logged."""
+    """Open a progress bar that stays below the log messages.
+
+    Args:
+        closing: The stack that closes the bar and restores the logging.
+        steps: The total number of steps.
+        done: The number of steps that are already done.
+    """
     bar = tqdm(
         total=steps, initial=done, leave=False, dynamic_ncols=True, bar_format=BAR,
         smoothing=0.02, mininterval=0.5, miniters=1,

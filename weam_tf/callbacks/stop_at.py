@@ -1,3 +1,5 @@
+"""The callback that ends training after a given number of steps."""
+
 from typing import Any
 
 import keras
@@ -8,7 +10,7 @@ from weam_tf.base.errors import InputError
 class StopAt(keras.callbacks.Callback):
     """Ends training after `steps` batches in all, which may be part-way through an epoch.
 
-    That epoch is still validated and logged. Steps before a resume count.
+    That epoch is still validated and logged. Steps taken before the run was resumed count too.
     """
 
     def __init__(self, steps: int) -> None:

@@ -1,3 +1,5 @@
+"""The callback that scores a model on held-out pairs and keeps its best weights."""
+
 import copy
 import logging
 import threading
@@ -20,10 +22,11 @@ from weam_tf.models.devices import is_chief
 from weam_tf.models.weight_names import Snapshot, assign, snapshot_of, weights_of
 from weam_tf.storage.model_file import description_of
 
-# The loss worsens while the score still improves, so beyond this many pairs it counts for less, as
-# the score's noise shrinks.
+# The loss steadies a noisy score, but it worsens while the score still improves. With more
+# validation pairs than this, the score is less noisy, so the loss is given less weight.
 NOISY_PAIRS = 100
-SAMPLES = 3
+# The most sample outputs that are kept for display.
+MAX_SAMPLES = 3
 
 log = logging.getLogger(__name__)
 
@@ -44,13 +47,13 @@ class Validation(keras.callbacks.Callback):
         path: A `.keras` file to write each new best model to.
         patience: Stop after this many epochs without a new best.
         tokenize: As in `weam_tf.evaluate`. The default suits the targets and their tokenizer.
-        every: Validate only after every so many epochs, and after the last.
-        with_loss: The best model is the one with the least product of its error and its calibrated
-            cross-entropy. That is steadier than the score alone. The more pairs there are, the less
-            the cross-entropy counts.
+        every: The number of epochs between validations. The last epoch is always validated.
+        with_loss: Whether the best model is the one with the least product of its error and its
+            calibrated cross-entropy. That is steadier than the score alone. The more pairs there
+            are, the less the cross-entropy counts.
     """
 
-    # Before other callbacks, which may watch or log the score.
+    # This callback runs before the others, which may monitor or log the score.
     order = -1
     best: float | None
     wait: int
@@ -89,7 +92,8 @@ class Validation(keras.callbacks.Callback):
         self.path = path
         self.patience = patience
         self.tokenize = tokenize or suited_tokenizer(translator.target.kind, pairs.targets)
-        # A float32 twin on one device takes the weights to be scored, whatever the training uses.
+        # The weights are scored in a float32 copy of the model on one device, whatever precision
+        # and devices the training uses.
         self._twin = TextModel(
             translator.model.copy(dtype="float32"),
             translator.source,
@@ -99,13 +103,17 @@ class Validation(keras.callbacks.Callback):
         self.twin_in_use = threading.Lock()
 
     def for_another(self, translator: TextModel) -> Self:
-        """For a model of the same shape, which may train at the same time. It traces nothing."""
+        """Return a callback for another model of the same shape, which may train concurrently.
+
+        The two callbacks share the copy of the model that does the scoring, so nothing is traced
+        again.
+        """
         other = copy.copy(self)
         other.translator = translator
         return other
 
     def release_graphs(self) -> None:
-        """They hold much memory, and are traced again if they are needed."""
+        """Free the scoring graphs, which hold much memory. They are traced again if needed."""
         self._twin.forget_graphs()
 
     def on_train_begin(self, logs: Any = None) -> None:
@@ -113,27 +121,29 @@ class Validation(keras.callbacks.Callback):
         self._weights: Snapshot = {}
 
     def score_of(self, translator: TextModel, warn: bool = False) -> float:
+        """Return a model's greedy score on the validation pairs. `warn` is as in `evaluate`."""
         return self._scores_of(translator, warn)[self.metric]
 
     def _scores_of(self, translator: TextModel, warn: bool) -> dict[str, float]:
         sources, references = self.questions()
         outputs = translator.generate(sources, beam_size=1, warn=False)
-        rows = range(0, len(sources), -(-len(sources) // SAMPLES))
+        rows = range(0, len(sources), -(-len(sources) // MAX_SAMPLES))
         self.samples = [(sources[row], references[0][row] or "", outputs[row]) for row in rows]
         metrics = BY_ANSWER if self.metric == "exact_match" else [METRIC_OF[self.metric]]
-        # A resumed run's error rate must count the tokens that its best one counted.
+        # A resumed run's error rate must count the same tokens as its best score so far did.
         at_spaces = self.metric in BY_ANSWER and self.tokenize == "13a"
         tokenize = "none" if at_spaces else self.tokenize
         return evaluate(outputs, references, metrics, tokenize=tokenize, warn=warn)
 
     def questions(self) -> tuple[list[str], ReferenceSets]:
-        """The sources that are scored, and their references."""
+        """Return the sources that are scored, and their references."""
         if not self._groups_sources:
             return list(self.pairs.sources), [list(self.pairs.targets)]
         rows, references = grouped_by_source(self.pairs)
         return [self.pairs.sources[row] for row in rows], references
 
     def _error(self, score: float) -> float:
+        """Convert a score to an error, for which lower is always better."""
         return score if self.metric in LOWER_IS_BETTER else 100 - score
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
@@ -143,6 +153,7 @@ class Validation(keras.callbacks.Callback):
                 self._validate(logs)
 
     def _validate(self, logs: dict[str, float]) -> None:
+        """Score the weights, keep them if they are the best so far, and apply early stopping."""
         weights = self._weights_to_score()
         assign(weights_of(self._twin.model), weights)
         self._twin.length_prior = self.translator.length_prior
@@ -180,7 +191,10 @@ class Validation(keras.callbacks.Callback):
                     self._rewrite_if_lost(Path(self.path))
 
     def _rewrite_if_lost(self, path: Path) -> None:
-        """A resumed run knows its best weights, whatever has become of their file."""
+        """Write the best model again if its file is missing or damaged.
+
+        A resumed run has its best weights from the checkpoint, whatever has become of the file.
+        """
         try:
             description_of(path)
         except InputError as error:
@@ -191,6 +205,7 @@ class Validation(keras.callbacks.Callback):
             self._twin.save(path)
 
     def _weights_to_score(self) -> Snapshot:
+        """Return a snapshot of the weights, or of their moving average if `use_ema` is on."""
         if not getattr(self.model.optimizer, "inner_optimizer", self.model.optimizer).use_ema:
             return snapshot_of(weights_of(self.model))
         current = snapshot_of(weights_of(self.model))
@@ -215,11 +230,12 @@ class Validation(keras.callbacks.Callback):
     def set_state(self, state: dict[str, Any]) -> None:
         self.best = state["best"]
         self._cost = state.get("cost", None if self.best is None else self._error(self.best))
-        # Format 1 scored each pair alone, and later scores must compare with its best.
+        # A run from an older release keeps its way of scoring, so that later scores compare with
+        # its best one. Format 1 scored each pair alone.
         self._groups_sources = state.get("groups_sources", False)
-        # Format 2 broke no ties, and did not look whether the references were tokenised.
+        # Format 2 broke no ties, and did not check whether the references were tokenised.
         self._breaks_ties = state.get("breaks_ties", False)
-        # Release 0.3.0 gave a word model its unknown characters.
+        # Release 0.3.0 passed unknown characters to a word model without normalising them.
         self._normalizes = state.get("normalizes", False)
         if not self._tokenize_was_given:
             self.tokenize = state.get("tokenize") or suited_tokenizer(self.translator.target.kind)
