@@ -1,6 +1,6 @@
 """Where format 1 kept each variable: by position in checkpoints, and by attribute in .keras files.
 
-This follows from a model's arguments alone, so it holds however the layers change.
+The layout is computed from a model's arguments alone, so it stays valid however the layers change.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,14 @@ import keras
 from weam_tf.base.errors import InputError
 from weam_tf.models import weight_names
 
+# The name of a layer's random state, which is in checkpoints but not in .keras files.
 RANDOM = "seed_generator_state"
+# The HDF5 paths of the decoder's feed and of its step.
 FEED = "layers/decoder/feed"
 STEP = "layers/decoder/step"
+# The weights of an LSTM cell, in order. A dense layer has the first and the last.
 CELL = ("kernel", "recurrent_kernel", "bias")
+# The metrics, in the order in which a checkpoint stored their running means.
 FIGURES = ("loss", "accuracy", "kl", "bundle_size", "masked_targets", "dropped_mass")
 
 # A variable's name, and its dataset in model.weights.h5 if it has one.
@@ -22,8 +26,11 @@ Places = Iterator[tuple[str, str | None]]
 
 
 def places(model: keras.Model) -> dict[str, str | None]:
-    """In the order of the model's `variables` then. The weights of a user's own layers, which
-    Keras alone can find in a file, have no dataset."""
+    """Map each variable's name to its HDF5 dataset, in the order of format 1's `variables`.
+
+    Random states map to None. So do the weights of a user's own layers, which only Keras can find
+    in a file.
+    """
     found = dict(_places(model.get_config(), model.method.feed))
     variables = weight_names.variables_of(model)
     names = {id(variable): name for name, variable in variables.items()}
@@ -33,17 +40,18 @@ def places(model: keras.Model) -> dict[str, str | None]:
 
 
 def has_users_feed(model: keras.Model) -> bool:
+    """Return whether the model has a feed whose class is defined outside this library."""
     feed = model.method.feed
     return feed is not None and not type(feed).__module__.startswith("weam_tf.")
 
 
 def named_weights(model: keras.Model, values: Sequence[Any]) -> dict[str, Any]:
-    """`values` are from `get_weights`."""
+    """Return by name the `values` that `get_weights` listed in format 1."""
     return _paired(_weight_names(model), values)
 
 
 def named_variables(model: keras.Model, values: Sequence[Any]) -> dict[str, Any]:
-    """`values` are those of the model's variables, and then of its optimizer's."""
+    """Return by name the `values` of a model's variables, followed by its optimizer's."""
     weights = weight_names.weights_of(model)
     with model.distribute_strategy.scope():
         twin = keras.optimizers.deserialize(
@@ -55,6 +63,7 @@ def named_variables(model: keras.Model, values: Sequence[Any]) -> dict[str, Any]
 
 
 def named_means(model: keras.Model, values: Sequence[Any]) -> dict[str, Any]:
+    """Return by name the `values` of the metrics' variables in a format 1 checkpoint."""
     figures = [name for name in FIGURES if name in {metric.name for metric in model.metrics}]
     names = [f"{figure}/{part}" for figure in figures for part in ("total", "count")]
     return dict(zip([*names, "tokens/total"], values, strict=False))
@@ -75,6 +84,7 @@ def _paired(names: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
 
 
 def _places(config: dict[str, Any], feed: keras.Layer | None) -> Places:
+    """Yield the places of the variables of this library's layers, in format 1's order."""
     shared, depth = config["share_embeddings"], range(config["layers"])
     wrapping = ("gain", "shift") if config["wrapped"] else ()
     ways = {"forward": ["forward"], "reversed": ["backward"]}
@@ -123,9 +133,11 @@ def _lstm(layer: str, path: str, wrapping: Sequence[str], cells: Sequence[str]) 
 
 
 def _own(layer: str, path: str, *names: str) -> Places:
+    """Yield the places of one layer's own variables. `path` is the layer's HDF5 group."""
     for i, name in enumerate(names):
         yield f"{layer}/{name}", None if name == RANDOM else f"{path}/vars/{i}"
 
 
 def _numbered(path: str, number: int) -> str:
+    """Return the path that Keras gives to an item of a list. The first has no suffix."""
     return f"{path}_{number}" if number else path

@@ -13,15 +13,19 @@ from weam_tf.base.versions import check_not_newer
 from weam_tf.text.layout import Layout
 from weam_tf.text.lines import plain_name
 
+# The member that a `TextModel` adds to the Keras archive, to describe itself and its tokenizers.
 MEMBER = "weam_tf.json"
-RUN_MODEL, RUN_RECORD = "model.keras", "run.json"
+# The names of the model and of the record of settings in a run's folder.
+RUN_MODEL = "model.keras"
+RUN_RECORD = "run.json"
+# The file that marks a folder as a SavedModel.
 SAVED_MODEL = "saved_model.pb"
 
 log = logging.getLogger(__name__)
 
 
 def model_files(path: Path) -> list[Path]:
-    """The files to load `path` from. It warns if they are only part of an ensemble."""
+    """Return the files to load `path` from, and warn if they are only part of an ensemble."""
     if members := members_so_far(path):
         log.warning(
             f"{path} is an unfinished ensemble: {members} exist, and only those are used. "
@@ -31,7 +35,10 @@ def model_files(path: Path) -> list[Path]:
 
 
 def existing_files(path: Path) -> list[Path]:
-    """That of a run, or `path` itself. An unfinished ensemble has only those of its members."""
+    """Return the model file of a run's folder, or `path` itself if it is not a folder.
+
+    An unfinished ensemble has no joined model yet, so the files of its members are returned.
+    """
     if not path.is_dir():
         return [path]
     return _unjoined_members(path) or [path / RUN_MODEL]
@@ -49,6 +56,7 @@ def _unjoined_members(run: Path) -> list[Path]:
 
 
 def record_of(run: Path) -> dict[str, Any]:
+    """Return the record in a run's folder. A damaged or newer one raises `InputError`."""
     try:
         record = json.loads((run / RUN_RECORD).read_text(encoding="utf-8"))
         version = int(record["format_version"])
@@ -59,19 +67,20 @@ def record_of(run: Path) -> dict[str, Any]:
 
 
 def layout_of(path: Path) -> Layout:
-    """That of the training file, if `path` is a run or a run's model."""
+    """Return the layout of the training file if `path` is a run or its model, else the default."""
     run = path.parent if path.name == RUN_MODEL else path
     if not (run / RUN_RECORD).is_file():
         return Layout()
     settings = record_of(run)["settings"]
     single = [files[0] for name in ("train", "valid") if len(files := settings[name]) == 1]
-    # Beside two aligned files, the columns describe the other split's one file.
+    # If one split is two aligned files, the columns describe the other split's single file.
     described = settings["train"] if len(settings["train"]) > 2 else single or settings["train"]
     suffix = plain_name(described[0]).suffix if described else Layout().suffix
     return Layout(suffix, settings.get("columns"), settings.get("delimiter"))
 
 
 def check_exists(path: Path) -> None:
+    """Raise `InputError` if there is no model at `path`, naming any export found in its place."""
     if path.exists():
         return
     if path.name == RUN_MODEL and any(path.parent.glob("*-step.onnx")):
@@ -82,13 +91,14 @@ def check_exists(path: Path) -> None:
 
 
 def saved_model_in(folder: Path) -> Path | None:
-    """The folder if it is a SavedModel, or else the latest that it holds."""
+    """Return the folder if it is a SavedModel, or else its latest numbered version, or None."""
     found = [x.parent for x in folder.glob(f"*/{SAVED_MODEL}") if x.parent.name.isdecimal()]
     latest = max(found, key=lambda x: int(x.name), default=None)
     return folder if (folder / SAVED_MODEL).exists() else latest
 
 
 def description_of(path: Path) -> dict:
+    """Return the description in a `TextModel`'s file, after checking the archive for damage."""
     check_exists(path)
     try:
         with zipfile.ZipFile(path) as archive:

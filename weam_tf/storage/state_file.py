@@ -1,4 +1,4 @@
-"""A nest of JSON values and NumPy arrays in one file, without pickle."""
+"""Storing nested JSON values and NumPy arrays in one file, without pickle."""
 
 import json
 import zipfile
@@ -13,11 +13,13 @@ from weam_tf.base.files import replacing
 from weam_tf.base.versions import FORMAT_VERSION, check_not_newer
 
 CHECKPOINT = "checkpoint.npz"
-# An empty file, from a NaN until the next checkpoint. While it is there the rate may change.
+# An empty file that exists from a NaN until the next checkpoint. While it exists, the run may
+# resume with another learning rate.
 DIVERGED = "diverged"
 
 
 def write_state(path: Path, state: dict[str, Any]) -> None:
+    """Write JSON values, arrays and variables to an .npz file, replacing it atomically."""
     arrays: list[Any] = []
 
     def set_aside(value: Any) -> dict[str, int]:
@@ -30,6 +32,7 @@ def write_state(path: Path, state: dict[str, Any]) -> None:
 
 
 def read_state(path: Path) -> dict[str, Any]:
+    """Return the state that `write_state` wrote. A damaged or newer file raises `InputError`."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as members:
 
@@ -50,9 +53,15 @@ def check_same(
     brought_up_to_date: Callable[[dict[str, Any]], dict[str, Any]] = dict,
     advice: str = "Use the same settings and data, or another folder.",
 ) -> None:
-    """Refuse to carry on `what` under another description, naming the differences.
+    """Raise `InputError`, naming the first differences, unless two descriptions of a run match.
 
-    `brought_up_to_date` gives `before` the keys that it lacks, with the values that were used.
+    Args:
+        what: The run's folder, for the message.
+        before: The stored description.
+        now: The description of the run that is about to resume.
+        brought_up_to_date: A function that adds to `before` the keys that an older release did not
+            store, with the values that it used.
+        advice: The last sentence of the message.
     """
     old, new = _leaves(json.loads(json.dumps(before))), _leaves(json.loads(json.dumps(now)))
     if old != new:
@@ -67,12 +76,13 @@ def check_same(
 
 
 def _leaves(description: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Flatten a description to dotted keys, leaving out those that may differ in the same run."""
     leaves = {}
     for key, value in description.items():
         if isinstance(value, dict):
             leaves.update(_leaves(value, prefix if key == "config" else f"{prefix}{key}."))
         # Keras numbers its objects' names by how many it has made. A pretrained model's licence is
-        # known or not by whether the Hub can be reached.
+        # known only if the Hub can be reached.
         elif key not in ("name", "module", "shared_object_id", "licence"):
             leaves[prefix + key] = value
     return leaves

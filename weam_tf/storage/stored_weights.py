@@ -1,7 +1,7 @@
 """Finding a model's weights in a Keras archive by their names.
 
-Keras files them by attribute and position, so it cannot open an older file once a layer has gained
-a variable. Our archives therefore list the dataset of each name.
+Keras stores weights by attribute and position, so it cannot open an older file once a layer has
+gained a variable. Our archives therefore list the HDF5 dataset of each named weight.
 """
 
 import hashlib
@@ -17,14 +17,18 @@ import numpy as np
 from weam_tf.models import NetworkModel, weight_names
 from weam_tf.storage import format_1
 
+# The member of a Keras archive that holds the weights.
 WEIGHTS = "model.weights.h5"
 
 
 def list_places(model: NetworkModel, archive: zipfile.ZipFile) -> dict[str, str] | None:
-    """The dataset of each name; None if some layer stores its weights in a way of its own."""
+    """Map the name of each of the model's variables to its dataset in the saved archive.
+
+    The result is None if some layer stores its weights in a way of its own.
+    """
     if any(member.startswith("assets/") for member in archive.namelist()):
         return None
-    # Found by content. Where two datasets are equal, either will do.
+    # Datasets are matched to variables by content. Where two datasets are equal, either will do.
     with _opened(archive) as file:
         by_content = {_digest(dataset[()]): path for path, dataset in _datasets(file).items()}
     digests = {name: _digest(variable.numpy()) for name, variable in _stored(model).items()}
@@ -34,6 +38,7 @@ def list_places(model: NetworkModel, archive: zipfile.ZipFile) -> dict[str, str]
 
 
 def read(model: NetworkModel, archive: zipfile.ZipFile, places: dict[str, str]) -> None:
+    """Load the model's variables from an archive, given the `places` that `list_places` found."""
     with _opened(archive) as file:
         datasets = _datasets(file)
         if missing := [name for name, path in places.items() if path not in datasets]:
@@ -45,11 +50,12 @@ def read(model: NetworkModel, archive: zipfile.ZipFile, places: dict[str, str]) 
 
 
 def read_format_1(model: NetworkModel, archive: zipfile.ZipFile) -> None:
+    """Load the model's weights from an archive of format 1, which lists no datasets."""
     read(model, archive, {name: path for name, path in format_1.places(model).items() if path})
     feed = model.method.feed
     if not (feed and format_1.has_users_feed(model) and feed.weights):
         return
-    # Keras reads a user's feed, from a file that holds only that.
+    # Keras itself loads a user's feed, from a temporary file that holds only the feed's weights.
     with _opened(archive) as file, tempfile.TemporaryDirectory() as folder:
         with h5py.File(path := Path(folder, WEIGHTS), "w") as part:
             for name, dataset in _datasets(file).items():
@@ -61,6 +67,7 @@ def read_format_1(model: NetworkModel, archive: zipfile.ZipFile) -> None:
 
 
 def _stored(model: NetworkModel) -> weight_names.Variables:
+    """Return the variables that an archive holds: the weights, and any optimizer's state."""
     optimizer = weight_names.optimizer_variables(model.optimizer) if model.compiled else {}
     return {**weight_names.weights_of(model), **optimizer}
 
@@ -70,7 +77,7 @@ def _opened(archive: zipfile.ZipFile) -> h5py.File:
 
 
 def _datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
-    """Only those whose values lie in the file itself. HDF5 can also point to other files."""
+    """Return the datasets whose values lie in the file itself. HDF5 can point to other files."""
     found = {}
 
     def note(path: str, item: h5py.HLObject) -> None:
