@@ -1,4 +1,4 @@
-"""Several methods, each trained with several seeds on one corpus and one budget."""
+"""Comparing several methods, each trained with several seeds on one corpus and one budget."""
 
 import dataclasses
 import json
@@ -32,7 +32,7 @@ from weam_tf.settings.search import SearchOptions
 
 __all__ = ["compare"]
 
-# A method may not change these, or the comparison would be unfair.
+# A method may not change these settings, or the comparison would be unfair.
 SHARED = (
     *("train", "valid", "columns", "delimiter", "encoding", "out", "method", "seed", "metric"),
     *("epochs", "steps", "minutes", "batch_tokens", "max_length", "tags"),
@@ -46,6 +46,8 @@ log = logging.getLogger(__name__)
 
 @dataclasses.dataclass(frozen=True)
 class _Outputs:
+    """What one run's process sends back for scoring."""
+
     texts: list[str]
     noisy_texts: list[str]  # greedy, under noise as large as the decoder's inputs
     references: ReferenceSets
@@ -67,11 +69,17 @@ def compare(
     Each run has a process of its own, so a script must call this under `if __name__ == ...`.
 
     Args:
-        settings: Those of `weam train`. `init_from` starts every run from one model.
-        methods: Names, the baseline first. `m-weam:margin=2,loss=all` changes settings for one.
+        settings: The settings of `weam train`. `init_from` starts every run from one model.
+        methods: The methods' names, the baseline first. A name such as `m-weam:margin=2,loss=all`
+            changes settings for that method alone.
+        seeds: The seeds to train each method with.
         test: The files to score on. The default, the validation files, is right for tuning.
-        jobs: Runs at a time.
+        beam_size: The beam size for the outputs that are scored.
+        jobs: How many runs train at a time.
         imports: Modules that each run's process must import, to register a network of your own.
+
+    Returns:
+        The contents of results.json.
     """
     if not settings.get("valid") or not settings.get("out"):
         raise InputError("A comparison needs --valid, so that all runs share it, and --out.")
@@ -104,7 +112,7 @@ def compare(
 
 
 def table(results: dict[str, Any]) -> str:
-    """The results in Markdown."""
+    """Format the results of `compare` as a Markdown table."""
     rows = [
         [
             *("Method", f"Mean {results['metric']}", "Standard deviation", "By seed"),
@@ -130,6 +138,7 @@ def table(results: dict[str, Any]) -> str:
 
 
 def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Given:
+    """Return the settings of one run, applying any changes that follow the method's name."""
     name, _, listed = method.partition(":")
     check_choice("method", name, METHODS)
     for_others = set(MethodFlags.names()) - set(settings_of(name))
@@ -153,6 +162,7 @@ def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Given:
 def _run_all(
     runs: dict[Any, Given], test: tuple[str, ...], beam_size: int, jobs: int, imports: Sequence[str]
 ) -> dict[Any, _Outputs]:
+    """Train each run in its own process, `jobs` at a time, and collect the outputs."""
     threads = None if jobs == 1 else max(1, cores() // jobs)
     spawn = multiprocessing.get_context("spawn")
     waiting = list(runs)
@@ -174,12 +184,13 @@ def _run_all(
                 log.info(f"{len(outputs)} of {len(runs)} done: {runs[key]['out']}")
     finally:
         for _, child in running.values():
-            child.terminate()  # it saves a checkpoint first
+            child.terminate()  # the child saves a checkpoint before it exits
             child.join()
     return outputs
 
 
 def _result(receiver: Any, settings: Given) -> _Outputs:
+    """Receive a child's outputs, or raise the error that stopped it."""
     try:
         result = receiver.recv()
     except EOFError:
@@ -199,9 +210,10 @@ def _child(
     threads: int | None,
     imports: Sequence[str],
 ) -> None:
+    """Train one run in a child process, log to a file, and send back the outputs or an error."""
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     keep_freed_memory()
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # so that jobs can share a card
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # so that jobs can share a GPU
     if threads:
         os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
     out = Path(settings["out"])
@@ -217,7 +229,7 @@ def _child(
 
 
 def _stop_with_parent() -> None:
-    """A parent that is killed outright cannot tell its runs to stop."""
+    """Stop this process when its parent ends, since a killed parent cannot stop its children."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)
@@ -230,7 +242,7 @@ def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> 
     from weam_tf.runs.run import train
 
     files = FileFlags.picked_from(given)
-    read_files(test or files.valid, files)  # a bad file should not wait for the training
+    read_files(test or files.valid, files)  # report a bad file before training, not after
     settings = train(given)
     pairs = read_files(test or files.valid, files, found=settings.columns)
     model = load(settings.out)
@@ -244,6 +256,7 @@ def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> 
 
 
 def _summary(runs: list[_Outputs], baselines: list[_Outputs], figure: str) -> dict[str, Any]:
+    """Score one method's runs, and test each against the baseline's run with the same seed."""
     references, tokenize = baselines[0].references, baselines[0].tokenize
 
     def score(texts: list[str]) -> float:

@@ -8,15 +8,21 @@ from typing import Any
 from weam_tf.evaluation.overlap import Tokens, edit_distance
 from weam_tf.text.tags import symbols_of
 
-WORST, CONFUSIONS, TAGS = 5, 10, 40
+# The most entries in each of the report's lists.
+MAX_WORST_OUTPUTS = 5
+MAX_CONFUSIONS = 10
+MAX_TAGS = 40
 
 
 def worst(
     sources: Sequence[str], outputs: Sequence[Tokens], references: Sequence[Tokens]
 ) -> list[dict[str, Any]]:
-    """The outputs with the most edits for their length, each as `[ours, theirs]` stretches."""
+    """Return the wrong outputs with the most edits for their reference's length, worst first.
+
+    Each entry has the `source`, and `stretches`: the aligned `[output, reference]` spans of text.
+    """
     pairs = list(zip(outputs, references, strict=True))
-    # The added tokens keep the shortest references from filling the list.
+    # Adding 5 to each length keeps the shortest references from filling the list.
     rates = [edit_distance(ours, theirs) / (len(theirs) + 5) for ours, theirs in pairs]
     rows = sorted(filter(rates.__getitem__, range(len(rates))), key=lambda row: -rates[row])
     return [
@@ -24,12 +30,12 @@ def worst(
             "source": sources[row],
             "stretches": [list(map(" ".join, both)) for both in _stretches(*pairs[row])],
         }
-        for row in rows[:WORST]
+        for row in rows[:MAX_WORST_OUTPUTS]
     ]
 
 
 def confusions(outputs: Sequence[Tokens], references: Sequence[Tokens]) -> list[dict[str, Any]]:
-    """The commonest replacements, insertions and deletions of one token.
+    """Return the commonest replacements, insertions and deletions of one token.
 
     >>> confusions([["a", "x", "c"], ["x"]], [["a", "b", "c"], ["b"]])
     [{'reference': 'b', 'output': 'x', 'times': 2}]
@@ -42,12 +48,14 @@ def confusions(outputs: Sequence[Tokens], references: Sequence[Tokens]) -> list[
     )
     return [
         {"reference": theirs, "output": ours, "times": times}
-        for (theirs, ours), times in counts.most_common(CONFUSIONS)
+        for (theirs, ours), times in counts.most_common(MAX_CONFUSIONS)
     ]
 
 
 def by_tag(sources: Sequence[str], right: Sequence[bool]) -> list[dict[str, Any]]:
-    """For the commonest tags, the words that have one and how many are wrong. The worst is first.
+    """Count the words with each of the commonest tags, and how many of them are wrong.
+
+    `right` says whether each source's output is correct. The highest error rate comes first.
 
     >>> by_tag(["a\\tN;PL", "b\\tN;SG"], [False, True])[:2]
     [{'tag': 'PL', 'words': 1, 'wrong': 1}, {'tag': 'N', 'words': 2, 'wrong': 1}]
@@ -57,14 +65,16 @@ def by_tag(sources: Sequence[str], right: Sequence[bool]) -> list[dict[str, Any]
     wrong = collections.Counter(
         tag for own, is_right in zip(tags, right, strict=True) if not is_right for tag in own
     )
-    rows = [{"tag": tag, "words": n, "wrong": wrong[tag]} for tag, n in words.most_common(TAGS)]
+    rows = [{"tag": tag, "words": n, "wrong": wrong[tag]} for tag, n in words.most_common(MAX_TAGS)]
     return sorted(rows, key=lambda row: -wrong[row["tag"]] / words[row["tag"]])
 
 
 def alignment(
     source: Sequence[str], output: Sequence[str], attention: Sequence[Sequence[float]]
 ) -> list[list[str]]:
-    """Each source token, with the output tokens that attend to it most.
+    """Pair each source token with the output tokens that attend to it most.
+
+    `attention` has the shape `(output tokens, source tokens)`.
 
     >>> alignment("ax", ["a", "k", "s"], [[1, 0], [0.2, 0.8], [0, 1]])
     [['a', 'a'], ['x', 'k s']]
@@ -76,5 +86,6 @@ def alignment(
 
 
 def _stretches(ours: Tokens, theirs: Tokens) -> list[tuple[Tokens, Tokens]]:
+    """Split an output and its reference into aligned spans, each of which matches or differs."""
     changes = difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
     return [(ours[a:b], theirs[c:d]) for _, a, b, c, d in changes]

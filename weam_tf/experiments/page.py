@@ -30,7 +30,9 @@ th:first-child { text-align: left }
 .note { color: #555 }
 .maps { display: flex; flex-wrap: wrap; gap: 1rem } figure { margin: 0; max-width: 100% }
 """
+# The settings that the page shows even if all runs agree on them.
 MAIN_SETTINGS = ("method", "epochs", "steps", "width", "layers", "dropout", "learning_rate")
+# The title of each score on the page.
 SCORES = {
     "bleu": "BLEU",
     "chrf": "chrF",
@@ -45,7 +47,7 @@ SCORES = {
 
 
 def write_report(report: dict[str, Any], path: PathLike) -> None:
-    """Write the page to `path`, and the same numbers beside it as JSON."""
+    """Write the result of `measure` to `path` as a page, and beside it as JSON."""
     head = (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -56,6 +58,7 @@ def write_report(report: dict[str, Any], path: PathLike) -> None:
 
 
 def _sections(report: dict[str, Any]) -> Iterator[str]:
+    """Yield the HTML of the page's body, piece by piece."""
     runs = report["runs"]
     yield "<h1>Did self-feeding help?</h1>"
     yield from (_text("p", verdict(x, runs[0], report["figure"])) for x in runs[1:])
@@ -92,6 +95,7 @@ def _sections(report: dict[str, Any]) -> Iterator[str]:
 
 
 def _settings(runs: list[dict[str, Any]]) -> str:
+    """Return the table of the runs' settings, with the rows that differ marked."""
     marked = differing(runs)
     rows = {"minutes taken": [f"{r['seconds'] / 60:.1f}" if r["seconds"] else "?" for r in runs]}
     for name in dict.fromkeys([*marked, *MAIN_SETTINGS]):
@@ -102,6 +106,7 @@ def _settings(runs: list[dict[str, Any]]) -> str:
 
 
 def _mistakes(run: dict[str, Any]) -> Iterator[str]:
+    """Yield the section on one run's worst outputs, confusions and errors by tag."""
     yield _text("h2", f"Mistakes of {run['name']}")
     if not run["worst"]:
         yield _text("p", "Every output equals its reference.")
@@ -136,6 +141,7 @@ def _grid(
     marked: Collection[str] = (),
     corner: str = "",
 ) -> str:
+    """Return an HTML table. The rows named in `marked` are highlighted."""
     lines = ["<tr>" + "".join(_text("th", name) for name in [corner, *head])]
     for name, cells in rows:
         opening = '<tr class="differs">' if name in marked else "<tr>"
@@ -144,6 +150,7 @@ def _grid(
 
 
 def _table(report: dict[str, Any]) -> str:
+    """Return the table of the runs' scores."""
     runs = report["runs"]
     repeats = f"Repeated tokens (references: {report['repeated_reference_tokens']:.1f}%)"
     rows = {
@@ -158,6 +165,7 @@ def _table(report: dict[str, Any]) -> str:
 
 
 def _example(examples: tuple[dict[str, Any], ...], names: list[str]) -> Iterator[str]:
+    """Yield the section on one test sentence, given each run's example for it."""
     yield _text("h3", examples[0]["source"])
     yield _note(f"Reference: {examples[0]['reference']}")
     maps = []
@@ -182,7 +190,7 @@ def _note(text: str) -> str:
 
 
 def _image(figure: Figure, description: str) -> str:
-    """An SVG whose text stays text, so that the browser's fonts draw any script."""
+    """Embed a figure as SVG. Its text stays text, so that the browser's fonts draw any script."""
     svg = io.BytesIO()
     with (
         matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "weam_tf"}),

@@ -18,6 +18,7 @@ __all__ = ["attention", "bundles", "by_length", "noise", "recovery", "training"]
 
 Runs = Sequence[dict[str, Any]]
 
+# The titles of the columns of the training log that are plotted.
 CURVES = {
     "loss": "Training loss (differs by method)",
     "val_bleu": "Validation BLEU",
@@ -30,11 +31,15 @@ CURVES = {
     "bundle_size": "Mean words in a bundle",
     "masked_targets": "Share of masked targets",
 }
+# Matplotlib's marker codes, one for each run in turn.
 MARKERS = "osD^v<>p"
+# Fallback fonts for Chinese, Japanese and Korean text, used if they are installed.
 CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "PingFang SC")
 
 
 def _styled(plot: Callable[..., Figure]) -> Callable[..., Figure]:
+    """Decorate a plotting function so that it draws in the report's style."""
+
     @functools.wraps(plot)
     def styled(*arguments: Any) -> Figure:
         installed = set(font_manager.get_font_names())
@@ -54,11 +59,12 @@ def _styled(plot: Callable[..., Figure]) -> Callable[..., Figure]:
 
 
 def _shown(token: str) -> str:
-    """Without the joiner, which looks like a missing glyph."""
+    """Make a token printable, and drop its joiner, which would look like a missing glyph."""
     return "\n".join(map(printable, token.replace(JOINER, "").split("\n")))
 
 
 def _lines(axes: Any, runs: Runs, points: Callable[[Any], Any], x: str, y: str) -> list[Any]:
+    """Draw a line for each run through `points(run)`, on axes labelled `x` and `y`."""
     axes.set(xlabel=x, ylabel=y)
     axes.grid(alpha=0.25)
     return [
@@ -75,7 +81,7 @@ def _with_legend(figure: Figure, lines: list[Any], runs: Runs) -> Figure:
 
 @_styled
 def noise(runs: Runs) -> Figure:
-    """BLEU against noise on the decoder's inputs: the paper's Figure 4."""
+    """Plot each run's BLEU against noise on the decoder's inputs: the paper's Figure 4."""
     figure = Figure((9, 3.4))
     labels = {"absolute": "Sigma", "relative": "Sigma / root mean square of the inputs"}
     for axes, (key, label) in zip(figure.subplots(1, 2, sharey=True), labels.items(), strict=True):
@@ -89,7 +95,7 @@ def noise(runs: Runs) -> Figure:
 
 @_styled
 def recovery(runs: Runs) -> Figure:
-    """Accuracy lost by distance from one wrong word."""
+    """Plot the accuracy that each run loses, by distance from one wrong word."""
 
     def points(run: Any) -> Any:
         return run["recovery"]["distance"], run["recovery"]["accuracy_lost"]
@@ -103,7 +109,7 @@ def recovery(runs: Runs) -> Figure:
 
 @_styled
 def by_length(runs: Runs) -> Figure:
-    """BLEU by source length."""
+    """Plot each run's BLEU by source length."""
 
     def points(run: Any) -> Any:
         groups = run["by_length"]
@@ -117,7 +123,7 @@ def by_length(runs: Runs) -> Figure:
 
 @_styled
 def training(runs: Runs) -> Figure:
-    """Losses, validation scores, warm-up schedules and bundle size, by epoch."""
+    """Plot each run's losses, validation scores, warm-up schedules and bundle size, by epoch."""
     logged = dict.fromkeys(name for run in runs for row in run["training"] for name in row)
     scores = [n for n in logged if n.startswith("val_") and n not in ("val_loss", "val_kl")]
     titles = {**{name: name.replace("val_", "Validation ") for name in scores}, **CURVES}
@@ -142,7 +148,10 @@ def training(runs: Runs) -> Figure:
 
 @_styled
 def bundles(example: dict[str, Any]) -> Figure:
-    """The bundle at each step under its reference word, with weights: the paper's Figure 1."""
+    """Draw each step's bundle and weights under its reference word: the paper's Figure 1.
+
+    `example` is one item of a run's `examples`.
+    """
     steps = example["bundles"][:40]
     widths = [max(4, *map(len, [step["target"], *step["words"]])) + 2 for step in steps]
     depth = max(len(step["words"]) + (step["size"] > len(step["words"])) for step in steps)
@@ -169,7 +178,10 @@ def bundles(example: dict[str, Any]) -> Figure:
 
 @_styled
 def attention(example: dict[str, Any]) -> Figure:
-    """The top layer's attention, from each output token to the source."""
+    """Draw the top layer's attention from each output token to the source.
+
+    `example` is one item of a run's `examples`.
+    """
     outputs = list(map(_shown, example["output_tokens"][:40]))
     sources = list(map(_shown, example["source_tokens"]))
     figure = Figure((2.4 + 0.21 * len(sources), 1.5 + 0.21 * len(outputs)))

@@ -15,13 +15,14 @@ from weam_tf.inference import TextModel
 from weam_tf.inference.graphs.text_graphs import Graphs
 from weam_tf.portable.margin_relaxed_softmax import MarginRelaxedSoftmax
 
+# The standard deviations of the noise on the decoder's inputs.
 SIGMAS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
-MAX_DISTANCE = 10
-MAX_BUNDLE_WORDS = 5
+MAX_DISTANCE = 10  # in tokens after the wrong word
+MAX_BUNDLE_WORDS = 5  # listed for each step
 
 
 def input_size(model: TextModel, pairs: Pairs) -> float:
-    """The root mean square of the vectors that the targets would feed to the decoder."""
+    """Return the root mean square of the vectors that the targets would feed to the decoder."""
     inputs = model.model.network.embed(model.target.encode(pairs.targets).flat_values)
     return float(np.sqrt(np.mean(np.square(inputs))))
 
@@ -29,10 +30,15 @@ def input_size(model: TextModel, pairs: Pairs) -> float:
 def noise_curves(
     model: TextModel, pairs: Pairs, score: Callable[[list[str]], float]
 ) -> dict[str, Any]:
-    """Greedy scores under Gaussian noise on the decoder's inputs (the paper's Figure 4).
+    """Return greedy scores under Gaussian noise on the decoder's inputs (the paper's Figure 4).
 
-    `absolute` takes each sigma as it is. `relative` multiplies it by the inputs' root mean square,
-    or a model would win by having large embeddings.
+    The curve `absolute` takes each sigma as it is. The curve `relative` multiplies sigma by the
+    inputs' root mean square, so that a model cannot win by having large embeddings.
+
+    Args:
+        model: The model to probe.
+        pairs: The test pairs.
+        score: A function that scores the outputs for `pairs.sources`.
     """
     size = input_size(model, pairs)
 
@@ -46,9 +52,9 @@ def noise_curves(
 
 
 def recovery(model: TextModel, pairs: Pairs) -> dict[str, Any]:
-    """The accuracy lost, in points, at each distance after one wrong word in a gold prefix.
+    """Return the accuracy lost, in points, at each distance after a wrong word in a gold prefix.
 
-    The place is random, and the word is drawn from the references' own words.
+    The wrong word's position is random, and the word is drawn from the references' own words.
     """
     copy = bool(model.model.network.spare_ids)
     corpus = Corpus.encode(pairs, model.source, model.target, model.max_source_length, copy=copy)
@@ -59,10 +65,10 @@ def recovery(model: TextModel, pairs: Pairs) -> dict[str, Any]:
     for batch in BatchPlan(corpus, 1024, buckets=4, seed=None).dataset().as_numpy_iterator():
         gold, rows = batch["target"], np.arange(len(batch["target"]))
         places = random.integers(np.maximum((gold != PAD).sum(axis=1) - 1, 1))
-        spoilt = gold.copy()
-        spoilt[rows, places] = random.choice(corpus.target.ids, len(rows))
-        changed = spoilt[rows, places] != gold[rows, places]
-        clean, after = (predict({**batch, "target": x}).numpy() == gold for x in (gold, spoilt))
+        corrupted = gold.copy()
+        corrupted[rows, places] = random.choice(corpus.target.ids, len(rows))
+        changed = corrupted[rows, places] != gold[rows, places]
+        clean, after = (predict({**batch, "target": x}).numpy() == gold for x in (gold, corrupted))
         distance = np.arange(gold.shape[1]) - places[:, None]
         counted = changed[:, None] & (gold != PAD) & (distance >= 1) & (distance <= MAX_DISTANCE)
         np.add.at(lost, distance[counted], (clean.astype(int) - after)[counted])
@@ -76,13 +82,19 @@ def recovery(model: TextModel, pairs: Pairs) -> dict[str, Any]:
 
 
 def margin_of(model: TextModel) -> float:
+    """Return the margin of the model's feed, or 1 if the feed has none."""
     return getattr(model.model.method.feed, "margin", 1.0)
 
 
 def bundles(model: TextModel, source: str, reference: str) -> list[dict[str, Any]]:
-    """At each step along the reference, the words that M-WEAM would feed (the paper's Figure 1).
+    """Return the words that M-WEAM would feed at each step of a reference (the paper's Figure 1).
 
-    They come from the raw logits, anchored on the best word, with the model's margin or else 1.
+    The bundles come from the raw logits and are anchored on the best word, with the margin that
+    `margin_of` gives.
+
+    Returns:
+        For each step, the `target` word, the bundle's `size`, and its heaviest `words` with their
+            weights.
     """
     graphs = Graphs(model.model, model.source, model.target, model.max_source_length, 1.0, None)
     forced = graphs.logits(tf.constant([source]), tf.constant([reference]))

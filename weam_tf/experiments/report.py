@@ -23,8 +23,11 @@ from weam_tf.runs.run_folder import MAY_CHANGE, RunFolder
 
 __all__ = ["measure"]
 
+# BLEU is also reported for up to this many groups of source lengths.
 LENGTH_GROUPS = 5
-EXAMPLES = 3
+# The most test sentences whose bundles and attention are drawn.
+MAX_EXAMPLES = 3
+# The longest source or target that fits a figure. Longer ones are shown only if too few fit.
 MAX_EXAMPLE_TOKENS = 14
 
 log = logging.getLogger(__name__)
@@ -33,7 +36,15 @@ log = logging.getLogger(__name__)
 def measure(
     runs: Sequence[PathLike], test: Pairs, beam_size: int = 5, tokenize: str | None = None
 ) -> dict[str, Any]:
-    """Everything that the report shows, as JSON values. The first run is the baseline."""
+    """Measure everything that the report shows, and return it as JSON values.
+
+    Args:
+        runs: Run folders or model files. The first is the baseline.
+        test: The pairs to measure on.
+        beam_size: The beam size for the outputs that are scored.
+        tokenize: As in `weam_tf.evaluate`. The default suits the targets and the baseline's
+            tokenizer.
+    """
     if not runs or not len(test):
         raise InputError("A report needs at least one run and one test pair.")
     models = list(map(load, runs))
@@ -52,7 +63,7 @@ def measure(
     folders = [RunFolder(Path(run) if Path(run).is_dir() else Path(run).parent) for run in runs]
     settings = list(map(_settings, runs, folders))
     figure = (settings[0] or {}).get("metric", "bleu")
-    figure = "bleu" if figure.startswith("distinct") else figure  # resampling cannot test it
+    figure = "bleu" if figure.startswith("distinct") else figure  # the bootstrap cannot test it
 
     def p_value(figure: str, *both: list[str]) -> float:
         scored, scored_against = rows_to_score(test, figure)
@@ -104,7 +115,7 @@ def measure(
 
 
 def _by_tag(test: Pairs, outputs: list[str]) -> list[dict[str, Any]]:
-    """A source counts once, and any of its targets is right."""
+    """Count the errors by tag. A source counts once, and any of its targets is right."""
     rows, references = grouped_by_source(test)
     right = [
         evaluate([outputs[row]], [[x] for x in own], "exact_match", warn=False)["exact_match"] > 0
@@ -114,7 +125,7 @@ def _by_tag(test: Pairs, outputs: list[str]) -> list[dict[str, Any]]:
 
 
 def _settings(run: PathLike, folder: RunFolder) -> dict[str, Any] | None:
-    """Those that shape the model, with files by their hashes. None if `run` has no record."""
+    """Return the settings that affect the model, and its files' hashes, or None if unrecorded."""
     if not folder.record.exists() or Path(run) not in (folder.path, folder.model):
         return None
     settings = folder.recorded_values()
@@ -123,7 +134,7 @@ def _settings(run: PathLike, folder: RunFolder) -> dict[str, Any] | None:
 
 
 def _names(runs: Sequence[PathLike]) -> list[str]:
-    """The paths without what they all begin and end with."""
+    """Name each run by its path, without the leading and trailing parts that all paths share."""
     parts = [Path(run).absolute().parts for run in runs]
     if len(set(parts)) == 1:
         return [path[-1] for path in parts]
@@ -133,7 +144,7 @@ def _names(runs: Sequence[PathLike]) -> list[str]:
 
 
 def _length_groups(lengths: np.ndarray) -> dict[str, list[int]]:
-    """Sentence numbers by source length, in groups of about equal size."""
+    """Group the sentences' indices by source length, in groups of about equal size."""
     edges = np.unique(
         np.quantile(lengths, np.linspace(0, 1, LENGTH_GROUPS + 1)[1:], method="lower")
     )
@@ -146,13 +157,14 @@ def _span(lengths: np.ndarray) -> str:
 
 
 def _examples(source_lengths: np.ndarray, target_lengths: np.ndarray) -> list[int]:
-    """The first sentences that fit a figure. They are not picked for their outputs."""
+    """Return the indices of the first sentences that fit a figure, whatever their outputs are."""
     excess = np.maximum(np.maximum(source_lengths, target_lengths) - MAX_EXAMPLE_TOKENS, 0)
     order = np.argsort(excess, kind="stable").tolist()
-    return [i for i in order if source_lengths[i] and target_lengths[i]][:EXAMPLES]
+    return [i for i in order if source_lengths[i] and target_lengths[i]][:MAX_EXAMPLES]
 
 
 def _example(model: TextModel, source: str, reference: str, beam_size: int) -> dict[str, Any]:
+    """Return a model's output, attention and bundles for one sentence."""
     attends = model.model.network.attends
     best = model.search([source], beam_size=beam_size, attention=attends)[0][0]
     weights, alignment = None if best.attention is None else best.attention.tolist(), None

@@ -1,34 +1,41 @@
-"""Whether a gap between two runs may be put down to their methods."""
+"""Deciding whether a gap between two runs' scores can be attributed to their methods."""
 
 from typing import Any
 
 from weam_tf.evaluation.names import LOWER_IS_BETTER
 from weam_tf.objectives.named_methods import MethodFlags
 
-SIGNIFICANT = 0.05
-OF_THE_METHOD = {"method", *MethodFlags.names()}
+SIGNIFICANCE_LEVEL = 0.05
+METHOD_SETTINGS = {"method", *MethodFlags.names()}
 
 
 def differing(runs: list[dict[str, Any]]) -> list[str]:
-    """The settings that the runs with any do not all share."""
+    """Return the names of the settings on which the runs differ, ignoring runs with no record."""
     known = [run["settings"] for run in runs if run.get("settings")]
     names = dict.fromkeys(name for settings in known for name in settings)
     return [name for name in names if any(x.get(name) != known[0].get(name) for x in known)]
 
 
 def verdict(run: dict[str, Any], baseline: dict[str, Any], figure: str) -> str:
+    """State a run's gap to the baseline, and whether the method explains it.
+
+    Args:
+        run: One of the `runs` that `report.measure` returns.
+        baseline: The first of those runs.
+        figure: The name of the score to compare.
+    """
     lead, p = run["scores"][figure] - baseline["scores"][figure], run["figure_p_value"]
     gap = f"{run['name']} against {baseline['name']}: {lead:+.1f} {figure} (p = {p:.3f})."
     if not (run["settings"] and baseline["settings"]):
         return f"{gap} No conclusion: one has no record of how it was trained."
     differences = set(differing([run, baseline]))
     if run["settings"]["minutes"]:
-        differences.discard("steps")  # they follow from the time and the method
-    if others := sorted(differences - OF_THE_METHOD):
+        differences.discard("steps")  # the steps follow from the time and the method
+    if others := sorted(differences - METHOD_SETTINGS):
         return f"{gap} No conclusion on the method: they also differ in {', '.join(others)}."
     if not differences:
         return f"{gap} No conclusion: they have the same method."
-    if p >= SIGNIFICANT:
+    if p >= SIGNIFICANCE_LEVEL:
         return f"{gap} Only the method differs, and the gap could be luck."
     better = (lead < 0) if figure in LOWER_IS_BETTER else (lead > 0)
     return f"{gap} Only the method differs, and it {'helped' if better else 'hurt'}."
