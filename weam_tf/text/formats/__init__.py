@@ -1,4 +1,4 @@
-"""The formats of one file of pairs. Its name or its opening lines say which it is."""
+"""Choosing the reader for a file of pairs, by the file's name or its opening lines."""
 
 import itertools
 from collections.abc import Callable
@@ -32,13 +32,15 @@ OPENING_LINES = 100
 
 
 class File(NamedTuple):
+    """A file of pairs, with the user's options for reading it."""
+
     path: PathLike
     columns: Columns | None
     delimiter: str | None
     encoding: str
 
 
-def _delimited(file: File, is_lexicon: bool = False, is_csv: bool = False) -> Pairs:
+def _read_delimited(file: File, is_lexicon: bool = False, is_csv: bool = False) -> Pairs:
     lines = read_lines(file.path, file.encoding)
     head = list(itertools.islice(lines, OPENING_LINES))
     lines = itertools.chain(head, lines)
@@ -56,84 +58,87 @@ def _delimited(file: File, is_lexicon: bool = False, is_csv: bool = False) -> Pa
     return table_pairs(table, file.columns)
 
 
-def _lexicon(file: File) -> Pairs:
-    return _delimited(file, is_lexicon=True)
+def _read_lexicon(file: File) -> Pairs:
+    return _read_delimited(file, is_lexicon=True)
 
 
-def _csv(file: File) -> Pairs:
-    return _delimited(file, is_csv=True)
+def _read_csv(file: File) -> Pairs:
+    return _read_delimited(file, is_csv=True)
 
 
-def _json(file: File) -> Pairs:
+def _read_json(file: File) -> Pairs:
     return json_pairs(file.path, file.columns, file.encoding)
 
 
-def _parquet(file: File) -> Pairs:
+def _read_parquet(file: File) -> Pairs:
     return parquet_pairs(file.path, file.columns)
 
 
-def _workbook(file: File) -> Pairs:
+def _read_workbook(file: File) -> Pairs:
     return table_pairs(workbook_table(file.path, file.columns), file.columns)
 
 
-def _tmx(file: File) -> Pairs:
+def _read_tmx(file: File) -> Pairs:
     return tmx_pairs(file.path, file.columns)
 
 
-def _po(file: File) -> Pairs:
+def _read_po(file: File) -> Pairs:
     return catalogue_pairs(file.path, po_entries(file.path, file.encoding), file.columns)
 
 
-def _xliff(file: File) -> Pairs:
+def _read_xliff(file: File) -> Pairs:
     return catalogue_pairs(file.path, xliff_entries(file.path), file.columns)
 
 
 # A file with any other suffix is tab-separated.
 READERS: dict[str, Callable[[File], Pairs]] = {
-    ".csv": _csv,
-    ".dict": _lexicon,
-    ".lex": _lexicon,
-    ".json": _json,
-    ".jsonl": _json,
-    ".ndjson": _json,
-    ".parquet": _parquet,
-    ".xlsx": _workbook,
-    ".xlsm": _workbook,
-    ".tmx": _tmx,
-    ".po": _po,
-    ".xlf": _xliff,
-    ".xliff": _xliff,
+    ".csv": _read_csv,
+    ".dict": _read_lexicon,
+    ".lex": _read_lexicon,
+    ".json": _read_json,
+    ".jsonl": _read_json,
+    ".ndjson": _read_json,
+    ".parquet": _read_parquet,
+    ".xlsx": _read_workbook,
+    ".xlsm": _read_workbook,
+    ".tmx": _read_tmx,
+    ".po": _read_po,
+    ".xlf": _read_xliff,
+    ".xliff": _read_xliff,
 }
 
 
 def _reader(path: PathLike) -> Callable[[File], Pairs] | None:
     name = plain_name(path)
-    return READERS.get(name.suffix, _lexicon if name.name.startswith("cmudict") else None)
+    return READERS.get(name.suffix, _read_lexicon if name.name.startswith("cmudict") else None)
 
 
 def have_one_format(first: PathLike, second: PathLike) -> bool:
+    """Return whether the two files' suffixes select the same reader."""
     return READERS.get(plain_name(first).suffix) == READERS.get(plain_name(second).suffix)
 
 
 def is_delimited(path: PathLike) -> bool:
-    return _reader(path) in (None, _csv, _lexicon)
+    """Return whether the file's name marks it as delimited text: TSV, CSV or a lexicon."""
+    return _reader(path) in (None, _read_csv, _read_lexicon)
 
 
 def read_file_of_pairs(
     path: PathLike, columns: ColumnsLike | None, delimiter: str | None, encoding: str
 ) -> Pairs:
+    """Read one file of pairs in any format. The arguments are those of `read_pairs`."""
     delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
     if delimiter not in (None, "space") and len(delimiter or "") != 1:
         raise InputError(f"The delimiter must be one character, tab or space, not {delimiter!r}.")
     parsed = None if columns is None else Columns.parse(columns)
-    return (_reader(path) or _delimited)(File(path, parsed, delimiter, encoding))
+    return (_reader(path) or _read_delimited)(File(path, parsed, delimiter, encoding))
 
 
 def is_file_of_pairs(path: PathLike, encoding: str = "utf-8") -> bool:
-    """Whether the file holds pairs, and not one text a line.
+    """Return whether the file holds pairs, as opposed to one text a line.
 
-    Its name may say so, nearly every line may have a tab, or it may be a lexicon with spaces. A
-    pipe is judged by its name alone, since a look at its lines would use them up.
+    It holds pairs if its name says so, if nearly every line has a tab, or if it is a
+    space-separated lexicon. A pipe is judged by its name alone, since reading would consume it.
     """
     if _reader(path):
         return True
@@ -144,15 +149,15 @@ def is_file_of_pairs(path: PathLike, encoding: str = "utf-8") -> bool:
 
 
 def look_like_pairs(path: PathLike, lines: list[str]) -> bool:
-    """Whether the first filled lines of a delimited file are pairs."""
+    """Return whether `lines`, the first non-blank lines of a delimited file, are pairs."""
     if lines and (SETTING.fullmatch(lines[0]) or is_treebank(lines) or unread_format(lines)):
         return True
     uncommented = [line for line in lines if "\t" in line or not line.startswith("#")]
     tabbed = share(lambda line: "\t" in line.strip(), uncommented)
-    # Where the name says so too, a title or a few empty cells are no reason to doubt it.
+    # A `.tsv` name is evidence too, so such a file may have a title or a few empty cells.
     if tabbed >= (0.5 if plain_name(path).suffix == ".tsv" else NEARLY_ALL):
         return True
     rows = [cells for _, cells in rows_of(lines)]
-    if _reader(path) is _lexicon:
+    if _reader(path) is _read_lexicon:
         return share(lambda line: len(line.split()) > 1, lines) > 0.5
     return find_lexicon(rows, lines, declared=False, keep_columns=False) is not None

@@ -10,17 +10,23 @@ from weam_tf.text.formats.held_lines import HeldLines
 from weam_tf.text.formats.separators import unquoted
 from weam_tf.text.formats.tables import Table
 
+# Matches an opening line such as `#separator:tab`.
 SETTING = re.compile(
     r"#(separator|html|columns|(?:tags|deck|notetype|guid)(?: column)?|if matches):(.*)", re.I
 )
 SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|", "colon": ":"}
+# The HTML elements that separate words.
 BLOCK_ELEMENTS = ("br", "div", "p", "li", "tr", "td", "th", "hr", "h1", "h2", "h3", "blockquote")
+# The HTML elements whose text is dropped: code, styles and ruby annotations.
 HIDDEN_ELEMENTS = ("script", "style", "rt", "rp")
 MEDIA = re.compile(r"\[sound:[^]]*]")
 
 
 def anki_table(path: PathLike, lines: Iterator[str], keep_columns: bool) -> Table:
-    """Return the notes as plain text. Their decks, ids and tags are kept if `keep_columns`."""
+    """Return the notes as a table of plain text.
+
+    The columns of decks, note types, ids and tags are emptied unless `keep_columns` is true.
+    """
     settings, opening = {}, []
     for line in lines:
         if not (setting := SETTING.fullmatch(line)):
@@ -45,6 +51,8 @@ def anki_table(path: PathLike, lines: Iterator[str], keep_columns: bool) -> Tabl
 
 
 class _TextCollector(html.parser.HTMLParser):
+    """Collects the visible text of an HTML field."""
+
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []

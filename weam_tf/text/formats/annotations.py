@@ -1,7 +1,7 @@
-"""The fields that a lexicon puts between a word and its sounds.
+"""Annotations: the fields that a lexicon puts between a word and its pronunciation.
 
 One rule reads every layout: a field after the word is left out if it is a number, a symbol in
-brackets, a separator or the word again, unless the file shows that such fields are sounds.
+brackets, a separator or the word again, unless the file shows that such fields are phones.
 """
 
 import collections
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from weam_tf.text.formats.kinds import NEARLY_ALL, share
 
+# The kinds of annotation, worded as the log reports them.
 PROBABILITY = "a probability"
 INTEGER = "a number"
 BRACKETS = "a symbol in brackets"
@@ -22,12 +23,12 @@ NUMBERS = (PROBABILITY, INTEGER)
 # A spreadsheet may write a probability with a comma.
 DECIMAL = r"-?(?:\d*\.\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+|0,\d+|1,0+\b)"
 NUMBER = rf"(?:{DECIMAL}|\d+)"
-# Three figures for the silence around a word may follow the first. Some phones are digits, so
-# whole numbers are taken only where all three stand.
+# Matches a probability, which three figures for the silence around the word may follow. Some phones
+# are digits, so later integers are matched only if all three figures are present.
 FIGURES = rf"{NUMBER}(?:\s+(?:{DECIMAL}|0)(?:\s+{NUMBER}){{2}}|(?:\s+{DECIMAL})*)"
 BRACKETED = r"\[(?! )[^]\t]*]|\(\d+\)"
 SEPARATORS = r"[-=]>|[-=:|→]"
-# The last field of a line is always a sound, so more must follow any other.
+# The last field of a line is always a phone, so an annotation must have more text after it.
 GAP = re.compile(r"\s+(?=\S)")
 # Figures end at a tab if they can, since the answer after it may begin with a number.
 FIELD = re.compile(
@@ -36,9 +37,10 @@ FIELD = re.compile(
 )
 # A first cell that holds more than the word, as in `read 0.4<TAB>R EH D`.
 ANNOTATED_WORD = re.compile(rf"(.+?) +((?:{NUMBER}|{BRACKETED}|{SEPARATORS}|\1)(?: .*)?)", re.I)
-# Where no tab sets a field apart, fewer words than this may have it by chance.
+# The minimum number of words that must have an annotation which no tab separates from the rest.
+# Fewer words may have such a field by chance.
 MIN_WORDS = 3
-# Tones are fewer than this, and a corpus's word counts are more.
+# The minimum number of distinct integers that are taken for word counts. Tones have fewer values.
 MIN_DISTINCT_COUNTS = 13
 
 # A word, all that follows it, and whether its line has a tab.
@@ -46,15 +48,23 @@ Entry = tuple[str, str, bool]
 
 
 class Field(NamedTuple):
+    """One possible annotation. `kind` is a constant such as `PROBABILITY`."""
+
     kind: str
     text: str  # with the white space after it
 
 
 def without_annotations(word: str, rest: str, kinds: Collection[str]) -> tuple[str, list[Field]]:
-    """Return what follows the leading fields of the given kinds, and those fields."""
+    """Split the leading annotations from an entry, and return the remainder and those fields.
+
+    Args:
+        word: The entry's word.
+        rest: Everything that follows the word.
+        kinds: The kinds of field that are annotations in this lexicon.
+    """
     fields: list[Field] = []
     while (field := _first_field(word, rest, REPETITION in kinds)) and field.kind in kinds:
-        if _repeats(field, fields):
+        if _repeats_kind(field, fields):
             break
         fields.append(field)
         rest = rest[len(field.text) :]
@@ -62,13 +72,16 @@ def without_annotations(word: str, rest: str, kinds: Collection[str]) -> tuple[s
 
 
 def first_figure(field: Field) -> float:
+    """Return the first number in a field, which may have a decimal comma."""
     return float(field.text.split()[0].replace(",", "."))
 
 
 def find_annotations(entries: Sequence[Entry], listings: Callable[[], dict[str, int]]) -> set[str]:
-    """Return the kinds of field that stand before the sounds in a sample of a lexicon's entries.
+    """Return the kinds of field that precede the pronunciations in a lexicon.
 
-    `listings` returns how many entries each word has in the whole file.
+    Args:
+        entries: A sample of the lexicon's entries.
+        listings: A function that returns how many entries each word has in the whole file.
     """
     kinds: set[str] = set()
     while True:
@@ -79,8 +92,11 @@ def find_annotations(entries: Sequence[Entry], listings: Callable[[], dict[str, 
         kinds |= new
 
 
-def _repeats(field: Field, earlier: Sequence[Field]) -> bool:
-    """A second field of one kind is a sound: a digit after a probability, or `a` after `a a`."""
+def _repeats_kind(field: Field, earlier: Sequence[Field]) -> bool:
+    """Return whether the entry already has a field of this kind.
+
+    The second such field is a phone: a digit after a probability, or `a` after `a a`.
+    """
     kinds = NUMBERS if field.kind in NUMBERS else (field.kind,)
     return any(other.kind in kinds for other in earlier)
 
@@ -111,10 +127,11 @@ class _Evidence:
             self.later_symbols.update(rest.split()[1:])
             self.probabilities += any(field.kind == PROBABILITY for field in fields)
             field = _first_field(word, rest, may_repeat=True)
-            if field and field.kind not in known and not _repeats(field, fields):
+            if field and field.kind not in known and not _repeats_kind(field, fields):
                 self.leading[field.kind].append((word, field, is_tabbed))
 
     def is_annotation(self, kind: str) -> bool:
+        """Return whether the leading fields of this kind are annotations, and not phones."""
         hits = self.leading[kind]
         words = [word for word, _, _ in hits]
         texts = [field.text.strip() for _, field, _ in hits]
@@ -131,13 +148,18 @@ class _Evidence:
             return False
         if kind == INTEGER:
             are_counts = is_usual and not is_phone and len(set(texts)) >= MIN_DISTINCT_COUNTS
-            return are_counts or self._are_counters(words, texts, least=1 if is_usual else 2)
+            return are_counts or self._are_variant_numbers(words, texts, least=1 if is_usual else 2)
         if kind == REPETITION:  # A short word, such as `a`, may well be its own first phone.
             return is_usual and not is_phone and max(map(len, words)) > 2
         return not is_phone and (is_usual or kind == BRACKETS)
 
-    def _are_counters(self, words: Sequence[str], numbers: Sequence[str], least: int) -> bool:
-        """A variant's number is never above the number of its word's entries, as a tone may be."""
+    def _are_variant_numbers(
+        self, words: Sequence[str], numbers: Sequence[str], least: int
+    ) -> bool:
+        """Return whether the numbers count the variants of their words.
+
+        A variant's number never exceeds the number of its word's entries, whereas a tone may.
+        """
         listings = self.listings()
         fitting = sum(
             listings.get(word, 0) >= max(float(number), least)

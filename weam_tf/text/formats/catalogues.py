@@ -1,4 +1,4 @@
-"""Pairs from a translator's catalogue, in which some entries are not yet to be trusted."""
+"""Pairs from a translation catalogue (PO or XLIFF), without its unfinished entries."""
 
 import collections
 import logging
@@ -16,12 +16,15 @@ log = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
+    """One message of a catalogue, with its translation."""
+
     source: str
     target: str
     flaw: str = ""  # why it is skipped, such as "fuzzy"
 
 
 def catalogue_pairs(path: PathLike, entries: Iterable[Entry], columns: Columns | None) -> Pairs:
+    """Return the pairs of the usable entries, and warn of how many were skipped and why."""
     flaws: collections.Counter[str] = collections.Counter()
 
     def records() -> Iterator[Record]:

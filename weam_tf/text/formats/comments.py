@@ -8,6 +8,7 @@ from typing import Self
 from weam_tf.text.formats.kinds import share
 from weam_tf.text.formats.sounds import MAX_PHONE_LETTERS, letters_in
 
+# The prefixes that may begin a comment line.
 MARKS = ("#", ";", "%", "//")
 TRAILING_COMMENT = re.compile(r"\s#+\s+([^\t]*)$")
 # With fewer phones than this, a lexicon is too small to show that a symbol is not a phone.
@@ -16,21 +17,30 @@ MIN_FULL_INVENTORY = 20
 
 @dataclasses.dataclass(frozen=True)
 class Comments:
-    """What follows a comment mark is a comment unless it reads as the lexicon's sounds."""
+    """Recognises a lexicon's comments.
 
-    phones: frozenset[str] = frozenset()  # empty if the sounds are not spaced phones
+    The text after a comment mark is a comment unless it looks like the lexicon's pronunciations.
+    """
+
+    phones: frozenset[str] = frozenset()  # empty unless answers are space-separated phones
     hash_is_phone: bool = False
 
     @classmethod
     def among(cls, sounds: Sequence[str], lines: Iterable[str]) -> Self:
-        """Learn the phones from a sample's `sounds`, and the use of `#` from its whole `lines`."""
+        """Learn the phones from sampled pronunciations, and the use of `#` from whole `lines`."""
         comments = cls(frozenset(phone for text in sounds for phone in text.split()))
         tails = [found[1] for found in map(TRAILING_COMMENT.search, lines) if found]
         is_phone = share(lambda tail: not comments._is_prose(tail, is_tabbed=False), tails) > 0.5
         return cls(comments.phones, is_phone)
 
     def is_comment(self, word: str, rest: str, is_tabbed: bool) -> bool:
-        """Whether a line whose first field, `word`, begins with a mark is a comment."""
+        """Return whether a line that begins with a comment mark is a comment.
+
+        Args:
+            word: The line's first field.
+            rest: Everything that follows the first field.
+            is_tabbed: Whether a tab separates the two.
+        """
         symbols = rest.split()
         is_bare_mark = not word.split()[0].strip("".join(MARKS))
         if is_tabbed:
@@ -42,13 +52,17 @@ class Comments:
         return len(symbols) != 1
 
     def without_comment(self, rest: str, is_tabbed: bool) -> str:
+        """Return the part of a line after its word, without any trailing `# comment`."""
         comment = None if self.hash_is_phone else TRAILING_COMMENT.search(rest)
         if comment and self._is_prose(comment[1], is_tabbed):
             return rest[: comment.start()].rstrip()
         return rest
 
     def _is_prose(self, text: str, is_tabbed: bool) -> bool:
-        """A line with a tab is seldom a comment, so there only a long word is proof."""
+        """Return whether the text is prose, and not phones.
+
+        A line with a tab is seldom a comment, so in such a line only a long word counts as proof.
+        """
         if not self.phones:
             return not is_tabbed
         symbols = text.split()

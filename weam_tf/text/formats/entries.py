@@ -17,11 +17,15 @@ from weam_tf.text.formats.joined_answers import answers_in
 from weam_tf.text.formats.kinds import MISSING_NUMBERS
 from weam_tf.text.lexicon_notation import NUMBERED_VARIANT, as_one_word, cells_of_word
 
+# Matches a cell that holds only a probability, with a decimal point or a decimal comma.
 PROBABILITY_CELL = re.compile(r"1(?:[.,]0+)?|0?[.,]\d+|\d(?:[.,]\d+)?[eE](?:-\d+|\+0+)")
 
 
 def _with_tags_in_word(cells: list[str]) -> list[str]:
-    """Whoever adds a row to `--format lexiconp` may well put a real tab before its tags."""
+    """Join a row's tags to its word, if they are in a cell of their own.
+
+    A user who adds a row to `--format lexiconp` may well type a real tab before the tags.
+    """
     is_weighted = len(cells) == 4 and PROBABILITY_CELL.fullmatch(cells[2])
     if not is_weighted or PROBABILITY_CELL.fullmatch(cells[1]):
         return cells
@@ -30,29 +34,31 @@ def _with_tags_in_word(cells: list[str]) -> list[str]:
 
 @dataclasses.dataclass
 class Lexicon:
-    """One file's layout, which reads its rows and counts what it leaves out of them."""
+    """The layout of one lexicon file. It parses rows and counts what it leaves out of them."""
 
-    # The kinds of field that stand between a word and its sounds.
+    # The kinds of field that stand between a word and its pronunciation.
     annotations: Collection[str] = ()
-    has_annotated_words: bool = False  # if those fields are in the word's cell
-    has_phones_in_cells: bool = False
-    has_numbered_variants: bool = True
+    has_annotated_words: bool = False  # whether the annotations are in the word's cell
+    has_phones_in_cells: bool = False  # whether each phone has a cell of its own
+    has_numbered_variants: bool = True  # whether `read(2)` is a variant of `read`
     has_visible_spaces: bool = False  # as `--format lexiconp` writes its words
     answer_separator: re.Pattern[str] | None = None
     comments: Comments = dataclasses.field(default_factory=Comments)
-    # A line with no tab must hold one of these, or it is a title. None if any line is an entry.
+    # A line with no tab is a title unless it has one of these phones. None turns this check off.
     usual_phones: frozenset[str] | None = None
 
+    # The number of lines that got each special treatment, for `remarks`.
     counts: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
-    # The probability of each entry that has one, by its place among the entries.
+    # The probability of each entry that has one, by the entry's index.
     weights: dict[int, float] = dataclasses.field(default_factory=dict)
-    made: int = 0
+    made: int = 0  # the number of entries so far
 
     def anew(self) -> "Lexicon":
+        """Return a copy with the same layout, and with its counts and weights reset."""
         return dataclasses.replace(self, counts=collections.Counter(), weights={}, made=0)
 
     def split(self, cells: list[str]) -> Entry:
-        """Part the word from the rest of its row, at the first tab or else at the first space."""
+        """Separate the word from the rest of its row, at the first tab or else the first space."""
         if not any(cells[1:]):
             word, *rest = cells[0].split(maxsplit=1)
             return word, "".join(rest), False
@@ -103,6 +109,7 @@ class Lexicon:
         return entries
 
     def remarks(self) -> list[str]:
+        """Return a sentence for the log on the lines that were changed or skipped, if any."""
         counts = [f"{count:,} {what}" for what, count in self.counts.items() if count]
         return [f"It is a lexicon. Lines: {', '.join(counts)}."] if counts else []
 

@@ -8,19 +8,25 @@ from collections.abc import Sequence
 
 from weam_tf.text.formats.kinds import are_labels
 
+# Matches one or more pronunciations between slashes, such as `/a/, /b/`.
 SLASHED = re.compile(r"/[^/]+/(?:\s*[,;]\s*/[^/]+/)*")
 BETWEEN_SLASHES = re.compile(r"(?<=/)\s*[,;]\s*(?=/)")
 BETWEEN_SOUNDS = tuple(re.compile(rf"\s*[{mark}]\s*") for mark in ",;|")
-# In text that is not sounds, a comma with a space after it is punctuation.
+# In text other than pronunciations, a comma with a space after it is punctuation.
 BETWEEN_WORDS = (re.compile(r",(?! )"),)
+# The number of cells with one answer that are needed to estimate an answer's usual length.
 MIN_SINGLE_ANSWERS = 5
+# Two different answers are variants of each other if their `difflib` ratio is at least this.
 MIN_SIMILARITY = 0.5
 
 Pair = tuple[str, str]
 
 
 def answers_in(word: str, cell: str, separator: re.Pattern[str]) -> list[str]:
-    """Return the cell's answers. `1,000` is one, and so is the answer for a word with a comma."""
+    """Split a word's cell into its answers.
+
+    The cell stays whole if a part has no letter, as in `1,000`, or if the word has the separator.
+    """
     parts = separator.split(cell)
     if len(parts) == 1 or separator.search(word):
         return [cell]
@@ -30,9 +36,12 @@ def answers_in(word: str, cell: str, separator: re.Pattern[str]) -> list[str]:
 def find_separator(
     sample: Sequence[Pair], marked: Sequence[Pair], are_sounds: bool
 ) -> re.Pattern[str] | None:
-    """Return what stands between whole answers, if anything does.
+    """Return the pattern that separates several answers in a cell, or None if there is none.
 
-    `sample` is from the whole file, and `marked` are the pairs that hold a possible separator.
+    Args:
+        sample: `(word, cell)` pairs from the whole file.
+        marked: The pairs that hold a possible separator.
+        are_sounds: Whether the answers are pronunciations.
     """
     if are_labels([cell for _, cell in sample]):
         return None
@@ -49,7 +58,10 @@ def find_separator(
 
 
 def _are_answers(word: str, parts: Sequence[str], ratio: float | None, are_sounds: bool) -> bool:
-    """Each part must be long enough to be whole. Parts that may be text must also be alike."""
+    """Return whether the parts are whole answers, and not pieces of one.
+
+    The parts must be long enough for the word. Parts that may be ordinary text must also be alike.
+    """
     if ratio is None:
         return _are_variants(parts[0], parts[1])
     # The geometric mean of one part's length and the whole cell's.

@@ -12,7 +12,7 @@ from weam_tf.text.formats.records import Record, record_pairs
 from weam_tf.text.lines import is_blank, read_lines
 from weam_tf.text.pairs import Pairs
 
-# A program often writes a whole array as one line.
+# The maximum characters in a line. A program often writes a whole array as one line.
 MAX_JSON_LINE = 2**31 - 2
 
 # Numbers stay as they are written.
@@ -20,6 +20,7 @@ _decode = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).decode
 
 
 def json_pairs(path: PathLike, columns: Columns | None, encoding: str) -> Pairs:
+    """Read pairs from JSON Lines or a JSON array. The first non-blank line shows which it is."""
     lines = enumerate(read_lines(path, encoding, MAX_JSON_LINE), start=1)
     first = list(itertools.islice((line for line in lines if not is_blank(line[1])), 1))
     numbered = itertools.chain(first, lines)

@@ -14,7 +14,8 @@ from weam_tf.text.formats.held_lines import SAMPLE_LINES
 from weam_tf.text.formats.kinds import share
 from weam_tf.text.lexicon_notation import NUMBERED_VARIANT, VISIBLE_TAB
 
-MOST = 0.75
+# The share of a sample's entries that must have a trait for the lexicon to have it.
+MAJORITY = 0.75
 
 Rows = Sequence[list[str]]
 Pair = tuple[str, str]
@@ -23,9 +24,13 @@ Pair = tuple[str, str]
 def find_lexicon(
     rows: Rows, lines: Iterable[str], declared: bool, keep_columns: bool
 ) -> Lexicon | None:
-    """How to read the table as a lexicon, if its sample of `rows` shows one or it is `declared`.
+    """Return the layout with which to read a table as a lexicon, or None if it is not one.
 
-    With `keep_columns`, every column of a wider table stays where it is.
+    Args:
+        rows: A sample of the table's rows.
+        lines: All of the table's lines. They are iterated over several times.
+        declared: Whether the file's name or `--delimiter space` says that it is a lexicon.
+        keep_columns: Whether every column of a table with more than two must keep its position.
     """
     # Until the phones are known, any line that may be a comment is set aside.
     rows = [row for row in rows if not row[0].startswith(MARKS)] or [x for x in rows if any(x[1:])]
@@ -39,8 +44,8 @@ def find_lexicon(
     pairs = _pairs(lexicon, rows)
     words, answers = [word for word, _ in pairs], [answer for _, answer in pairs]
 
-    are_words = share(lambda word: " " not in word, words) >= MOST
-    are_unspaced = share(lambda text: not re.search(r"[^,;| ] +[^,;| ]", text), answers) >= MOST
+    are_words = share(lambda word: " " not in word, words) >= MAJORITY
+    are_unspaced = share(lambda text: not re.search(r"[^,;| ] +[^,;| ]", text), answers) >= MAJORITY
     are_ipa = sounds.are_ipa(answers, words)
     are_phones = sounds.are_phones(answers) and (
         declared or (are_words and _are_headwords(words, answers, is_tabbed))
@@ -72,6 +77,7 @@ def find_lexicon(
 
 
 def _pairs(lexicon: Lexicon, rows: Iterable[list[str]]) -> list[Pair]:
+    """Return the rows' `(word, answer)` pairs, without changing the lexicon's counts."""
     reader = lexicon.anew()
     reader.has_visible_spaces = False
     entries = (entry for row in rows for entry in reader.entries(row) if len(entry) > 1)
@@ -89,7 +95,7 @@ def weighted_lexicon(rows: Rows) -> Lexicon | None:
 
 
 def _with_annotations(rows: Rows, lines: Iterable[str]) -> Lexicon:
-    """Return a lexicon that knows what stands between these rows' words and their sounds."""
+    """Return a layout with the annotations that these rows have after their words."""
 
     @functools.cache
     def listings() -> dict[str, int]:
@@ -98,7 +104,9 @@ def _with_annotations(rows: Rows, lines: Iterable[str]) -> Lexicon:
     def reader(has_annotated_words: bool) -> Lexicon:
         lexicon = Lexicon(has_annotated_words=has_annotated_words)
         parts = map(lexicon.split, rows)
-        entries = [(_bare(word), rest, is_tabbed) for word, rest, is_tabbed in parts if rest]
+        entries = [
+            (_without_variant(word), rest, is_tabbed) for word, rest, is_tabbed in parts if rest
+        ]
         lexicon.annotations = annotations.find_annotations(entries, listings)
         return lexicon
 
@@ -120,27 +128,33 @@ def _with_annotations(rows: Rows, lines: Iterable[str]) -> Lexicon:
 
 
 def _are_headwords(words: Sequence[str], answers: Sequence[str], is_tabbed: bool) -> bool:
-    """Whether the first fields are a lexicon's words, and not labels or the start of a text."""
+    """Return whether the first fields are headwords, and not labels or the start of a text."""
     if 4 * len(set(words)) < len(words):
         return False
     phones = {phone for text in answers for phone in text.split()}
-    # Sentences begin with words like their others, and `a;b c` has another delimiter.
+    # A sentence's first word also occurs later in sentences, and `a;b c` has another delimiter.
     is_word = re.compile(r"[^,;|]{2,}").fullmatch
     return is_tabbed or share(lambda word: is_word(word) and word not in phones, words) > 0.6
 
 
 def _rows_with_separators(lines: Iterable[str]) -> Rows:
-    """Joined answers may be too rare to show in the sample, so the whole file is searched."""
+    """Return rows that hold a possible separator of answers.
+
+    Such rows may be too rare to show in the sample, so the whole file is searched.
+    """
     marked = itertools.islice(filter(re.compile("[,;|]").search, lines), SAMPLE_LINES)
     return [[*map(str.strip, line.split("\t"))] for line in marked]
 
 
-def _bare(word: str) -> str:
+def _without_variant(word: str) -> str:
     return numbered[1] if (numbered := NUMBERED_VARIANT.fullmatch(word)) else word
 
 
 def _has_variants(lines: Iterable[str]) -> bool:
-    """Whether most words like `read(2)` also stand bare, and their answers lack the number."""
+    """Return whether numbers in brackets, as in `read(2)`, mark variants.
+
+    They do if most such words also occur without a number, and most of their answers lack it.
+    """
 
     def parted(line: str) -> tuple[str, str, str]:
         return line.partition("\t" if "\t" in line else " ")

@@ -1,4 +1,4 @@
-"""What TMX and XLIFF share. Python's XML parser never fetches an outside entity."""
+"""XML parsing for TMX and XLIFF. Python's XML parser never fetches an external entity."""
 
 import contextlib
 import re
@@ -10,7 +10,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.text.lines import opened
 
-# These hold the original document's formatting, and no text.
+# These elements hold the original document's formatting, and no text.
 INLINE_CODES = ("bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec")
 # A code may stand for a break or a space, and says so by its type or by the code itself.
 BREAK_TYPE = re.compile(r"(x-|xlf:)?(html-)?(lb|pb|cb|br|tab|nbsp|line-?break|newline)", re.I)
@@ -22,7 +22,10 @@ BREAK_CODE = re.compile(
 
 @contextlib.contextmanager
 def parsing(path: PathLike, kind: str) -> Iterator[Iterator[tuple[str, Element]]]:
-    """The start and the end of each element. The file's own declaration gives its encoding."""
+    """Open an XML file, and give an iterator over its elements' start and end events.
+
+    The file's own declaration gives its encoding. `kind` names the format in error messages.
+    """
     try:
         with opened(path) as stream:
             yield ElementTree.iterparse(stream, events=("start", "end"))
@@ -33,11 +36,12 @@ def parsing(path: PathLike, kind: str) -> Iterator[Iterator[tuple[str, Element]]
 
 
 def name_of(element: Element) -> str:
+    """Return the element's tag without its namespace."""
     return element.tag.rpartition("}")[2]
 
 
 def text_of(element: Element | None, originals: Mapping[str, str] = {}) -> str:
-    """Without inline codes, and with the layout's white space as single spaces.
+    """Return the element's text without inline codes, and with white space collapsed.
 
     `originals` holds, by id, the codes that XLIFF 2 keeps outside the text.
     """

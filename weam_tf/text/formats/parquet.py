@@ -10,10 +10,12 @@ from weam_tf.text.formats.records import record_pairs
 from weam_tf.text.lines import opened
 from weam_tf.text.pairs import Pairs
 
+# Stands for a value that was not converted, because its type cannot be text.
 NOT_TEXT = object()
 
 
 def parquet_pairs(path: PathLike, columns: Columns | None) -> Pairs:
+    """Read pairs from a Parquet file, with each row as a record. This needs pyarrow."""
     try:
         import pyarrow.parquet
     except ImportError:
@@ -34,7 +36,10 @@ def _objects(names: list[str], arrays: list[Any]) -> Iterator[dict[str, Any]]:
 
 
 def _values(array: Any) -> list[Any]:
-    """Only what could be text is converted. Python cannot hold some times, for one."""
+    """Convert an Arrow array to a list, with `NOT_TEXT` for values that cannot be text.
+
+    Converting those values could fail: Python cannot represent some times, for example.
+    """
     from pyarrow import types
 
     kind = array.type

@@ -14,7 +14,8 @@ from weam_tf.text.formats.catalogues import Entry
 from weam_tf.text.lines import opened, read_lines
 
 # A count that takes a language's ordinary plural. Two would take the dual, where there is one.
-SEVERAL = 3
+PLURAL_COUNT = 3
+# Finds the charset that the catalogue's header declares.
 CHARSET = re.compile(rb'^[^#\r\n]*"Content-Type:[^"]*?(?:"\s*"[^"]*?)?charset=([\w.:-]+)', re.M)
 TOKEN = re.compile(
     r"""\s*(?:
@@ -29,7 +30,8 @@ TOKEN = re.compile(
 )
 # Escaped bytes are decoded as a run, since one character may take several of them.
 ESCAPE = re.compile(r"(?P<bytes>(?:(?:\\[0-7]{1,3}|\\x[\da-fA-F]+)\0*)+)|\\(?P<letter>.)")
-# Keeps an escape from running on into the digits of the next string. No line can hold it.
+# Ends each quoted string, so that an escape cannot run on into the digits of the next one. No line
+# can hold this character, since `iter_lines` refuses it.
 STRING_END = "\0"
 ESCAPED_LETTERS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
@@ -37,9 +39,10 @@ Message = dict[str, str]  # the text after each keyword, such as `msgid` or `msg
 
 
 def po_entries(path: PathLike, encoding: str) -> Iterator[Entry]:
+    """Yield the entries of a PO file. A message with a plural gives two entries."""
     if encoding == "utf-8":  # The default yields to the charset that the catalogue declares.
         encoding = _declared_charset(path)
-    singular, plural = _forms("")
+    singular, plural = _plural_indices("")
     for escaped, flaw in _messages(path, read_lines(path, encoding)):
         try:
             message = {keyword: _unescaped(text, encoding) for keyword, text in escaped.items()}
@@ -53,7 +56,7 @@ def po_entries(path: PathLike, encoding: str) -> Iterator[Entry]:
         elif message["msgid"] or "msgctxt" in message:
             yield Entry(message["msgid"], message.get("msgstr", ""), flaw)
         elif flaw != "obsolete":
-            singular, plural = _forms(message.get("msgstr", ""))
+            singular, plural = _plural_indices(message.get("msgstr", ""))
 
 
 def _declared_charset(path: PathLike) -> str:
@@ -110,11 +113,11 @@ def _unescaped(text: str, encoding: str) -> str:
     return re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", unescaped)
 
 
-def _forms(header: str) -> tuple[int, int]:
-    """Which of an entry's translations are the singular and the plural."""
+def _plural_indices(header: str) -> tuple[int, int]:
+    """Return the `msgstr` indices of the singular and the plural, by the header's plural rule."""
     formula = re.search(r"\bplural\s*=([^;\n]+)", header)
     try:
         form = gettext.c2py(formula[1] if formula else "n != 1")
-        return form(1), form(SEVERAL)
+        return form(1), form(PLURAL_COUNT)
     except (ValueError, ArithmeticError):  # A template's rule is a placeholder.
         return 0, 1

@@ -22,6 +22,7 @@ from weam_tf.text.formats.columns import (
 from weam_tf.text.formats.roles import holds_tags
 from weam_tf.text.pairs import Pairs
 
+# The number of records at the start of a file from which its keys are detected.
 SAMPLE_RECORDS = 1_000
 
 Fields = dict[Any, Any]
@@ -31,10 +32,17 @@ Record = tuple[int, Any]  # its number, and its fields if it is well formed
 def record_pairs(
     path: PathLike, records: Iterator[Record], columns: Columns | None, unit: str = "record"
 ) -> Pairs:
-    """`unit` is what the records' numbers count."""
+    """Return a pair for each record, and log which keys were read.
+
+    Args:
+        path: The file, for messages.
+        records: Each record's number and its fields.
+        columns: The keys to read, or None to detect them.
+        unit: What messages call the thing that the numbers count, such as `"line"`.
+    """
     head = list(itertools.islice(records, SAMPLE_RECORDS))
     sample = [fields for _, fields in head if isinstance(fields, dict)]
-    keys = _named(columns, sample) if columns else _found(sample)
+    keys = _named(columns, sample) if columns else _detect_keys(sample)
 
     def texts() -> Iterator[tuple[str, str]]:
         for number, fields in itertools.chain(head, records):
@@ -50,7 +58,7 @@ def record_pairs(
 
 
 def _named(columns: Columns, sample: Sequence[Fields]) -> Columns:
-    """Numbers count the first record's fields, and a name need not have a field's case."""
+    """Map columns to keys. Numbers count the first record's fields, and names ignore case."""
     fields = list(sample[0]) if sample else []
 
     def key(column: Column) -> str:
@@ -63,8 +71,11 @@ def _named(columns: Columns, sample: Sequence[Fields]) -> Columns:
     return Columns(key(columns.source), key(columns.target), tuple(map(key, columns.tags)))
 
 
-def _found(sample: Sequence[Fields]) -> Columns:
-    """The fields of a record have no order, so only their names can tell the sides."""
+def _detect_keys(sample: Sequence[Fields]) -> Columns:
+    """Detect the keys of the source, the target and any tags.
+
+    The fields of a record have no order, so only their names can identify the sides.
+    """
     keys = {heading(key): key for fields in sample for key in fields}
     listed = list(keys)
     known = [[listed[place] for place in sides]] if (sides := named_sides(listed)) else []
@@ -114,7 +125,7 @@ def _tags(fields: Fields, key: Column) -> str:
 
 
 def _value(fields: Fields, key: str) -> Any:
-    """A key such as `translation.de` reaches into nested objects."""
+    """Return the value of a key. A key such as `translation.de` reaches into nested objects."""
     if key in fields:
         return fields[key]
     for outer in fields:
@@ -136,6 +147,7 @@ def _as_text(value: Any, key: Column) -> str:
 
 
 def _keys(fields: Fields) -> list[str]:
+    """Return the record's keys, with dotted names for those of nested objects."""
     keys = []
     for key, value in fields.items():
         keys += [f"{key}.{inner}" for inner in _keys(value)] if isinstance(value, dict) else [key]

@@ -11,9 +11,10 @@ from weam_tf.text.lexicon_notation import is_marked_as_tags
 def find_roles(
     rows: Sequence[list[str]], header: Header | None
 ) -> tuple[list[int], dict[int, str]] | None:
-    """The places of the source, the target and any tags, and why each other is left out.
+    """Detect the role of each column from a sample of rows and the header, if there is one.
 
-    None if the table can be read in more than one way.
+    Returns the indices of the source, the target and any tags, and a dict from the index of an
+    ignored column to the reason. Returns None if the table can be read in more than one way.
     """
     roles = _roles_by_content(rows, header)
     if roles and header:
@@ -83,7 +84,13 @@ def _roles_by_content(
 
 
 def holds_tags(name: str, cells: Sequence[str], rows: int) -> bool:
-    """`cells` are the filled ones among `rows`. Tags that all rows share tell nothing."""
+    """Return whether a column holds tags. Tags that all rows share are useless and do not count.
+
+    Args:
+        name: The column's normalised heading, or `""`.
+        cells: The column's non-empty cells in the sample.
+        rows: The number of rows in the sample.
+    """
     if 10 * len(cells) < rows or (rows > 1 and len(set(cells)) == 1):
         return False
     return kinds.are_tags(cells) or (name == "tags" and len(cells) >= kinds.NEARLY_ALL * rows)

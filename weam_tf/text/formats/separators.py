@@ -1,4 +1,4 @@
-"""Delimited text as a table: a line for each line of the file, with tabs between its cells."""
+"""Converting delimited text to tab-separated lines, one for each line of the file."""
 
 import collections
 import csv
@@ -16,12 +16,16 @@ from weam_tf.text.lines import is_blank
 
 # In the order of preference, with their names for --delimiter. Text seldom holds a tab.
 DELIMITERS = {"\t": "tab", ",": "','", ";": "';'", "|": "'|'"}
+# The number of lines at the start of a CSV file from which its delimiter is detected.
 HEAD_LINES = 1_000
 QUOTED = r'"(?:[^"]|"")*+"'
 
 
 def split_table(path: PathLike, lines: Iterable[str], delimiter: str) -> HeldLines:
-    """Sentences often begin with a quote, so quotes are text unless a spreadsheet wrote them."""
+    """Return the lines with tabs in place of the delimiter.
+
+    Sentences often begin with a quote, so quotes are kept as text unless a spreadsheet wrote them.
+    """
     held = HeldLines(lines)
     if held.hold('"') and _is_quoted(held, delimiter):
         return HeldLines(unquoted(path, held.released(), delimiter))
@@ -31,7 +35,10 @@ def split_table(path: PathLike, lines: Iterable[str], delimiter: str) -> HeldLin
 
 
 def _is_quoted(lines: HeldLines, delimiter: str) -> bool:
-    """Whether every quote is as a spreadsheet writes it, and only a spreadsheet explains some."""
+    """Return whether the file's quotes are CSV quoting, and not part of its text.
+
+    Every quote must be as a spreadsheet writes it, and some must have no other explanation.
+    """
     between = re.escape(delimiter)
     cell = rf'(?:{QUOTED}|[^"\n{between}]*+)'
     # Only a title stands alone: a quote, a tab and a quote are two cells.
@@ -58,7 +65,7 @@ def _is_quoted(lines: HeldLines, delimiter: str) -> bool:
 
 
 def _records(lines: Iterable[str]) -> Iterator[str]:
-    """Lines, joined while a quote is open."""
+    """Yield the lines, joining those that an open quote spans."""
     parts, quotes = [], 0
     for line in lines:
         parts.append(line)
@@ -71,7 +78,7 @@ def _records(lines: Iterable[str]) -> Iterator[str]:
 
 
 def csv_table(path: PathLike, lines: Iterator[str], delimiter: str | None) -> tuple[HeldLines, str]:
-    """The table, and the delimiter that was given or found."""
+    """Return a CSV file's lines with tabs between cells, and the given or detected delimiter."""
     head = list(itertools.islice(lines, HEAD_LINES))
     if head and (hint := re.fullmatch(r'"?sep=(.)"?', head[0])):  # Excel's own line
         head[0], delimiter = "", delimiter or hint[1]
@@ -79,12 +86,12 @@ def csv_table(path: PathLike, lines: Iterator[str], delimiter: str | None) -> tu
     if not delimiter and share(lambda line: "\t" in line.strip(), filled) == 1:
         # Only the name says that this is CSV, so its quotes may well be text.
         return split_table(path, itertools.chain(head, lines), "\t"), "\t"
-    delimiter = delimiter or _delimiter(path, head)
+    delimiter = delimiter or _detect_delimiter(path, head)
     return HeldLines(unquoted(path, itertools.chain(head, lines), delimiter)), delimiter
 
 
-def _delimiter(path: PathLike, lines: list[str]) -> str:
-    """The one that cuts the lines into rows of one width."""
+def _detect_delimiter(path: PathLike, lines: list[str]) -> str:
+    """Return the delimiter that splits the lines into rows of equal width."""
     evenness = {delimiter: evenness_of(lines, delimiter) for delimiter in DELIMITERS}
     enough = max(0.5, max(evenness.values()) - 0.1)
     best, *others = [each for each in DELIMITERS if evenness[each] >= enough] or [","]
@@ -100,7 +107,7 @@ def _delimiter(path: PathLike, lines: list[str]) -> str:
 
 
 def evenness_of(lines: list[str], delimiter: str) -> float:
-    """The share of rows that have the commonest width above one."""
+    """Return the share of rows that have the commonest width above one, with this delimiter."""
     widths: collections.Counter[int] = collections.Counter()
     reader = _reader(lines, delimiter)
     try:
@@ -119,6 +126,7 @@ def _reader(lines: Iterable[str], delimiter: str) -> Any:
 
 
 def unquoted(path: PathLike, lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """Parse the lines as CSV, and yield each row with tabs between its cells."""
     reader, done = _reader(lines, delimiter), 0
     try:
         for cells in reader:

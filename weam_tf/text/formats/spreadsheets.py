@@ -18,14 +18,22 @@ from weam_tf.text.formats.tables import Table, rows_of
 from weam_tf.text.lines import opened
 
 # openpyxl lets through whatever the zip and XML readers raise.
-DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, OSError, SyntaxError, TypeError, ValueError)
+DAMAGED_FILE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    LookupError,
+    OSError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
 STRICT_NAMESPACE = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
 
 log = logging.getLogger(__name__)
 
 
 def workbook_table(path: PathLike, columns: Columns | None) -> Table:
-    """The visible sheet whose header names the columns, or else the one with the most pairs."""
+    """Return the visible sheet whose header names the columns, or else the one with most pairs."""
     tables = dict(_sheets(path))
     if not tables:
         raise InputError(f"{path} has no visible sheet.")
@@ -35,10 +43,10 @@ def workbook_table(path: PathLike, columns: Columns | None) -> Table:
         for title, table in tables.items()
     }
 
-    def claim(title: str) -> tuple[bool, int]:
+    def priority(title: str) -> tuple[bool, int]:
         return any(header_with(names, tables[title].top()) for names in wanted), sizes[title]
 
-    chosen = max(tables, key=claim)
+    chosen = max(tables, key=priority)
     if others := [title for title in tables if sizes[title] and title != chosen]:
         log.warning(
             f"{path}: read the sheet {chosen!r} and left out {', '.join(map(repr, others))}. "
@@ -61,13 +69,13 @@ def _sheets(path: PathLike) -> Iterator[tuple[str, Table]]:
             sheets = {sheet.title: _lines(sheet) for sheet in visible}
     except InputError:
         raise
-    except DAMAGE as error:
+    except DAMAGED_FILE_ERRORS as error:
         raise InputError(f"{path} cannot be read as an Excel workbook: {error}.") from None
     return ((title, Table(f"{path}, sheet {title!r}", lines)) for title, lines in sheets.items())
 
 
 def _refuse_strict_format(path: PathLike, packed: io.BytesIO) -> None:
-    """openpyxl finds no sheets in such a workbook, and does not say why."""
+    """Refuse a Strict Open XML workbook, in which openpyxl silently finds no sheets."""
     with zipfile.ZipFile(packed) as archive:
         parts = [name for name in archive.namelist() if name.endswith("workbook.xml")]
         if any(STRICT_NAMESPACE in archive.read(name) for name in parts):

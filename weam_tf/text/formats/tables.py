@@ -38,27 +38,36 @@ log = logging.getLogger(__name__)
 
 @dataclasses.dataclass(frozen=True)
 class Table:
-    name: PathLike
+    """A file's rows as tab-separated lines, with what its format says about them."""
+
+    name: PathLike  # what messages call the table
     lines: HeldLines  # with tabs between the cells
-    delimiter: str | None = None  # as the file had it, if it is text
+    delimiter: str | None = None  # the file's original delimiter, if it is a text file
     is_lexicon: bool = False
     has_header: bool = False  # if the file says so; otherwise a header is looked for
 
     def shown(self, cells: list[str]) -> str:
+        """Return a row as error messages quote it, shortened and with the delimiter."""
         split = f" when split at {self.delimiter!r}" if self.delimiter else ""
         return f"{[cell[:40] for cell in cells[:10]]}{split}"
 
     def top(self) -> list[Row]:
+        """Return the first non-blank rows, which may include a header."""
         return list(itertools.islice(rows_of(self.lines), SEARCH_ROWS))
 
 
 def rows_of(lines: Iterable[str]) -> Iterator[Row]:
+    """Yield the line number and the stripped cells of each non-blank, tab-separated line."""
     for number, line in enumerate(lines, start=1):
         if not is_blank(line):
             yield number, [*map(str.strip, line.split("\t"))]
 
 
 def table_pairs(table: Table, columns: Columns | None) -> Pairs:
+    """Return a table's pairs, and log how it was read. This consumes the table's lines.
+
+    A header, a title and comments are skipped. If `columns` is None, the columns are detected.
+    """
     top = table.top()
     sample = [cells for _, cells in rows_of(table.lines.sample())]
     header = _header(table, columns, top, sample)
@@ -93,9 +102,9 @@ def table_pairs(table: Table, columns: Columns | None) -> Pairs:
         source, target, *tags = (_column(place, header) for place in places)
         columns = Columns(source, target, tuple(tags))
     else:
-        raise _ambiguous(table, [cells for _, cells in top])
+        raise _ambiguous_columns_error(table, [cells for _, cells in top])
 
-    pairs = collected(_picked(table, rows, places, _usual_width(sample, header)), columns)
+    pairs = collected(_pairs_in_rows(table, rows, places, _usual_width(sample, header)), columns)
     pairs.weights = lexicon.weights if lexicon else {}
     left_out = [
         shown(_column(place, header)) + (f" ({reasons[place]})" if place in reasons else "")
@@ -108,7 +117,7 @@ def table_pairs(table: Table, columns: Columns | None) -> Pairs:
 
 
 def _is_aligned_with_tabs(sample: Sequence[list[str]], keep_columns: bool) -> bool:
-    """Whether runs of tabs line the columns up, so that an empty cell is not a missing one."""
+    """Return whether runs of tabs line the columns up, so that empty cells are only padding."""
     rows = [cells for cells in sample if cells[0] and any(cells[1:])]
     gapped = [len(cells) for cells in rows if not cells[1]]
     plain = [len(cells) for cells in rows if cells[1]]
@@ -128,7 +137,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _without_comments(rows: Iterator[Row], remarks: list[str]) -> Iterator[Row]:
-    """Yield the other rows, and then add the number of comments to `remarks`."""
+    """Yield the rows that are not comments, and then add the count of comments to `remarks`."""
     comments = 0
     for row in rows:
         if _is_comment(row[1]):
@@ -160,13 +169,16 @@ def _place(column: Column, header: Header | None) -> int:
 
 
 def _column(place: int, header: Header | None) -> Column:
-    """By its name if that is its own, since another file may have the columns in another order."""
+    """Return the column at an index, as its name if that is unique, or else as its number.
+
+    A name is preferred because another file may have the columns in another order.
+    """
     names = header.cells if header else []
     name = names[place] if place < len(names) else ""
     return name if name and list(map(heading, names)).count(heading(name)) == 1 else place + 1
 
 
-def _ambiguous(table: Table, top: list[list[str]]) -> InputError:
+def _ambiguous_columns_error(table: Table, top: list[list[str]]) -> InputError:
     first = next((cells for cells in top if sum(map(bool, cells)) > 2), top[0])
     return InputError(
         f"{table.name} has more than two columns, and begins {table.shown(first)}. Say which are "
@@ -182,9 +194,10 @@ def _usual_width(sample: Sequence[list[str]], header: Header | None) -> int:
     return max(commonest, len(header.cells) if header else 0)
 
 
-def _picked(
+def _pairs_in_rows(
     table: Table, rows: Iterator[Row], places: list[int], usual: int
 ) -> Iterator[tuple[str, str]]:
+    """Yield each row's source, with any tags, and target. Rows of unusual width are reported."""
     source, target, *tags = places
     needed = max(places) + 1
     wider, narrower = array.array("q"), array.array("q")  # line numbers
@@ -192,9 +205,9 @@ def _picked(
         if len(cells) > usual and any(cells[usual:]):
             wider.append(number)
         if len(cells) < needed:
-            # Training skips a row that lacks a side. With tags, what it lacks cannot be told.
+            # Training skips a row that lacks a side. With tags, the missing cell is ambiguous.
             if usual < needed or (tags and len(cells) <= max(source, target)):
-                raise _too_narrow(table, (number, cells), needed, bool(tags))
+                raise _missing_column_error(table, (number, cells), needed, bool(tags))
             narrower.append(number)
             cells = cells + [""] * (needed - len(cells))
         if not tags:
@@ -221,13 +234,13 @@ def _report_uneven(table: Table, usual: int, narrower: Sequence[int], wider: Seq
             f"({len(wider):,} lines do). A sentence may hold a {table.delimiter!r}, or the file "
             f"may need another --delimiter."
         )
-        # Sentences are full of commas, so there it is surely a misreading. Tabs are rare in them.
+        # Commas are common in sentences, so such a file was surely split wrongly. Tabs are rare.
         if table.delimiter != "\t":
             raise InputError(message)
         log.warning(message)
 
 
-def _too_narrow(table: Table, row: Row, needed: int, has_tags: bool) -> InputError:
+def _missing_column_error(table: Table, row: Row, needed: int, has_tags: bool) -> InputError:
     advice = (
         "Each row needs its source, its tags and its target. Check the row, and --columns"
         if has_tags

@@ -1,4 +1,4 @@
-"""Pairs from a translation memory."""
+"""Pairs from a translation memory in TMX."""
 
 import itertools
 import logging
@@ -19,6 +19,10 @@ log = logging.getLogger(__name__)
 
 
 def tmx_pairs(path: PathLike, columns: Columns | None) -> Pairs:
+    """Read pairs from a TMX file, in which `columns` name the source and target languages.
+
+    Without `columns`, the file must have two languages, and its header must declare the source.
+    """
     columns = columns or _only_direction(path)
     sides = [_code(str(column)) for column in columns.all]
     if columns.tags or sides[0] == sides[1]:
@@ -35,7 +39,7 @@ def tmx_pairs(path: PathLike, columns: Columns | None) -> Pairs:
             yield from itertools.product(sources, targets)
 
     if not (pairs := collected(texts(), columns)):
-        raise _name_two(path, list(seen))
+        raise _choose_languages_error(path, list(seen))
     say_what_was_read(path, columns, [repr(code) for code in seen if not _side_of(code, sides)])
     if skipped:
         log.warning(f"{path}: skipped {skipped:,} of {units:,} units that lack a side.")
@@ -43,18 +47,18 @@ def tmx_pairs(path: PathLike, columns: Columns | None) -> Pairs:
 
 
 def _only_direction(path: PathLike) -> Columns:
-    """From the header's source language, in a memory that has just one other."""
+    """Return the header's source language and the target, if there is just one other language."""
     seen: dict[str, None] = {}
     declared = ""
     for declared, unit in _units(path):  # noqa: B007
         seen.update(dict.fromkeys(unit))
     others = [code for code in seen if not _side_of(code, [declared])]
     if len(seen) != 2 or len(others) != 1:
-        raise _name_two(path, list(seen))
+        raise _choose_languages_error(path, list(seen))
     return Columns(declared, others[0])
 
 
-def _name_two(path: PathLike, languages: list[str]) -> InputError:
+def _choose_languages_error(path: PathLike, languages: list[str]) -> InputError:
     return InputError(
         f"{path} has the languages {languages}. Name two that stand in the same units with "
         f"--columns SOURCE,TARGET (columns= in Python)."
@@ -62,7 +66,7 @@ def _name_two(path: PathLike, languages: list[str]) -> InputError:
 
 
 def _units(path: PathLike) -> Iterator[tuple[str, Unit]]:
-    """Each unit, with the source language that the header declares."""
+    """Yield the source language that the header declares, with each translation unit."""
     declared = ""
     with parsing(path, "TMX") as events:
         for element in (element for event, element in events if event == "end"):
@@ -88,7 +92,10 @@ def _in_language(path: PathLike, unit: Unit, language: str, sides: list[str]) ->
 
 
 def _side_of(code: str, sides: list[str]) -> str:
-    """`zh` also stands for `zh-TW`, unless the other side names that more closely."""
+    """Return the side that a language code belongs to, or an empty string.
+
+    The side `zh` also covers `zh-TW`, unless the other side matches that code more closely.
+    """
     return max((side for side in sides if f"{code}-".startswith(f"{side}-")), key=len, default="")
 
 

@@ -17,12 +17,13 @@ NOT_A_WORD = re.compile(r"#|\d+[-.]\d+\t")
 
 
 def is_treebank(lines: Sequence[str]) -> bool:
-    """Whether the opening lines of a file are CoNLL-U."""
+    """Return whether the opening lines of a file are CoNLL-U."""
     rows = [line for line in lines if not is_blank(line) and not line.startswith("#")]
     return any("\t_" in row for row in rows) and all(map(TOKEN.fullmatch, rows))
 
 
 def treebank_table(path: PathLike, lines: Iterable[str], columns: Columns | None) -> Table:
+    """Return the treebank's word lines as a table, or raise `InputError` without `columns`."""
     if columns is None:
         raise InputError(
             f"{path} is a treebank in CoNLL-U. Say what to learn with --columns (columns= in "

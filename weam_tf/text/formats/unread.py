@@ -1,4 +1,4 @@
-"""Formats that have no reader. They are refused by name, since their markup would be learned."""
+"""Recognising formats that have no reader, so that a model does not learn their markup as text."""
 
 import re
 from collections.abc import Sequence
@@ -25,6 +25,7 @@ def unread_format(lines: Sequence[str]) -> str | None:
 
 
 def refuse_unread_format(path: PathLike, lines: Sequence[str]) -> None:
+    """Raise an `InputError` that names the format, if the opening lines show one with no reader."""
     if name := unread_format(lines):
         hint = " A TMX or XLIFF file is read if its name ends in .tmx or .xlf." * ("XML" in name)
         raise InputError(

@@ -8,15 +8,18 @@ from weam_tf.base.files import PathLike
 from weam_tf.text.formats.catalogues import Entry
 from weam_tf.text.formats.markup import name_of, original_code, parsing, text_of
 
-# Tools fill such a target with a copy of the source or with a suggestion.
+# The states in which tools fill a target with a copy of the source or with a suggestion.
 UNTRANSLATED = ("new", "needs-translation", "initial")
+# The states in which a suggested target counts as accepted.
 CHECKED = ("translated", "reviewed", "signed-off", "final")
+# The values of `state-qualifier` that mark a target as a tool's suggestion.
 SUGGESTIONS = ("fuzzy-match", "mt-suggestion", "tm-suggestion")
 
 
 def xliff_entries(path: PathLike) -> Iterator[Entry]:
+    """Yield the entries of an XLIFF file. A file with several language pairs is refused."""
     directions: set[str] = set()
-    translate = ["yes"]  # of each open element, which takes it from the one around it
+    translate = ["yes"]  # each open element's `translate` attribute, which is inherited
     originals: dict[str, str] = {}  # the codes of the current unit, by id
     with parsing(path, "XLIFF") as events:
         for event, element in events:
