@@ -1,1 +1,1 @@
-"""From files to pairs of strings. Nothing here needs TensorFlow."""
+"""Reading files as pairs of strings, and plain-Python tokenizers. Nothing here needs TensorFlow."""

@@ -1,4 +1,4 @@
-"""Two aligned files, and telling them from two files of pairs."""
+"""Reading two aligned files, and distinguishing them from two files of pairs."""
 
 import enum
 import itertools
@@ -20,12 +20,16 @@ from weam_tf.text.segments import read_texts
 
 # Each line of such a file may also be one text, so its contents decide.
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-# Sentences have commas too, but not the same number in most lines.
+# The share of rows that must have equal width for a file to count as delimited. Sentences have
+# commas too, but not the same number in most lines.
 MIN_EVEN_ROWS = 0.8
+# The minimum median length of first fields that are taken for a lexicon's headwords.
 MIN_WORD_LETTERS = 3
 
 
 class Content(enum.Enum):
+    """What a file seems to hold, judged by its name and its first lines."""
+
     TEXTS = enum.auto()
     # Pairs if the other file holds pairs too. Lines of phones may look like a lexicon with spaces.
     PAIRS_OR_TEXTS = enum.auto()
@@ -35,6 +39,7 @@ class Content(enum.Enum):
 
 
 def read_aligned(paths: Sequence[PathLike], encodings: Sequence[str]) -> Pairs:
+    """Read a file of sources and a file of targets, each in its own encoding."""
     sources, targets = map(Texts, map(read_texts, paths, encodings))
     length = aligned_length({str(paths[0]): sources, str(paths[1]): targets})
     sources.truncate(length)
@@ -43,7 +48,10 @@ def read_aligned(paths: Sequence[PathLike], encodings: Sequence[str]) -> Pairs:
 
 
 def are_aligned(paths: Sequence[PathLike], encodings: Sequence[str], delimiter: str | None) -> bool:
-    """Whether the files are sources and their targets, line by line, and not files of pairs."""
+    """Return whether the files are sources and their targets, line by line.
+
+    The alternative is that they are files of pairs. One file of each kind raises `InputError`.
+    """
     if len(paths) != 2:
         return False
     heads = list(map(_head, paths, encodings))
@@ -66,7 +74,7 @@ def _is_text(path: PathLike) -> bool:
 
 
 def _head(path: PathLike, encoding: str) -> list[str]:
-    """Return the first filled lines of a text file, but not of a pipe, which a look would drain."""
+    """Return a text file's first non-blank lines. A pipe gives none: reading would consume it."""
     if not _is_text(path) or (Path(path).exists() and not Path(path).is_file()):
         return []
     filled = (line for line in read_lines(path, encoding) if not is_blank(line))
@@ -100,7 +108,10 @@ def _has_sounds_after_tab(head: Sequence[str]) -> bool:
 
 
 def _has_headwords(head: Sequence[str]) -> bool:
-    """Whether each line's first field is unlike its others, as it is not in a few short texts."""
+    """Return whether the lines' first fields are unlike their other fields.
+
+    That distinguishes a lexicon from a few short texts.
+    """
     rows = [fields for fields in map(str.split, head) if fields]
     words, others = [row[0] for row in rows], [field for row in rows for field in row[1:]]
     if not others or are_ipa(others, words):
@@ -112,7 +123,10 @@ def _has_headwords(head: Sequence[str]) -> bool:
 
 
 def _refuse_shared_ids(paths: Sequence[PathLike], heads: Sequence[list[str]]) -> None:
-    """Files of an id and a text, with the same ids, are as likely two sides as two corpora."""
+    """Refuse two files whose lines begin with the same ids.
+
+    Such files are as likely to be the two sides of one corpus as to be two corpora.
+    """
     if any(line.strip().count("\t") > 1 for head in heads for line in head):
         return
     first, second = ([word for line in head for word in line.split()[:1]] for head in heads)

@@ -13,22 +13,31 @@ compiled = functools.cache(regex.compile)
 
 
 def replace_each(text: str, *rules: tuple[str, str]) -> str:
+    """Apply each `(pattern, replacement)` rule to the text in turn."""
     for pattern, replacement in rules:
         text = compiled(pattern).sub(replacement, text)
     return text
 
 
 def words_of(text: str) -> list[str]:
+    """Split the text at plain spaces, and drop the empty strings."""
     return list(filter(None, text.split(" ")))
 
 
 def clean(text: str) -> str:
-    """Composed accents, and single plain spaces between words. Nothing visible gives nothing."""
+    """Return the text in NFC with single plain spaces, or `""` if nothing in it is visible."""
     text = compiled(LIKE_A_SPACE).sub(" ", unicodedata.normalize("NFC", text))
     return "" if is_blank(text) else " ".join(words_of(text))
 
 
 def folded(text: str, case: str | None, turkic: bool) -> str:
+    """Return the text in NFC, folded to one case. `<unk>` is never put in upper case.
+
+    Args:
+        text: The text to fold.
+        case: `"lower"`, `"upper"`, or None to keep the text's case.
+        turkic: Whether the dotted and the dotless i are different letters, as in Turkish.
+    """
     if case == "lower":
         text = text.replace("İ", "i").replace("I", "ı" if turkic else "I").lower()
     elif case == "upper":

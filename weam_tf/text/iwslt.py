@@ -20,17 +20,19 @@ TEST_FILES = [
     for talks in ("TED.dev2010", "TEDX.dev2012", "TED.tst2010", "TED.tst2011", "TED.tst2012")
 ]
 NAMES = [name.format(side) for name in (TRAINING_FILE, *TEST_FILES) for side in LANGUAGES]
-MAX_TOKENS, MAX_RATIO, VALIDATION_EVERY = 50, 1.5, 23
+MAX_TOKENS = 50  # on either side of a training or validation pair
+MAX_LENGTH_RATIO = 1.5  # of a pair's longer side to its shorter side
+VALIDATION_EVERY = 23  # One usable pair in this many goes to the validation set.
 
 
 def read_iwslt14(path: PathLike) -> tuple[Pairs, Pairs, Pairs]:
-    """The paper's training, validation and test pairs: Moses-tokenised and lower-cased.
+    """Return the paper's training, validation and test pairs, Moses-tokenised and lower-cased.
 
     Args:
         path: The release as downloaded, `de-en.tgz`, or a folder that holds its files.
     """
     path = Path(path)
-    files = dict(_in_folder(path) if path.is_dir() else _in_archive(path))
+    files = dict(_files_in_folder(path) if path.is_dir() else _files_in_archive(path))
     if missing := [name for name in NAMES if name not in files]:
         raise InputError(f"{path} is not the IWSLT14 de-en release: it has no {missing[0]}.")
 
@@ -50,13 +52,13 @@ def read_iwslt14(path: PathLike) -> tuple[Pairs, Pairs, Pairs]:
     return train, valid, Pairs((pair[0] for pair in test), (pair[1] for pair in test))
 
 
-def _in_folder(folder: Path) -> Iterator[tuple[str, list[str]]]:
+def _files_in_folder(folder: Path) -> Iterator[tuple[str, list[str]]]:
     for file in sorted([*folder.glob("*"), *folder.glob("de-en/*")]):
         if file.name in NAMES:
             yield file.name, list(read_lines(file))
 
 
-def _in_archive(path: Path) -> Iterator[tuple[str, list[str]]]:
+def _files_in_archive(path: Path) -> Iterator[tuple[str, list[str]]]:
     try:
         with tarfile.open(path) as archive:
             for member in archive:
@@ -69,14 +71,14 @@ def _in_archive(path: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def _training_texts(lines: Iterable[str]) -> Iterator[str]:
-    """The transcripts, titles and descriptions."""
+    """Yield the transcripts, titles and descriptions, and skip the other metadata."""
     for line in lines:
         if not re.match(r"\s*</?(url|talkid|keywords|doc|speaker|reviewer|translator)\b", line):
             yield re.sub(r"</?(title|description)>", "", line)
 
 
 def _segments(lines: Iterable[str]) -> Iterator[str]:
-    """Entities stay as they are written, because they did in the published test set."""
+    """Yield each `<seg>` element's text. Entities stay escaped, as in the published test set."""
     for line in lines:
         if segment := re.match(r"\s*<seg id=[^>]*>(.*)</seg>", line):
             yield segment[1].replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
@@ -96,4 +98,4 @@ def _moses(language: str) -> Callable[..., str]:
 
 def _is_usable(pair: list[str]) -> bool:
     shorter, longer = sorted(len(text.split()) for text in pair)
-    return shorter >= 1 and longer <= min(MAX_TOKENS, MAX_RATIO * shorter)
+    return shorter >= 1 and longer <= min(MAX_TOKENS, MAX_LENGTH_RATIO * shorter)

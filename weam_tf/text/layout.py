@@ -1,4 +1,4 @@
-"""Reading pairs for a model, as its training file was read or as the model wrote them."""
+"""Reading pairs for a model, in the layout of its training file or of its own output."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +9,13 @@ from weam_tf.text.tags import text_of
 
 
 class Layout(NamedTuple):
-    """The columns and the delimiter hold for files of the format that the suffix names."""
+    """How a model's training file was read.
+
+    Attributes:
+        suffix: The training file's suffix. The other fields apply only to files of that format.
+        columns: The training file's columns, in the syntax of `--columns`.
+        delimiter: The training file's delimiter, as `--delimiter` gives it.
+    """
 
     suffix: str = ".tsv"
     columns: str | None = None
@@ -18,6 +24,7 @@ class Layout(NamedTuple):
     def pairs_of(
         self, given: PathLike | Pairs, reads_tags: bool, vocabulary: Collection[str] = ()
     ) -> Pairs:
+        """Return `given` if it is already `Pairs`, or else read that file with `read`."""
         if isinstance(given, Pairs):
             return given
         return self.read([given], reads_tags, vocabulary=vocabulary)
@@ -33,8 +40,13 @@ class Layout(NamedTuple):
     ) -> Pairs:
         """Read the files as `read_pairs` does, with this layout unless `columns` are given.
 
-        `vocabulary` holds the model's source tokens. They tell a lexicon that the model wrote from
-        a file with the training file's columns, where those have the target first.
+        Args:
+            paths: Two aligned files, or any number of files of pairs.
+            reads_tags: Whether the model reads tags. If it does not, a tag column is dropped unless
+                `columns` are given.
+            columns, delimiter, encoding: As in `read_pairs`.
+            vocabulary: The model's source tokens. If the training file has the target first, they
+                distinguish a file in that layout from a lexicon that the model wrote.
         """
         # The readers are slow to import, and seldom needed.
         from weam_tf.text.formats import have_one_format, read_file_of_pairs
@@ -42,8 +54,8 @@ class Layout(NamedTuple):
         from weam_tf.text.written_lexicons import own_columns
 
         def read_file(path: PathLike, given: Any, separator: str | None, encoding: str) -> Pairs:
-            is_alike = have_one_format(path, f"train{self.suffix}")
-            usual = (self.columns, self.delimiter) if is_alike else (None, None)
+            has_same_format = have_one_format(path, f"train{self.suffix}")
+            usual = (self.columns, self.delimiter) if has_same_format else (None, None)
             if not given and not separator and (reads_tags or any(usual)):
                 own = own_columns(path, encoding, *usual, frozenset(vocabulary), reads_tags)
                 usual = (own, None) if own else usual
@@ -52,7 +64,7 @@ class Layout(NamedTuple):
         pairs = read_files(paths, columns, delimiter, encoding, read_file)
         if columns is not None or reads_tags or "+" not in (pairs.columns or ""):
             return pairs
-        # The model was trained without that column.
+        # The model was trained without tags, so the tag column that was found is dropped.
         plain = Pairs(map(text_of, pairs.sources), pairs.targets)
         plain.columns, plain.weights = pairs.columns, pairs.weights
         return plain

@@ -3,8 +3,9 @@
 import re
 
 # Kaldi splits a line at any white space, so `lexiconp` shows the white space inside a source.
-VISIBLE_SPACE, VISIBLE_TAB = "␣", "⇥"
-# Such as `read(2)`, which CMUdict and Sphinx write for a word's second pronunciation.
+VISIBLE_SPACE = "␣"
+VISIBLE_TAB = "⇥"
+# Matches a word such as `read(2)`, which CMUdict and Sphinx write for a second pronunciation.
 NUMBERED_VARIANT = re.compile(r"(.+?) ?\((\d+)\)")
 
 
@@ -24,7 +25,7 @@ def cells_of_word(word: str) -> list[str]:
 
 
 def is_marked_as_tags(cell: str) -> bool:
-    """Whether a cell shows by itself that it holds tags, as `N;PL` and `noun;` do."""
+    """Return whether a cell's form shows that it holds tags, as in `N;PL` and `noun;`."""
     return " " not in cell and (cell.endswith(";") or (";" in cell and cell.isupper()))
 
 

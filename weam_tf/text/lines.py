@@ -20,12 +20,13 @@ from weam_tf.base.files import PathLike
 
 MAX_LINE_CHARACTERS = 1_000_000
 COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# The suffixes that are refused, each with the end of its error message.
 ARCHIVES = {
     **dict.fromkeys((".zip", ".7z", ".tar", ".tgz", ".zst"), "an archive. Unpack it first"),
     **dict.fromkeys((".xls", ".ods"), "a spreadsheet. Save it as .xlsx or CSV first"),
 }
-# Spaces, controls, joiners, direction marks, fillers and variation selectors. TensorFlow's regular
-# expressions read this too.
+# Matches a space, control, joiner, direction mark, filler or variation selector. The pattern is
+# also used in TensorFlow's regular expressions.
 INVISIBLE = r"[\p{Z}\p{Cc}\p{Cf}" + "\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0f\uffa0]"
 
 _BLANK = regex.compile(f"{INVISIBLE}*")
@@ -34,29 +35,33 @@ log = logging.getLogger(__name__)
 
 
 def is_blank(text: str) -> bool:
-    # The comparison settles most texts, at a fraction of the pattern's cost.
+    """Return whether the text has no visible character."""
+    # Most texts begin with visible ASCII, which the comparison finds far faster than the pattern.
     return not "!" <= text < "~" and _BLANK.fullmatch(text) is not None
 
 
 def squeezed(text: str) -> str:
-    """The same for texts that a tokenizer cannot tell apart by their accents or spaces."""
+    """Return the text in NFC with single spaces.
+
+    Texts that differ only in ways that a tokenizer ignores then compare equal.
+    """
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def printable(text: str) -> str:
-    """Without the characters that would steer a terminal or break XML."""
+    """Replace the characters that would control a terminal or break XML with U+FFFD."""
     return regex.sub(r"[\p{Cc}\p{Cs}\ufffe\uffff]", "\ufffd", text)
 
 
 def plain_name(path: PathLike) -> Path:
-    """The file's name in lower case, without the ending of its compression."""
+    """Return the file's name in lower case, without a compression suffix such as `.gz`."""
     name = Path(Path(path).name.lower())
     return name.with_suffix("") if name.suffix in COMPRESSIONS else name
 
 
 @contextlib.contextmanager
 def opened(path: PathLike) -> Iterator[IO[bytes]]:
-    """The bytes of a file, unpacked if it ends in `.gz`, `.bz2` or `.xz`."""
+    """Open a file as a binary stream, decompressed if its name ends in `.gz`, `.bz2` or `.xz`."""
     if kind := ARCHIVES.get(plain_name(path).suffix):
         raise InputError(f"{path} is {kind}.")
     try:
@@ -70,6 +75,7 @@ def opened(path: PathLike) -> Iterator[IO[bytes]]:
 def read_lines(
     path: PathLike, encoding: str = "utf-8", longest: int = MAX_LINE_CHARACTERS
 ) -> Iterator[str]:
+    """Yield the lines of a text file, which may be compressed. `iter_lines` has the details."""
     if plain_name(path).suffix in (".xlsx", ".xlsm"):
         raise InputError(f"{path} is a spreadsheet, which is read only as a file of pairs.")
     with opened(path) as stream:
@@ -79,7 +85,16 @@ def read_lines(
 def iter_lines(
     stream: IO[bytes], name: str, encoding: str = "utf-8", longest: int = MAX_LINE_CHARACTERS
 ) -> Iterator[str]:
-    """Lines without their endings or a byte order mark. A CR ends one only where no LF does."""
+    """Yield the lines of a binary stream, without line endings or a byte order mark.
+
+    A carriage return ends a line only if no line feed ends the first line.
+
+    Args:
+        stream: The bytes to read. The stream is left open.
+        name: What messages call the stream.
+        encoding: The encoding of the text.
+        longest: The maximum characters in a line. A longer line is truncated, with a warning.
+    """
     try:
         codecs.lookup(encoding)
     except LookupError:
@@ -115,7 +130,12 @@ def iter_lines(
 
 
 def encodings_for(files: int, encoding: str) -> list[str]:
-    """`encoding` is one name for all files, or one for each, separated by commas."""
+    """Return the encoding of each file.
+
+    Args:
+        files: The number of files.
+        encoding: One name for all files, or one for each file, separated by commas.
+    """
     names = [name.strip() for name in encoding.split(",")]
     if len(names) not in (1, files):
         raise InputError(f"Give --encoding one name, or one for each file, not {encoding!r}.")
@@ -123,9 +143,12 @@ def encodings_for(files: int, encoding: str) -> list[str]:
 
 
 def aligned_length(files: Mapping[str, Sequence[str]]) -> int:
-    """How many lines the files have. Some may have more, if those are blank."""
-    least = min(map(len, files.values()))
-    if not all(is_blank(lines[i]) for lines in files.values() for i in range(least, len(lines))):
+    """Return the number of aligned lines, or raise `InputError` if the files differ in length.
+
+    `files` maps each file's name to its lines. Extra blank lines at the end of a file are ignored.
+    """
+    shortest = min(map(len, files.values()))
+    if not all(is_blank(lines[i]) for lines in files.values() for i in range(shortest, len(lines))):
         counts = " but ".join(f"{name} has {len(lines)} lines" for name, lines in files.items())
         raise InputError(f"The files are not aligned: {counts}.")
-    return least
+    return shortest

@@ -1,4 +1,4 @@
-"""Source and target sentences, side by side."""
+"""`Pairs` of source and target sentences, and the compact `Texts` that hold each side."""
 
 import array
 import hashlib
@@ -13,8 +13,8 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.spool import Spool
 from weam_tf.text.lines import squeezed
 
-# So many texts are read through one view of their bytes.
-AT_ONCE = 1000
+# The number of texts that are read through one view of the packed bytes.
+TEXTS_PER_VIEW = 1000
 
 
 class Texts(Sequence[str]):
@@ -33,6 +33,7 @@ class Texts(Sequence[str]):
         self._ends.append(self._bytes.size)
 
     def truncate(self, length: int) -> None:
+        """Keep only the first `length` texts."""
         del self._ends[length + 1 :]
         self._bytes.truncate(self._ends[-1])
 
@@ -51,16 +52,17 @@ class Texts(Sequence[str]):
         return self.at(range(len(self)))
 
     def at(self, places: Sequence[int] | np.ndarray) -> Iterator[str]:
+        """Iterate over the texts at the given indices."""
         return (text.decode() for text in self._encoded(places))
 
     def checksums(self) -> np.ndarray:
-        """A 32-bit number for each text, at a few million a second."""
+        """Return the CRC-32 of each text. This processes a few million texts a second."""
         return np.fromiter(map(zlib.crc32, self._encoded(range(len(self)))), np.uint64, len(self))
 
     def _encoded(self, places: Sequence[int] | np.ndarray) -> Iterator[bytes | bytearray]:
-        for start in range(0, len(places), AT_ONCE):
+        for start in range(0, len(places), TEXTS_PER_VIEW):
             view, ends = self._bytes.view(), self._ends
-            for place in map(int, places[start : start + AT_ONCE]):
+            for place in map(int, places[start : start + TEXTS_PER_VIEW]):
                 yield view[ends[place] : ends[place + 1]]
 
 
@@ -72,9 +74,9 @@ class Pairs:
     (2, 'a cat')
     """
 
-    # Of pairs from one file: the `--columns` that read it so, whether they were given or found.
+    # For pairs read from one file: the value of `--columns` that was given or detected.
     columns: str | None = None
-    # Of a lexicon's pairs: the probability that the file gives one, by its place.
+    # For pairs read from a lexicon: the probabilities in the file, by the index of their pair.
     weights: Mapping[int, float] = {}
 
     def __init__(self, sources: Iterable[str], targets: Iterable[str]) -> None:
@@ -94,7 +96,10 @@ class Pairs:
         return zip(self.sources, self.targets, strict=True)
 
     def split(self, size: int, seed: int = 0) -> tuple["Pairs", "Pairs"]:
-        """The rest, and about `size` held-out pairs. No source sentence is on both sides."""
+        """Hold out about `size` pairs, and return the remaining pairs and the held-out ones.
+
+        No source sentence is in both parts. `seed` fixes the random choice.
+        """
         keys = np.fromiter((_split_key(source, seed) for source in self.sources), np.int64)
         groups, counts = np.unique(keys, return_counts=True)
         if not 0 < size < len(self) or len(groups) == 1:
@@ -108,26 +113,30 @@ class Pairs:
         return self.at(np.flatnonzero(~held)), self.at(np.flatnonzero(held))
 
     def at(self, rows: np.ndarray) -> "Pairs":
+        """Return the pairs at the given indices. The result keeps `columns` but not `weights`."""
         chosen = Pairs(self.sources.at(rows), self.targets.at(rows))
         chosen.columns = self.columns
         return chosen
 
     def checksums(self) -> np.ndarray:
-        """A number for each pair, whose upper half is its source's."""
+        """Return a 64-bit checksum of each pair, whose upper 32 bits are its source's."""
         return self.sources.checksums() << np.uint64(32) | self.targets.checksums()
 
     def without_doubling(self, most: float = math.inf) -> "Pairs":
-        """Once over, if all of it is listed several times over, and at `most` so many."""
+        """Return one copy of the corpus, if the whole of it is listed several times.
+
+        The pairs are returned unchanged if there are more than `most` copies.
+        """
         keys = self.checksums()
         order = np.argsort(keys, kind="stable")
         _, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
         if not 1 < (times := np.gcd.reduce(counts)) <= most:
             return self
-        listing = np.arange(len(self)) - np.repeat(starts, counts)
-        return self.at(np.sort(order[listing < np.repeat(counts // times, counts)]))
+        occurrence = np.arange(len(self)) - np.repeat(starts, counts)
+        return self.at(np.sort(order[occurrence < np.repeat(counts // times, counts)]))
 
 
 def _split_key(source: str, seed: int) -> int:
-    """A random number that is the same for sources that a tokenizer cannot tell apart."""
+    """Return a seeded hash that is equal for sources that a tokenizer cannot tell apart."""
     seeded = f"{seed} {squeezed(source)}".encode()
     return int.from_bytes(hashlib.blake2b(seeded, digest_size=7).digest())

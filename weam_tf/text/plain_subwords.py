@@ -1,4 +1,4 @@
-"""The subword tokenizers in plain Python, and the choice among all kinds."""
+"""The subword tokenizers in plain Python, and `tokenizer_of`, which builds any kind."""
 
 import base64
 import itertools
@@ -17,6 +17,8 @@ from weam_tf.text.splitting import UNKNOWN_MARK
 
 
 class WordPieces(Words):
+    """The plain-Python equivalent of `WordPieceTokenizer`."""
+
     def __init__(self, description: Mapping[str, Any]) -> None:
         super().__init__(description)
         self.mark, self.bert = self.config["continuation"], self.config["bert"]
@@ -34,7 +36,7 @@ class WordPieces(Words):
         return [piece for word in words for piece in self._pieces(word)]
 
     def _pieces(self, word: str) -> list[str]:
-        """The longest first. An unknown word keeps its spelling."""
+        """Split a word by greedy longest match. An unknown word keeps its spelling."""
         if len(word.encode()) > self.config["max_word_bytes"]:
             return [word]
         pieces, start = [], 0
@@ -57,6 +59,8 @@ class WordPieces(Words):
 
 
 class SentencePieces(Words):
+    """The plain-Python equivalent of `SentencePieceTokenizer`."""
+
     continuing = splitting.CONTINUING_PIECE
 
     def __init__(self, description: Mapping[str, Any]) -> None:
@@ -75,7 +79,7 @@ class SentencePieces(Words):
 
 
 class Pretrained(Words):
-    """It reads tags as text, which stands before the source's own."""
+    """The base of pretrained models' tokenizers, which read tags as text before the source."""
 
     def split_tagged(self, cleaned: str, source: str) -> list[str]:
         names = tags.names_in_fixed_order(source)
@@ -86,10 +90,13 @@ class Pretrained(Words):
         return clean(_text_of([self.spelling(x) if x in self.ids else x.encode() for x in tokens]))
 
     def spelling(self, token: str) -> bytes:
+        """Return the bytes of text that a token of the vocabulary stands for."""
         raise NotImplementedError
 
 
 class Unigram(Pretrained, SentencePieces):
+    """A pretrained model's SentencePiece tokenizer, such as T5's."""
+
     def spelling(self, token: str) -> bytes:
         id = self.pieces.piece_to_id(token)
         if self.pieces.is_byte(id):
@@ -98,6 +105,8 @@ class Unigram(Pretrained, SentencePieces):
 
 
 class BytePairs(Pretrained):
+    """A pretrained model's byte-level byte-pair tokenizer, such as BART's."""
+
     continuing = splitting.CONTINUING_BYTES
 
     def __init__(self, description: Mapping[str, Any]) -> None:
@@ -108,15 +117,15 @@ class BytePairs(Pretrained):
         self.byte_of = {letter: bytes([byte]) for byte, letter in enumerate(self.letters)}
 
     def split_clean(self, cleaned: str) -> list[str]:
-        tokens, most = [], splitting.LONGEST_BYTE_WORD
+        tokens, max_bytes = [], splitting.MAX_BYTE_WORD_LENGTH
         for word in compiled(splitting.BYTE_WORD).findall(cleaned):
             letters = [self.letters[byte] for byte in word.encode()]
-            for start in range(0, len(letters), most):
-                tokens += self._merged(letters[start : start + most])
+            for start in range(0, len(letters), max_bytes):
+                tokens += self._merged(letters[start : start + max_bytes])
         return tokens
 
     def _merged(self, parts: list[str]) -> list[str]:
-        """At each turn the likeliest pair joins, and of equals the first."""
+        """Repeatedly merge the adjacent pair with the best rank. The leftmost wins a tie."""
         while len(parts) > 1:
             ranks = [self.ranks.get(f"{a} {b}", math.inf) for a, b in itertools.pairwise(parts)]
             if (best := min(ranks)) == math.inf:
@@ -142,13 +151,14 @@ KINDS = {
 
 
 def tokenizer_of(description: Mapping[str, Any]) -> Words:
+    """Build a plain-Python tokenizer from a description that `for_runtime` returned."""
     if description["kind"] == PRETRAINED:
         return (Unigram if "model" in description["config"] else BytePairs)(description)
     return KINDS[description["kind"]](description)
 
 
 def _bytes_of(piece: str) -> bytes:
-    """A model with byte fallback spells a rare character as pieces such as `<0xE2>`."""
+    """Return a piece's bytes. With byte fallback, a piece such as `<0xE2>` stands for one byte."""
     is_byte = compiled("<0x[0-9A-F]{2}>").fullmatch(piece)
     return bytes.fromhex(piece[3:5]) if is_byte else piece.encode()
 

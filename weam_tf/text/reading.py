@@ -28,14 +28,15 @@ def read_pairs(
     """Read two aligned files, or any number of files of pairs. docs/files.md lists the formats.
 
     Args:
+        path: A file of pairs, or the sources of two aligned files.
         target_path: The targets of the sources in `path`, or a second file of pairs.
         *more: Further files of pairs. Their formats may differ.
         columns: The source's and the target's column: numbers from 1, names in a header row, JSON
             keys or TMX languages. `(2, 1)` is `"2,1"`, and `"1+3,2"` adds the tags in column 3 to
-            the source, after a tab. By default they are found. The result's `columns` reads
+            the source, after a tab. By default they are detected. The result's `columns` reads
             another file of the first file's layout in the same way.
         delimiter: What separates the columns, if it is not the format's usual character.
-        encoding: Of the text. Each file may have its own: `"cp1252,utf-8"`.
+        encoding: The text encoding. Each file may have its own: `"cp1252,utf-8"`.
     """
     paths = [path, *([] if target_path is None else [target_path]), *more]
     return read_files(paths, columns, delimiter, encoding)
@@ -48,7 +49,7 @@ def read_files(
     encoding: str,
     read_file: FileReader = read_file_of_pairs,
 ) -> Pairs:
-    """`read_pairs`, with a choice of what reads each file of pairs."""
+    """Read files as `read_pairs` does, with `read_file` as the reader of each file of pairs."""
     encodings = encodings_for(len(paths), encoding)
     if len(paths) == 1:
         return read_file(paths[0], columns, delimiter, encodings[0])
@@ -61,27 +62,27 @@ def read_files(
         return read_aligned(paths, encodings)
 
     # A plain lexicon may stand beside the files that the given layout describes.
-    own = [
+    lexicon_columns = [
         (columns or delimiter) and own_columns(x, name, columns, delimiter)
         for x, name in zip(paths, encodings, strict=True)
     ]
-    if all(own):
-        own = [None] * len(paths)
+    if all(lexicon_columns):
+        lexicon_columns = [None] * len(paths)
     parts: list[Pairs] = []
-    for path, name, found in zip(paths, encodings, own, strict=True):
+    for path, name, found in zip(paths, encodings, lexicon_columns, strict=True):
         if found:
             parts.append(read_file_of_pairs(path, found, None, name))
         elif parts and not columns and have_one_format(path, paths[0]):
-            parts.append(_read_like(parts[0], read_file, path, delimiter, name))
+            parts.append(_read_like_first(parts[0], read_file, path, delimiter, name))
         else:
             parts.append(read_file(path, columns, delimiter, name))
-    return _joined(paths, parts)
+    return _concatenated(paths, parts)
 
 
-def _read_like(
+def _read_like_first(
     first: Pairs, read_file: FileReader, path: PathLike, delimiter: str | None, encoding: str
 ) -> Pairs:
-    """A file that is too small to show its own columns has those of the first file."""
+    """Read a later file, with the first file's columns if it is too small to show its own."""
     try:
         pairs = read_file(path, None, delimiter, encoding)
     except InputError:
@@ -89,7 +90,7 @@ def _read_like(
             raise
         return read_file(path, first.columns, delimiter, encoding)
     if _has_tags(first) and not _has_tags(pairs):
-        with contextlib.suppress(InputError):  # `_joined` says that it lacks the tags
+        with contextlib.suppress(InputError):  # `_concatenated` reports the missing tags
             return read_file(path, first.columns, delimiter, encoding)
     return pairs
 
@@ -98,7 +99,7 @@ def _has_tags(pairs: Pairs) -> bool:
     return len(pairs) > 0 and "\t" in pairs.sources[0]
 
 
-def _joined(paths: Sequence[PathLike], parts: Sequence[Pairs]) -> Pairs:
+def _concatenated(paths: Sequence[PathLike], parts: Sequence[Pairs]) -> Pairs:
     by_tags = {_has_tags(part): path for path, part in zip(paths, parts, strict=True) if len(part)}
     if len(by_tags) > 1:
         raise InputError(

@@ -11,28 +11,36 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.text.lines import is_blank, plain_name, read_lines
 
-_OPENING = re.compile(
+# Matches the first line of a test set in XML or SGML.
+_TEST_SET_START = re.compile(
     r"\s*<(\?xml\s[^>]*>\s*$|(\?xml\s[^>]*>\s*<)?(mteval|(src|ref|tst)set)\b)", re.I
 )
 _SEGMENT = re.compile(r"<seg\b[^>]*?(?:/>|>(.*?)</seg\s*>)", re.I)
-# Only with its semicolon, since `&` is also left bare, as in `?a=1&copy=2`.
+# An entity must end in a semicolon, since `&` also appears unescaped, as in `?a=1&copy=2`.
 _ENTITY = re.compile(r"&(#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w+);")
 
 log = logging.getLogger(__name__)
 
 
 def read_texts(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
+    """Iterate over a file's texts: its lines, or its `<seg>` elements if it is a test set."""
     marked_up = plain_name(path).suffix in (".sgm", ".sgml")
     return texts_of(read_lines(path, encoding), str(path), marked_up)
 
 
 def texts_of(lines: Iterable[str], name: str, marked_up: bool = False) -> Iterator[str]:
-    """The lines, or the `<seg>` elements if the first line opens a test set."""
+    """Yield the lines, or the text of their `<seg>` elements if they are a test set's markup.
+
+    Args:
+        lines: The lines of a file.
+        name: What messages call the file.
+        marked_up: Whether the file is known to be markup. Otherwise its first line decides.
+    """
     lines = iter(lines)
     if (first := next(lines, None)) is None:
         return
     lines = itertools.chain([first], lines)
-    if marked_up or _OPENING.match(first):
+    if marked_up or _TEST_SET_START.match(first):
         yield from _segments(" ".join(lines), name)
         return
     if re.match(r"\s*<(url>|doc\s)", first):
@@ -41,7 +49,10 @@ def texts_of(lines: Iterable[str], name: str, marked_up: bool = False) -> Iterat
 
 
 def _segments(document: str, name: str) -> list[str]:
-    """Not an XML parser, because the published files leave `&` and `<` bare."""
+    """Return the text of each `<seg>` element.
+
+    This uses no XML parser, because the published files leave `&` and `<` unescaped.
+    """
     if re.search(r"<src\s", document) and re.search(r"<(ref|hyp)\s", document):
         raise InputError(f"{name} holds several sides of a test set. Give a file for each side.")
     segments = _SEGMENT.findall(document)
@@ -50,9 +61,11 @@ def _segments(document: str, name: str) -> list[str]:
     if len(segments) != len(re.findall(r"<seg\b", document, re.I)):
         raise InputError(f"{name} has a <seg> that is never closed.")
     log.info(f"{name} is markup, with {len(segments):,} segments.")
-    return [re.sub(r"[\t\n\r]", " ", _ENTITY.sub(_character, text)).strip() for text in segments]
+    return [
+        re.sub(r"[\t\n\r]", " ", _ENTITY.sub(_unescape_entity, text)).strip() for text in segments
+    ]
 
 
-def _character(entity: re.Match[str]) -> str:
+def _unescape_entity(entity: re.Match[str]) -> str:
     is_known = entity[1].startswith("#") or f"{entity[1]};" in html.entities.html5
     return html.unescape(entity[0]) if is_known else entity[0]

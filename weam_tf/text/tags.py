@@ -1,4 +1,4 @@
-"""A tagged source is its text, a tab, and its tags: `heyet<TAB>N;GEN;PL`."""
+"""Parsing tagged sources, which are a text, a tab and tags: `heyet<TAB>N;GEN;PL`."""
 
 import operator
 import re
@@ -8,28 +8,35 @@ from weam_tf.base.errors import InputError
 from weam_tf.text.cleaning import clean, replace_each, words_of
 from weam_tf.text.lines import is_blank
 
-# What stands between two tags. TensorFlow's regular expressions read this too.
+# Matches what separates two tags. The pattern is also used in TensorFlow's regular expressions.
 SEPARATOR = r"[;,\s]"
+# Replacements that put spaces between tags. An opening bracket stays on the tag before it.
 PARTS_APART = ((r" *\(", "( "), (r"\)", " ) "), (SEPARATOR, " "))
 # A tag's token holds a space, so no tokenizer can make one out of text.
-OPENING, CLOSING = "<tag ", ">"
+OPENING = "<tag "
+CLOSING = ">"
+# A source's list of tags is truncated to this many characters.
 MOST_CHARACTERS = 1000
-# Between the tags and the text, where a model reads both as text.
+# Separates the tags from the text, for a model that reads both as text.
 AFTER_TAGS = ":"
-# What each byte of a tag counts for. TensorFlow cannot sort strings, so they are sorted by the sum.
+# The weight of each byte position in a tag's token. TensorFlow cannot sort strings, so tags are
+# sorted by the weighted sum of their bytes.
 BYTE_WEIGHTS = [pow(257, place, 2**17) for place in range(64)]
 
 
 def text_of(source: str) -> str:
+    """Return the source's text, without its tags."""
     return source.partition("\t")[0]
 
 
 def tags_of(source: str) -> str:
+    """Return the source's tags as they were typed, or `""` if it has none."""
     return source.partition("\t")[2].strip()
 
 
 def symbols_of(source: str) -> list[str]:
-    """
+    """Return the individual symbols in the source's tags, ignoring brackets.
+
     >>> symbols_of("ev\\tN;ABL(PL)")
     ['N', 'ABL', 'PL']
     """
@@ -37,29 +44,30 @@ def symbols_of(source: str) -> list[str]:
 
 
 def tag_tokens(source: str) -> list[str]:
-    """Its tags, once each. One in brackets is named after the tag that holds it.
+    """Return a token for each distinct tag. A tag in brackets is prefixed with its parent tag.
 
     >>> tag_tokens("ev\\tN;PSS(2,PL)")
     ['<tag N>', '<tag PSS>', '<tag PSS(2)>', '<tag PSS(PL)>']
     """
     listed = clean(source.partition("\t")[2][:MOST_CHARACTERS])
-    owners: dict[int, str] = {}
+    parents: dict[int, str] = {}
     names, depth = [], 0
     for part in words_of(replace_each(listed, *PARTS_APART)):
         if name := part.strip("()"):
-            names.append(f"{owners[depth]}({name})" if depth > 0 and owners[depth] else name)
+            names.append(f"{parents[depth]}({name})" if depth > 0 and parents[depth] else name)
         depth += part.endswith("(") - (part == ")")
         if part.endswith("("):
-            owners[depth] = name
+            parents[depth] = name
     return [OPENING + name + CLOSING for name in dict.fromkeys(names)]
 
 
 def name_of(token: str) -> str:
+    """Return the name in a tag's token, such as `PL` for `<tag PL>`."""
     return token[len(OPENING) : -len(CLOSING)]
 
 
 def names_in_fixed_order(source: str) -> str:
-    """With spaces between, and the same in whatever order they were typed."""
+    """Return the source's tag names, space-separated, in an order independent of the typed one."""
 
     def weight(token: str) -> int:
         return sum(map(operator.mul, token.encode(), BYTE_WEIGHTS))
@@ -68,7 +76,10 @@ def names_in_fixed_order(source: str) -> str:
 
 
 def with_tags_checked(sources: Iterable[str], what: str) -> Iterator[str]:
-    """The sources, up to one that lacks its tags. A blank one needs none."""
+    """Yield the sources, and raise `InputError` at the first that is not blank and has no tags.
+
+    `what` is the message's word for a source, such as `"Source"`.
+    """
     for number, source in enumerate(sources, start=1):
         if isinstance(source, str) and not symbols_of(source) and not is_blank(source):
             raise InputError(
@@ -79,5 +90,6 @@ def with_tags_checked(sources: Iterable[str], what: str) -> Iterator[str]:
 
 
 def check_tags(sources: Iterable[str], what: str) -> None:
+    """Raise `InputError` if a source lacks its tags, as `with_tags_checked` does."""
     for _ in with_tags_checked(sources, what):
         pass

@@ -22,7 +22,9 @@ from weam_tf.text.lexicon_notation import is_marked_as_tags
 from weam_tf.text.lines import read_lines
 from weam_tf.text.tags import tag_tokens
 
-PLAIN_COLUMNS, TAGGED_COLUMNS = "1,2", "1+2,3"
+# The columns of a written lexicon, without tags and with them.
+PLAIN_COLUMNS = "1,2"
+TAGGED_COLUMNS = "1+2,3"
 
 
 def own_columns(
@@ -36,12 +38,14 @@ def own_columns(
     """Return the columns of a written lexicon, or None if the file may have the expected layout.
 
     Args:
+        path: The file to inspect.
+        encoding: The file's encoding.
         columns: The expected columns, if any are known.
         delimiter: The expected delimiter, if it is not the format's usual one.
         vocabulary: The source tokens of the model, which show the column that is its input.
         has_tags: Whether the model reads tags. By default, whether `columns` name any.
     """
-    if not is_delimited(path) or not Path(path).is_file():  # a look at a pipe would use it up
+    if not is_delimited(path) or not Path(path).is_file():  # sampling would consume a pipe
         return None
     expected = Columns.parse(columns) if columns else None
     has_tags = bool(expected and expected.tags) if has_tags is None else has_tags

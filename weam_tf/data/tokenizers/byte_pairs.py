@@ -7,17 +7,20 @@ import tensorflow as tf
 import tensorflow_text
 
 from weam_tf.base.errors import InputError
-from weam_tf.text.splitting import BYTE_WORD, CONTINUING_BYTES, LONGEST_BYTE_WORD, byte_letters
+from weam_tf.text.splitting import BYTE_WORD, CONTINUING_BYTES, MAX_BYTE_WORD_LENGTH, byte_letters
 
+# The rank of a pair of tokens that has no merge. It is worse than every real rank.
 NO_MERGE = 2**31 - 1
 
 
 class BytePairs:
-    """With no `merges` it spells a text in bytes, as ByT5 does.
+    """The byte-pair scheme of a `PretrainedTokenizer`.
+
+    With no `merges`, the scheme spells a text in bytes, as ByT5 does.
 
     Args:
-        tokens: In the order of their ids, and written in `byte_letters`.
-        merges: Two tokens with a space between, likeliest first.
+        tokens: The tokens in the order of their ids, written in `byte_letters`.
+        merges: The merges in order of priority, each as two tokens with a space between.
         controls: The ids of the tokens that stand for no text.
     """
 
@@ -40,6 +43,7 @@ class BytePairs:
         self._tokens = tf.constant(self.tokens)
 
     def spellings(self) -> list[bytes]:
+        """Return the bytes of text that each token stands for."""
         byte_of = {letter: bytes([byte]) for byte, letter in enumerate(byte_letters())}
         texts = [b"".join(byte_of.get(x) or x.encode() for x in token) for token in self.tokens]
         for id in self._controls:
@@ -47,6 +51,7 @@ class BytePairs:
         return texts
 
     def split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        """Return the tokens of each cleaned text, with shape `(batch, None)`."""
         words = tensorflow_text.regex_split(cleaned, BYTE_WORD, BYTE_WORD)
         distinct, places = tf.unique(words.flat_values)
         spelled = tf.strings.bytes_split(distinct)
@@ -59,10 +64,13 @@ class BytePairs:
         )
 
     def _joined(self, words: tf.RaggedTensor) -> tf.RaggedTensor:
-        """At each turn, every word joins its likeliest pair, and of equals the first."""
+        """Apply the merges to the byte ids of each word.
+
+        In each iteration, every word merges its pair with the best rank. The leftmost wins a tie.
+        """
         size, rows = tf.size(words.values, tf.int64), words.value_rowids()
         places = tf.range(size) - tf.gather(words.row_starts(), rows)
-        parts = tf.cumsum(tf.cast(places % LONGEST_BYTE_WORD == 0, tf.int64)) - 1
+        parts = tf.cumsum(tf.cast(places % MAX_BYTE_WORD_LENGTH == 0, tf.int64)) - 1
 
         def turn(_: tf.Tensor, ids: tf.Tensor, parts: tf.Tensor, rows: tf.Tensor) -> list[Any]:
             ranks = self.resource.lookup(ids * len(self.tokens) + tf.roll(ids, -1, 0))
@@ -80,10 +88,11 @@ class BytePairs:
         return tf.RaggedTensor.from_value_rowids(ids, rows, words.nrows(), validate=False)
 
     def characters_of(self, texts: Iterable[str]) -> list[str]:
-        """Those that need a token of their own. Bytes spell anything."""
+        """Return the characters that need their own token: none, since bytes spell anything."""
         return []
 
     def with_tokens(self, tokens: list[str]) -> Self:
+        """Return a copy with `tokens` appended to the vocabulary."""
         return type(self)(self.tokens + tokens, self._merges, self._controls)
 
     def get_config(self) -> dict[str, Any]:
