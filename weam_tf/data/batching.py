@@ -1,4 +1,4 @@
-"""Token-count batches in a few length buckets."""
+"""Batches that are sized by token count and padded to a few length buckets."""
 
 import functools
 import math
@@ -19,8 +19,11 @@ from weam_tf.data.tokenizers.tokenizer import Tokenizer
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.text.pairs import Pairs
 
-MOST_BUCKETS, WORTHWHILE_SHARE = 8, 0.025
-# Long sources with short targets would otherwise make huge batches.
+# By default, buckets are added up to this number, while each saves this share of the work.
+DEFAULT_MAX_BUCKETS = 8
+MIN_SAVED_SHARE = 0.025
+# The limit on a batch's source positions, as a multiple of `batch_tokens`. Long sources with short
+# targets would otherwise make huge batches.
 MAX_SOURCE_TO_TARGET_POSITIONS = 4
 
 
@@ -37,17 +40,23 @@ def batches(
     sample_weight: Sequence[float] | None = None,
     copy: bool = False,
 ) -> tf.data.Dataset:
-    """A dataset of `{"source": ids, "target": ids}` for `fit` and `evaluate`, of known length.
+    """Return a dataset of `{"source": ids, "target": ids}` for `fit` and `evaluate`.
+
+    The ids have shape `(batch, length)`, and the dataset knows its number of batches.
 
     Args:
-        batch_tokens: The most target positions in a batch, padding and end tokens included.
-        max_length: Pairs with a side of more tokens, or of none, are skipped with a warning.
-        buckets: The most batch shapes. More mean less padding and more compiling. By default,
-            shapes are added while each saves 2.5% of the work, up to 8.
-        shuffle: Whether each pass has a new order, which `seed` and the pass's number fix.
+        pairs: The sentence pairs.
+        source: The tokenizer of the sources.
+        target: The tokenizer of the targets.
+        batch_tokens: The maximum target positions in a batch, padding and end tokens included.
+        max_length: A pair with a side of more tokens, or of none, is skipped with a warning.
+        buckets: The maximum number of batch shapes. More shapes mean less padding and more
+            compiling. By default, shapes are added while each saves 2.5% of the work, up to 8.
+        shuffle: Whether each epoch has a new order.
+        seed: Fixes the order of each epoch, together with the epoch's number.
         sample_weight: A weight for each pair. The batches then have the key `sample_weight` too.
         copy: For a model that copies: a source's unknown words get spare ids, on both sides. With
-            `shuffle`, so do a few known ones, which teaches the model to copy the unknown.
+            `shuffle`, so do a few known words, which teaches the model to copy unknown ones.
 
     >>> from weam_tf.data import WordTokenizer
     >>> pairs = Pairs(["a b", "c"], ["x", "y z"])
@@ -62,7 +71,19 @@ def batches(
 
 
 class BatchPlan:
-    """Which sentences form each batch of each epoch. `epoch` is the number of the next pass."""
+    """Decides which sentences form each batch of each epoch.
+
+    Args:
+        corpus: The encoded pairs.
+        batch_tokens, buckets: As in `batches`.
+        seed: The seed for shuffling and data augmentation, or None to keep a fixed order.
+        stems: If given, it replaces the stems of some pairs in each batch.
+        least_hiding: With copying, the minimum probability that a known word is treated as unknown.
+            None means the default.
+
+    Attributes:
+        epoch: The number of the next pass over the dataset.
+    """
 
     def __init__(
         self,
@@ -86,12 +107,12 @@ class BatchPlan:
         self._groups_of = functools.lru_cache(1)(self._groups)
         lengths = np.stack([corpus.source.lengths, corpus.target.lengths + 1], axis=1)
         # Each shape must save two batches an epoch, or a small corpus would mostly compile.
-        share = 0 if buckets else WORTHWHILE_SHARE
+        share = 0 if buckets else MIN_SAVED_SHARE
         shapes, bucket_of = choose_buckets(
-            lengths, buckets or MOST_BUCKETS, 2 * batch_tokens, share
+            lengths, buckets or DEFAULT_MAX_BUCKETS, 2 * batch_tokens, share
         )
         self._members: list[np.ndarray] = []
-        # Each bucket's sentences a batch, source length and target length.
+        # Each bucket's batch size, source length and target length.
         self.shapes: list[tuple[int, int, int]] = []
         for bucket, (source_length, target_length) in enumerate(shapes.tolist()):
             members = np.flatnonzero(bucket_of == bucket)
@@ -105,23 +126,26 @@ class BatchPlan:
 
     @property
     def batch_counts(self) -> list[int]:
-        """For each shape, in an epoch."""
+        """The number of batches of each shape in an epoch."""
         pairs = zip(self._members, self.shapes, strict=True)
         return [math.ceil(len(members) / shape[0]) for members, shape in pairs]
 
     def example(self, bucket: int) -> tf.data.Dataset:
-        """One batch of a shape, again and again, for the step that `dataset` would trace."""
+        """Return a dataset that repeats one batch of a bucket.
+
+        Its batches have the signature of `dataset`'s, so a model traces the same step for both.
+        """
         shapes = [shape for _, shape in self._groups_of(0)]
-        # Not `from_generator`, with which TensorFlow undoes `keep_freed_memory`.
+        # `from_generator` is avoided, because with it TensorFlow undoes `keep_freed_memory`.
         place = tf.data.Dataset.from_tensors((0, shapes.index(self.shapes[bucket])))
         return place.map(self._tensors).cache().repeat()
 
     def describe(self) -> dict[str, Any]:
-        """All that fixes the batches."""
+        """Return what determines the batches: the corpus's digest, the shapes and the seed."""
         return {"sentences": self.corpus.digest(), "batch shapes": self.shapes, "seed": self.seed}
 
     def dataset(self) -> tf.data.Dataset:
-        """The batches. The plan rides along as `.plan`, for the `Checkpoint` callback."""
+        """Return the batches as a dataset, whose `.plan` is this plan, for `Checkpoint`."""
         epochs = tf.data.Dataset.range(1).map(
             lambda _: tf.ensure_shape(tf.numpy_function(self._begin_epoch, [], tf.int64), ())
         )
@@ -170,7 +194,7 @@ class BatchPlan:
         return np.pad(self.corpus.weights[sentences], (0, rows - len(sentences)))
 
     def _groups(self, epoch: int) -> list[tuple[np.ndarray, tuple[int, int, int]]]:
-        """Each batch's sentences and shape."""
+        """Return the sentence indices and the shape of each batch of an epoch."""
         random = np.random.default_rng([self.seed or 0, epoch])
         groups = []
         for members, shape in zip(self._members, self.shapes, strict=True):

@@ -2,22 +2,27 @@
 
 import numpy as np
 
-# A target position costs about twice a source position.
+# The relative costs of a source position and of a target position, which costs about double.
 COSTS = np.array([1, 2])
+# The maximum number of bucket lengths that are considered for each side.
 MAX_CANDIDATE_LENGTHS = 48
+# If a text has more tokens than this, all lengths are first rounded up to the candidate lengths.
 LONG = 256
 
 
 def choose_buckets(
     lengths: np.ndarray, max_buckets: int, min_saving: float, min_share: float = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Bucket shapes that waste little on padding, and the bucket of each pair.
+    """Choose bucket shapes that waste little on padding.
 
     Args:
-        lengths: `(pairs, 2)` source and target lengths.
-        max_buckets: The most shapes to return.
+        lengths: The source and target lengths, of shape `(pairs, 2)`.
+        max_buckets: The maximum number of shapes to return.
         min_saving: The target positions that one more shape must save.
-        min_share: The share of the cost that it must save.
+        min_share: The share of the total cost that one more shape must save.
+
+    Returns:
+        Each bucket's source and target length, `(buckets, 2)`, and each pair's bucket, `(pairs,)`.
     """
     candidates = list(map(_candidate_lengths, lengths.T))
     if lengths.max() > LONG:
@@ -32,7 +37,7 @@ def choose_buckets(
     grid = np.meshgrid(*candidates, indexing="ij")
     shapes = np.stack(grid, axis=-1).reshape(-1, 2)
     fits = (shapes[:, None, 0] >= kinds[:, 0]) & (shapes[:, None, 1] >= kinds[:, 1])
-    # cost[shape, kind]: of padding all pairs of that kind to that shape.
+    # cost[shape, kind] is the cost of all pairs of that kind, when they are padded to that shape.
     cost = np.where(fits, (shapes @ COSTS).astype(np.float32)[:, None], np.float32("inf"))
     cost *= counts
 
@@ -43,7 +48,7 @@ def choose_buckets(
     def total(chosen: list[int]) -> float:
         return float(cost[chosen].min(axis=0).sum())
 
-    # Add the best shape, then move each in turn to its best place, until none moves.
+    # Add the best shape greedily, then re-choose each shape in turn until the cost stops falling.
     chosen = [best_addition([])]
     while len(chosen) < max_buckets:
         more, before = [*chosen, best_addition(chosen)], np.inf
@@ -59,7 +64,7 @@ def choose_buckets(
 
 
 def _candidate_lengths(lengths: np.ndarray) -> np.ndarray:
-    """All lengths, or, of many, a spread that is finest among the short ones."""
+    """Return the distinct lengths, or if they are too many, a subset that favours short ones."""
     distinct = np.unique(lengths)
     if len(distinct) <= MAX_CANDIDATE_LENGTHS:
         return distinct

@@ -18,13 +18,20 @@ from weam_tf.data.tokenizers.tokenizer import Tokenizer, chunks
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.tags import with_tags_checked
 
+# The number of ids that are processed at a time.
 PART = 2**22
 
 log = logging.getLogger(__name__)
 
 
 class EncodedTexts:
-    """The ids of many sentences, end to end."""
+    """The token ids of many sentences, concatenated.
+
+    Args:
+        ids: The bytes of all the ids.
+        dtype: The integer type of the ids.
+        lengths: The number of ids in each sentence, of shape `(sentences,)`.
+    """
 
     def __init__(self, ids: Spool, dtype: np.dtype, lengths: np.ndarray) -> None:
         self._ids, self._dtype = ids, dtype
@@ -33,23 +40,31 @@ class EncodedTexts:
 
     @classmethod
     def of(cls, ids: np.ndarray, lengths: np.ndarray) -> "EncodedTexts":
+        """Build from a flat array of ids and the length of each sentence."""
         return cls(Spool(ids.data.cast("B")), ids.dtype, lengths)
 
     @property
     def ids(self) -> np.ndarray:
+        """All of the ids, as a flat array."""
         return np.frombuffer(self._ids.view(), self._dtype)
 
     def parts(self) -> Iterator[np.ndarray]:
-        """The ids, in pieces that are small enough to compute on."""
+        """Iterate over the ids in slices that are small enough to compute on."""
         return (self.ids[start : start + PART] for start in range(0, len(self.ids), PART))
 
     def counts(self, size: int) -> np.ndarray:
-        """How often each id below `size` occurs."""
+        """Return how often each id below `size` occurs."""
         each = (np.bincount(part, minlength=size)[:size] for part in self.parts())
         return sum(each, np.zeros(size, np.int64))
 
     def padded(self, sentences: np.ndarray, shape: tuple[int, int], end: bool) -> np.ndarray:
-        """The sentences as the first rows of a padded matrix, each with an end token if `end`."""
+        """Return some sentences as the first rows of a padded int32 matrix.
+
+        Args:
+            sentences: The indices of the sentences.
+            shape: The matrix's `(rows, length)`.
+            end: Whether an end token follows each sentence.
+        """
         positions, lengths = np.arange(shape[1]), self.lengths[sentences, None]
         ids = self.ids.take(self._starts[sentences, None] + positions, mode="clip")
         after = np.where(end & (positions == lengths), END, PAD)
@@ -60,10 +75,12 @@ class EncodedTexts:
 
 @dataclasses.dataclass(frozen=True)
 class Corpus:
+    """The token ids of both sides of a corpus, and optionally a weight for each pair."""
+
     source: EncodedTexts
     target: EncodedTexts
     weights: np.ndarray | None = None
-    # Where the ids are for a copying model: the tokenizer whose ids the spare ones follow.
+    # If the ids are for a copying model: the tokenizer after whose ids the spare ids begin.
     copying: Tokenizer | None = None
 
     def __len__(self) -> int:
@@ -79,7 +96,16 @@ class Corpus:
         weights: Sequence[float] | None = None,
         copy: bool = False,
     ) -> "Corpus":
-        """Tokenize the pairs. Those with an empty or overlong side are skipped, aloud."""
+        """Tokenize the pairs. A pair with an empty or overlong side is skipped with a warning.
+
+        Args:
+            pairs: The sentence pairs.
+            source: The tokenizer of the sources.
+            target: The tokenizer of the targets.
+            max_length: The maximum number of tokens on either side.
+            weights: A weight for each pair.
+            copy: Whether a source's unknown words get spare ids, for a model that copies.
+        """
         given = None if weights is None else _checked_weights(weights, len(pairs))
         used = []
         # Two bytes an id halve the size of a large corpus.
@@ -117,14 +143,17 @@ class Corpus:
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[np.ndarray], copying: Tokenizer | None) -> "Corpus":
+        """Rebuild a corpus from the result of `arrays`."""
         weights = arrays[4] if len(arrays) > 4 else None
         return cls(EncodedTexts.of(*arrays[:2]), EncodedTexts.of(*arrays[2:4]), weights, copying)
 
     def arrays(self) -> list[np.ndarray]:
+        """Return the source's ids and lengths, the target's, and then any weights."""
         sides = [self.source.ids, self.source.lengths, self.target.ids, self.target.lengths]
         return sides if self.weights is None else [*sides, self.weights]
 
     def digest(self) -> str:
+        """Return a short hash of the ids, lengths and weights."""
         digest = hashlib.sha256()
         for side in (self.source, self.target):
             for values in itertools.chain(side.parts(), [side.lengths]):
@@ -135,6 +164,7 @@ class Corpus:
 
 
 def chunks_of(pairs: Pairs, source: Tokenizer) -> Iterator[list[tuple[str, str]]]:
+    """Iterate over chunks of pairs to tokenize, checking for tags if `source` reads them."""
     sources = with_tags_checked(pairs.sources, "Source") if source.tagged else pairs.sources
     return chunks(zip(sources, pairs.targets, strict=True), lambda pair: sum(map(len, pair)))
 
@@ -142,6 +172,7 @@ def chunks_of(pairs: Pairs, source: Tokenizer) -> Iterator[list[tuple[str, str]]
 def encode_sides(
     pairs: Sequence[tuple[str, str]], source: Tokenizer, target: Tokenizer, copy: bool
 ) -> list[tf.RaggedTensor]:
+    """Return the ragged ids of the sources and of the targets, with spare ids if `copy`."""
     sources, targets = zip(*pairs, strict=True)
     if not copy:
         return [source.encode(sources), target.encode(targets)]
@@ -150,6 +181,7 @@ def encode_sides(
 
 
 def check_shared(source: Tokenizer, target: Tokenizer) -> None:
+    """Raise `InputError` unless the tokenizers have the same vocabulary, as copying requires."""
     if source is not target and source.vocabulary != target.vocabulary:
         raise InputError("Copying needs one vocabulary for both sides.")
 

@@ -1,3 +1,5 @@
+"""Pairs as two padded matrices of token ids, in their original order."""
+
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,10 +15,10 @@ from weam_tf.text.pairs import Pairs
 def padded_ids(
     pairs: Pairs, source: Tokenizer, target: Tokenizer, *, copy: bool = False
 ) -> dict[str, np.ndarray]:
-    """`{"source": ids, "target": ids}` with one row for each pair, in order, for `predict`.
+    """Return `{"source": ids, "target": ids}` with a row for each pair, in order, for `predict`.
 
-    All rows are padded to the longest, so `batches` is the faster way to train. `copy` is as
-    it is there.
+    All rows are padded to the longest, so `batches` is the faster way to train. The arguments mean
+    what they do in `batches`.
 
     >>> from weam_tf.data import WordTokenizer
     >>> pairs = Pairs(["a b", "c"], ["x", "y z"])
@@ -35,7 +37,7 @@ def _matrix(encoded: Sequence[tf.RaggedTensor], end: bool) -> np.ndarray:
     lengths = np.concatenate([ids.row_lengths() for ids in encoded])
     if lengths.max() > MAX_LENGTH:
         raise InputError(f"Pair {lengths.argmax() + 1} is over the limit of {MAX_LENGTH:,} tokens.")
-    # One more id, so that there is something to take even if every text is empty.
+    # An extra id keeps the array from being empty, which `take` refuses, if every text is empty.
     ids = np.concatenate([*(ids.flat_values for ids in encoded), [0]])
     shape = (len(lengths), max(int(lengths.max()) + end, 1))
     return EncodedTexts.of(ids, lengths).padded(np.arange(len(lengths)), shape, end)

@@ -11,13 +11,19 @@ from weam_tf.ops.random_bits import STATEFUL_DRAWS
 
 @runtime_checkable
 class Planned(Protocol):
+    """A dataset that carries the `BatchPlan` which made it."""
+
     plan: Any
-    # Whether a function that was mapped over it draws random numbers, or changes a variable.
+    # Whether a function mapped over the dataset draws random numbers or changes a variable.
     has_unsaved_state: bool
 
 
 def planned(dataset: tf.data.Dataset, plan: Any, has_unsaved_state: bool = False) -> Any:
-    """`dataset` with its plan, which it hands on through the methods that keep its order."""
+    """Attach a plan to the dataset, and return the dataset.
+
+    `map` and `prefetch` keep the order of the batches, so their results carry the plan too, unless
+    `map` is given `deterministic=False`. `Planned` describes `has_unsaved_state`.
+    """
 
     def keeping_order(method: Callable[..., Any]) -> Callable[..., Any]:
         return lambda *args, **kwargs: planned(

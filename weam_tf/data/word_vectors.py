@@ -27,7 +27,7 @@ class WordVectors:
 
     @classmethod
     def for_sides(cls, paths: Sequence[PathLike], sides: Sequence[Tokenizer]) -> list[Self]:
-        """From a file for each side, or from one for both."""
+        """Read the vectors for each side's tokenizer, from a file each or from one for both."""
         if len(paths) > len(sides):
             raise InputError("A shared vocabulary takes one file of --embeddings, not two.")
         if len(paths) == len(sides) > 1:
@@ -45,7 +45,11 @@ class WordVectors:
         return found
 
     def placed_in(self, table: np.ndarray) -> np.ndarray:
-        """`table` with these rows, fitted to its width and to the size of its own values."""
+        """Return an embedding `table`, `(vocabulary, width)`, with these vectors in their rows.
+
+        Wider vectors are projected onto their principal directions, and narrower ones fill the
+        first columns. The vectors are scaled to the standard deviation of the table.
+        """
         if not self.ids:
             return table
         vectors, width = np.stack(self.vectors), table.shape[1]
@@ -59,7 +63,7 @@ class WordVectors:
 
 
 def read_vectors(path: PathLike, wanted: Container[str]) -> dict[str, np.ndarray]:
-    """The first vector of each wanted word. A line is a word and its numbers, between spaces."""
+    """Return the first vector of each wanted word, from lines of a word and its numbers."""
     if plain_name(path).suffix == ".bin":
         raise InputError(f"{path} is binary. Use the text file: .vec or .txt.")
     found: dict[str, np.ndarray] = {}
@@ -88,7 +92,10 @@ def read_vectors(path: PathLike, wanted: Container[str]) -> dict[str, np.ndarray
 
 
 def _lines(path: PathLike) -> Iterator[str]:
-    """word2vec cuts a long word at a byte, which may be in the middle of a character."""
+    """Yield the file's lines, with invalid UTF-8 replaced.
+
+    word2vec truncates a long word at a byte, which may be in the middle of a character.
+    """
     with opened(path) as stream:
         yield from io.TextIOWrapper(stream, "utf-8-sig", errors="replace", newline="\n")
 
@@ -101,6 +108,6 @@ def _numbers(text: str, place: str) -> np.ndarray:
 
 
 def _spellings(token: str) -> tuple[str, str]:
-    """A token without its tokenizer's marks, and then in lower case, as many files have it."""
+    """Return the token without its tokenizer's marks, and also in lower case, as in many files."""
     word = token.strip(f"{JOINER}\u2581")
     return word, word.lower()

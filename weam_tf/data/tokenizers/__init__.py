@@ -1,1 +1,1 @@
-"""Text to ids and back, in TensorFlow operations."""
+"""Tokenizers, which convert text to ids and back in TensorFlow operations."""

@@ -10,6 +10,10 @@ TURKIC = {"lower": "ı", "upper": "İ"}
 
 
 def folded(texts: tf.Tensor, case: str, turkic: bool) -> tf.Tensor:
+    """Return the texts in NFC, folded to `case`, which is `"lower"` or `"upper"`.
+
+    With `turkic`, the dotted and the dotless i are different letters. `<unk>` keeps its case.
+    """
     if case == "lower":
         texts = tf.strings.regex_replace(texts, "İ", "i")
         texts = tf.strings.regex_replace(texts, "I", "ı") if turkic else texts

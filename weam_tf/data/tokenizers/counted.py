@@ -28,8 +28,8 @@ class CharTokenizer(Tokenizer):
 
     Args:
         words: The characters.
-        jamo: Take Hangul syllables apart into their letters, and put them together in outputs. By
-            default it does, unless `words` holds syllables.
+        jamo: Whether to decompose Hangul syllables into their letters, and recompose them in
+            outputs. By default this is done unless `words` holds syllables.
 
     >>> CharTokenizer.from_texts(["한", "나"]).encode(["난"]).numpy()
     array([[4, 3, 6]], dtype=int32)
@@ -58,6 +58,7 @@ class CharTokenizer(Tokenizer):
         return tf.strings.reduce_join(runs, axis=-1)
 
     def ids_without_accents(self, tokens: tf.Tensor) -> tf.Tensor:
+        """Return the id of each character after its accents are removed."""
         apart = tensorflow_text.normalize_utf8(tokens, "NFKD")
         return self.ids_of(tf.strings.regex_replace(apart, r"\pM", ""))
 
@@ -70,11 +71,11 @@ class CharTokenizer(Tokenizer):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        return cls(**{"jamo": False, **config})  # as in format 1
+        return cls(**{"jamo": False, **config})  # the default of file format 1
 
 
 class LetterTokenizer(CharTokenizer):
-    """Characters, with accents as tokens of their own too.
+    """One token for each character, with each accent as a separate token.
 
     >>> LetterTokenizer.from_texts(["é", "a"]).encode(["á"]).row_lengths().numpy()
     array([2])
@@ -92,8 +93,8 @@ class LetterTokenizer(CharTokenizer):
 class TextTokenizer(Tokenizer):
     """Words and punctuation, for raw text. Joining the tokens gives the text back.
 
-    A mark remembers on which sides it touches its neighbours, so a word is one token wherever it
-    stands. Chinese and Japanese characters are tokens of their own.
+    A punctuation token has a joiner on each side where it touched its neighbour, so a word is the
+    same token wherever it stands. Chinese and Japanese characters are separate tokens.
 
     >>> tokenizer = TextTokenizer.from_texts(["A dog (brown) runs."])
     >>> [token.decode() for token in tokenizer.split(["A (brown) dog."])[0].numpy()]

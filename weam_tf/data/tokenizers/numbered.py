@@ -1,3 +1,5 @@
+"""A tokenizer for a vocabulary whose ids were assigned elsewhere."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,11 +15,12 @@ class NumberedTokenizer(Tokenizer):
     it as you would `Tokenizer`.
 
     Args:
-        tokens: In the order of their original ids.
-        padding, end, unknown: The original ids of those three.
+        tokens: All tokens, in the order of their original ids.
+        padding, end, unknown: The original ids of the three special tokens.
 
     Attributes:
-        original_ids: That of each of our ids. So `table[original_ids]` puts a table in our order.
+        original_ids: The original id for each of our ids, so that `table[original_ids]` puts an
+            embedding table in our order.
 
     >>> NumberedTokenizer(["<s>", "<pad>", "</s>", "?", "cat"], 1, 2, 3).original_ids
     [1, 2, 3, 0, 4]

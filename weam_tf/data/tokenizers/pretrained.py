@@ -1,3 +1,5 @@
+"""The tokenizer that comes with a pretrained checkpoint."""
+
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -13,7 +15,12 @@ from weam_tf.text.tags import AFTER_TAGS, tags_of
 
 
 class PretrainedTokenizer(NumberedTokenizer):
-    """That of a pretrained model. It reads tags as text, which stands before the source's own."""
+    """A pretrained model's tokenizer. It reads tags as text, placed before the source's text.
+
+    Args:
+        scheme: The model's vocabulary and its way of splitting text.
+        padding, end, unknown: The original ids of the three special tokens.
+    """
 
     kind = PRETRAINED
 
@@ -43,6 +50,7 @@ class PretrainedTokenizer(NumberedTokenizer):
         return texts
 
     def with_tags(self, sources: Iterable[str]) -> Self:
+        """Return a tokenizer for tagged sources, extended so that it can spell their tags."""
         texts = [*{tags_of(source) for source in sources}, f"{AFTER_TAGS}()"]
         return self.extended(texts, 1, None).reading(self.case, True, self.prompt)
 

@@ -18,8 +18,10 @@ from weam_tf.data.tokenizers.subwords import Sample, default_size
 from weam_tf.data.tokenizers.tokenizer import Tokenizer, alphabet_of, chunks, clean, unmark
 from weam_tf.text.splitting import CONTINUING_PIECE, UNKNOWN_MARK
 
-# The trainer drops a longer sentence in silence, and one that holds its own mark for the unknown.
-MAX_SENTENCE_BYTES, RESERVED = 4192, "\u2585"
+# SentencePiece's trainer silently drops a longer sentence.
+MAX_SENTENCE_BYTES = 4192
+# The trainer's own mark for unknown text. It also drops a sentence that holds this character.
+TRAINER_UNKNOWN_MARK = "\u2585"
 
 
 class SentencePieceTokenizer(Tokenizer):
@@ -61,10 +63,10 @@ class SentencePieceTokenizer(Tokenizer):
         alphabet = alphabet_of(text.replace(UNKNOWN_WORD, " ") for text in sample.corpus)
         size = vocabulary_size or default_size(len(alphabet))
         try:
-            # Not keras-nlp's trainer: its fixed options turn rare letters and digits into the
-            # unknown word, rewrite Chinese punctuation, and refuse a small corpus.
+            # keras-nlp's trainer is avoided: its fixed options turn rare letters and digits into
+            # the unknown word, rewrite Chinese punctuation, and refuse a small corpus.
             sentencepiece.SentencePieceTrainer.train(
-                sentence_iterator=_learnable(sample.sentences, alphabet),
+                sentence_iterator=_trainer_sentences(sample.sentences, alphabet),
                 model_writer=model,
                 model_type="bpe" if byte_pairs else "unigram",
                 vocab_size=size - FIRST_WORD + 1,
@@ -123,7 +125,10 @@ class SentencePieceTokenizer(Tokenizer):
 
 
 def characters_for(model: bytes, texts: Iterable[str]) -> list[str]:
-    """Those that it will look up. A model from elsewhere may rewrite some first."""
+    """Return the characters that a SentencePiece model will look up in `texts`.
+
+    They are taken after the model's normalisation, since a model from elsewhere may rewrite some.
+    """
     import sentencepiece
 
     normalize = sentencepiece.SentencePieceProcessor(model_proto=model).normalize
@@ -132,20 +137,21 @@ def characters_for(model: bytes, texts: Iterable[str]) -> list[str]:
 
 
 def with_pieces(model: bytes, tokens: list[str]) -> bytes:
+    """Return a serialised SentencePiece model with `tokens` added at its lowest score."""
     from sentencepiece import sentencepiece_model_pb2 as proto
 
     parsed = proto.ModelProto.FromString(model)  # type: ignore[attr-defined]
-    least = min(piece.score for piece in parsed.pieces)
+    lowest_score = min(piece.score for piece in parsed.pieces)
     for token in tokens:
-        parsed.pieces.add(piece=token, score=least)
+        parsed.pieces.add(piece=token, score=lowest_score)
     return parsed.SerializeToString()
 
 
-def _learnable(sentences: list[str], alphabet: list[str]) -> Iterator[str]:
-    """Sentences that the trainer accepts, and that hold every character."""
+def _trainer_sentences(sentences: list[str], alphabet: list[str]) -> Iterator[str]:
+    """Yield the sentences in a form that the trainer accepts, and any characters they lack."""
     unseen = sorted(set(alphabet).difference(*sentences))
     for sentence in [*sentences, *unseen]:
-        sentence = sentence.replace(RESERVED, " ")
+        sentence = sentence.replace(TRAINER_UNKNOWN_MARK, " ")
         if len(sentence.encode()) <= MAX_SENTENCE_BYTES:
             yield sentence
         else:

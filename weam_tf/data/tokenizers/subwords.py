@@ -1,4 +1,4 @@
-"""What the subword tokenizers share."""
+"""The training sample and the default vocabulary size that the subword tokenizers share."""
 
 import math
 from collections.abc import Iterable
@@ -9,20 +9,21 @@ from weam_tf.base.ids import FIRST_WORD, UNKNOWN_WORD
 from weam_tf.data.tokenizers.tokenizer import chunks, clean
 from weam_tf.text.pairs import Texts
 
-DEFAULT_SIZE = 8000
-# The default grows until a large alphabet leaves room for this many longer pieces.
-LEAST_PIECES = 1000
+DEFAULT_SIZE = 8000  # ids in a subword vocabulary
+# With a large alphabet, the default size grows to leave room for this many longer pieces.
+MIN_LONGER_PIECES = 1000
 MAX_TRAINING_SENTENCES = 200_000
 
 
 class Sample(NamedTuple):
-    """Cleaned sentences, evenly spaced through a corpus, and all of it."""
+    """Cleaned `sentences`, evenly spaced through a corpus, together with the whole `corpus`."""
 
     sentences: list[str]
     corpus: Texts
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
+        """Sample at most `MAX_TRAINING_SENTENCES` of the texts."""
         texts = texts if isinstance(texts, Texts) else Texts(t for c in chunks(texts) for t in c)
         spaced = texts[:: max(1, math.ceil(len(texts) / MAX_TRAINING_SENTENCES))]
         cleaned = (text.decode().replace(UNKNOWN_WORD, " ") for text in clean(spaced).numpy())
@@ -32,4 +33,5 @@ class Sample(NamedTuple):
 
 
 def default_size(letters: int) -> int:
-    return max(DEFAULT_SIZE, FIRST_WORD + letters + LEAST_PIECES)
+    """Return the default vocabulary size for an alphabet of `letters` characters."""
+    return max(DEFAULT_SIZE, FIRST_WORD + letters + MIN_LONGER_PIECES)

@@ -6,22 +6,24 @@ from weam_tf.text.tags import BYTE_WEIGHTS, CLOSING, MOST_CHARACTERS, OPENING, P
 
 
 def is_tag(tokens: tf.Tensor) -> tf.Tensor:
+    """Return whether each token is a tag's."""
     return tf.strings.substr(tokens, 0, len(OPENING)) == OPENING
 
 
 def names_of(tokens: tf.RaggedTensor) -> tf.RaggedTensor:
+    """Return the name in each tag's token, such as `PL` for `<tag PL>`."""
     return tf.strings.regex_replace(tokens, f"^{OPENING}(.*){CLOSING}$", r"\1")
 
 
 def parted(sources: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """What stands before each source's first tab, and what stands after it."""
+    """Split each source at its first tab, and return the texts and the lists of tags."""
     tags = tf.strings.regex_replace(sources, r"^[^\t]*\t?", "")
     texts = tf.strings.regex_replace(sources, r"(?s)\t.*", "")
     return texts, tf.strings.substr(tags, 0, MOST_CHARACTERS, unit="UTF8_CHAR")
 
 
 def tag_tokens(tags: tf.Tensor) -> tf.RaggedTensor:
-    """Each row's tags, once each. One in brackets is named after the tag that holds it.
+    """Return each row's distinct tags as tokens. A tag in brackets is prefixed with its parent.
 
     >>> [token.decode() for token in tag_tokens(tf.constant(["N;PL;PSS(2,PL)"]))[0].numpy()]
     ['<tag N>', '<tag PL>', '<tag PSS>', '<tag PSS(2)>', '<tag PSS(PL)>']
@@ -44,20 +46,26 @@ def tag_tokens(tags: tf.Tensor) -> tf.RaggedTensor:
 
 
 def in_order(tokens: tf.RaggedTensor, ids: tf.Tensor) -> tf.RaggedTensor:
-    """Each row by its ids, so that the order in which tags were typed means nothing."""
+    """Sort each row of tokens by `ids`, so that the order in which tags were typed is ignored.
+
+    `ids` has one integer for each of `tokens.values`.
+    """
     keys = tokens.value_rowids() * 2**32 + tf.cast(ids, tf.int64)
     return tokens.with_values(tf.gather(tokens.values, _sorting(keys)))
 
 
 def names_in_fixed_order(tokens: tf.RaggedTensor) -> tf.Tensor:
-    """With spaces between, and the same in whatever order they were typed."""
+    """Return each row's tag names, space-separated, in an order independent of the typed one."""
     codes = tf.io.decode_raw(tokens.values, tf.uint8, fixed_length=len(BYTE_WEIGHTS))
     weights = tf.reduce_sum(tf.cast(codes, tf.int64) * BYTE_WEIGHTS, axis=-1)
     return tf.strings.reduce_join(names_of(in_order(tokens, weights)), axis=-1, separator=" ")
 
 
 def _owners(parts: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """For each part, the place of the last to open a bracket to its depth, and whether one did."""
+    """Return the index of each part's parent tag, and whether the part has a parent.
+
+    The parent is the last part before it that opened a bracket to its depth.
+    """
     opens = tf.cast(tf.strings.regex_full_match(parts.values, r".*\("), tf.int64)
     before = tf.cumsum(opens - tf.cast(parts.values == ")", tf.int64), exclusive=True)
     depth = before - tf.gather(before, tf.gather(parts.row_starts(), parts.value_rowids()))
@@ -70,5 +78,5 @@ def _owners(parts: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 
 def _sorting(keys: tf.Tensor) -> tf.Tensor:
-    """Not `tf.argsort`, which cannot take an empty list of integers."""
+    """Return the indices that sort `keys`. `tf.argsort` cannot take an empty list of integers."""
     return tf.math.top_k(-keys, tf.size(keys)).indices

@@ -1,4 +1,4 @@
-"""What every tokenizer shares: cleaning, the vocabulary, and ids."""
+"""The `Tokenizer` base class, and the text cleaning and token counting that tokenizers share."""
 
 import collections
 import copy
@@ -18,32 +18,37 @@ from weam_tf.data.tokenizers.case import TURKIC, folded
 from weam_tf.text.lines import INVISIBLE
 from weam_tf.text.splitting import LIKE_A_SPACE, UNKNOWN_MARK
 
+# The approximate number of characters that are tokenized at once.
 CHUNK_CHARACTERS = 2_000_000
 
 T = TypeVar("T")
 
 
 class Tokenizer:
-    """Text to ids and back, in TensorFlow operations, so that training and serving agree.
+    """Converts text to ids and back, in TensorFlow operations, so training and serving agree.
 
     Id 0 is padding, 1 the end token and 2 the unknown word; `words` follow. A subclass says how
     text is split into tokens, in `split_clean`, and how to `join` them. Register it with
     `keras.saving.register_keras_serializable`, so that its models can be saved and loaded.
 
+    Args:
+        words: The ordinary tokens, in the order of their ids. Repeats and `<unk>` are dropped.
+
     Attributes:
-        case: `"lower"` or `"upper"`, if it folds its input to that case.
-        tagged: Whether it reads what follows a tab as tags.
-        prompt: The text that it puts before each one that it reads.
+        case: `"lower"` or `"upper"`, if the tokenizer folds its input to that case.
+        tagged: Whether the tokenizer reads what follows a tab as tags.
+        prompt: A text that the tokenizer puts before each non-empty input.
     """
 
     kind: ClassVar[str] = "custom"
-    # With subwords: a pattern for the tokens that carry on the word before them.
+    # For subword tokenizers: a pattern that matches the tokens that continue the previous word.
     _continuing: str | None = None
     case: str | None = None
     tagged = False
     prompt = ""
+    # Whether case folding treats the dotted and the dotless i as different letters.
     turkic = False
-    # Whether no training source was a word between apostrophes, so that those can only be quotes.
+    # Whether apostrophes around a word can only be quotes, because no training source had them.
     strips_quotes = False
 
     def __init__(self, words: Iterable[str]) -> None:
@@ -67,13 +72,23 @@ class Tokenizer:
     def from_texts(
         cls, texts: Iterable[str], min_count: int = 1, vocabulary_size: int | None = None
     ) -> Self:
-        """Keep tokens seen `min_count` times, likeliest first, up to `vocabulary_size` ids."""
-        frequent = _frequent(cls(["a"]).split, texts, min_count)  # it has no vocabulary yet
+        """Build a tokenizer from the tokens in `texts`, with the most frequent first.
+
+        Args:
+            texts: The texts whose tokens are counted.
+            min_count: How often a token must occur to be kept.
+            vocabulary_size: The maximum number of ids, the three special ones included.
+        """
+        frequent = _frequent_tokens(cls(["a"]).split, texts, min_count)  # it has no vocabulary yet
         limit = None if vocabulary_size is None else max(vocabulary_size - FIRST_WORD, 0)
         return cls(frequent[:limit])
 
     def extended(self, texts: Iterable[str], min_count: int, vocabulary_size: int | None) -> Self:
-        """With what it needs to know `texts`, after its own ids, which keep their meaning."""
+        """Return a tokenizer that also has the tokens needed for `texts`.
+
+        The new ids follow the existing ones, which keep their meaning. The arguments are those of
+        `from_texts`.
+        """
         known = set(self.vocabulary[FIRST_WORD:])
         new = [token for token in self._needed(texts, min_count) if token not in known]
         room = max((vocabulary_size or MAX_VOCABULARY_SIZE) - self.vocabulary_size, 0)
@@ -82,13 +97,19 @@ class Tokenizer:
         return self._with_tokens(new[:room]).reading(self.case, self.tagged, self.prompt)
 
     def with_tags(self, sources: Iterable[str]) -> Self:
-        """A tokenizer for tagged sources, with an id for each tag of these after its own ids."""
+        """Return a tokenizer for tagged sources, with an id added for each new tag in them."""
         known = set(self.vocabulary)
         new = [token for token in tags_in(sources) if token not in known]
         return (self._with_tokens(new) if new else self).reading(self.case, True, self.prompt)
 
     def reading(self, case: str | None = None, tagged: bool = False, prompt: str = "") -> Self:
-        """The same vocabulary, for input that is folded to `case`, has tags, or gets a prompt."""
+        """Return a copy that has the same vocabulary but prepares its input differently.
+
+        Args:
+            case: `"lower"` or `"upper"` to fold the input to that case, or None to keep its case.
+            tagged: Whether what follows a tab is read as tags.
+            prompt: A text to put before each non-empty input.
+        """
         if (case or tagged or prompt) and type(self).split is not Tokenizer.split:
             raise InputError(f"{type(self).__name__} splits its own way: no tags, and no folding.")
         other = copy.copy(self)
@@ -100,9 +121,11 @@ class Tokenizer:
         return other
 
     def _needed(self, texts: Iterable[str], min_count: int) -> list[str]:
-        return _frequent(self.split, texts, min_count)
+        """Return the tokens that a vocabulary needs for `texts`, known or not."""
+        return _frequent_tokens(self.split, texts, min_count)
 
     def _with_tokens(self, tokens: list[str]) -> Self:
+        """Return a new tokenizer with `tokens` appended to the vocabulary."""
         config = self.get_config()
         return self.from_config({**config, "words": [*config["words"], *tokens]})
 
@@ -113,7 +136,7 @@ class Tokenizer:
 
     @functools.cached_property
     def tag_mask(self) -> np.ndarray:
-        """Whether each id is a tag's. With a shared vocabulary, the target's tokenizer has some."""
+        """Whether each id is a tag. With a shared vocabulary, the target's tokenizer has tags."""
         with tf.init_scope():
             return tags.is_tag(self._tokens).numpy()
 
@@ -125,11 +148,14 @@ class Tokenizer:
             return (clean(texts) == "").numpy()
 
     def spellings(self) -> list[str]:
-        """The text of each id, after a space if a metric would count it as a new word."""
+        """Return the text of each id, after a space if a metric would count it as a new word."""
         return [f" {token}" for token in self.vocabulary]
 
     def split(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
-        """The tokens of each text, known or not. Tags come first, so a cut never takes them."""
+        """Return the tokens of each text, known or not, with shape `(batch, None)`.
+
+        Tags come first, so that truncating a long text does not remove them.
+        """
         texts = _as_tensor(texts)
         if not self.tagged:
             return self._split_prompted(self._cleaned(texts))
@@ -149,11 +175,11 @@ class Tokenizer:
         return folded(clean(texts), self.case, self.turkic) if self.case else clean(texts)
 
     def encode(self, texts: Sequence[str] | tf.Tensor) -> tf.RaggedTensor:
-        """The ids of each text, without an end token."""
+        """Return the ids of each text, with shape `(batch, None)` and without an end token."""
         return tf.ragged.map_flat_values(self.ids_of, self.split(texts))
 
     def decode(self, ids: tf.Tensor | tf.RaggedTensor) -> tf.Tensor:
-        """The text of each row of ids. Padding and end tokens are left out."""
+        """Return the text of each row of ids. Padding and end tokens are left out."""
         ids = ids if isinstance(ids, tf.RaggedTensor) else tf.convert_to_tensor(ids, tf.int32)
         tokens = self.tokens_of(tf.ragged.boolean_mask(ids, ids >= UNKNOWN))
         if not self.tagged:
@@ -164,25 +190,27 @@ class Tokenizer:
         return self.join(tf.ragged.boolean_mask(tokens, ~is_tag)) + "\t" + listed
 
     def ids_of(self, tokens: tf.Tensor) -> tf.Tensor:
+        """Return the id of each token, or the unknown id for a token outside the vocabulary."""
         return self._ids.lookup(tokens)
 
     def tokens_of(self, ids: tf.Tensor) -> tf.Tensor:
+        """Return the token of each id."""
         return tf.gather(self._tokens, ids)
 
     def join(self, tokens: tf.RaggedTensor) -> tf.Tensor:
-        """The text of each row of tokens."""
+        """Return the text of each row of tokens."""
         return tf.strings.reduce_join(tokens, axis=-1, separator=" ")
 
     def continues_word(self, tokens: tf.Tensor) -> tf.Tensor | None:
-        """For each token; or None, if words are not made of pieces."""
+        """Return whether each token continues the previous word, or None without subwords."""
         return tf.strings.regex_full_match(tokens, self._continuing) if self._continuing else None
 
     def split_clean(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
-        """The tokens of texts that have composed accents, and single spaces between words."""
+        """Return the tokens of texts that are already in NFC, with single spaces between words."""
         return tf.strings.split(cleaned)
 
     def resources(self) -> list[Any]:
-        """The lookup tables that a SavedModel must hold. A subclass adds its own."""
+        """Return the lookup tables that a SavedModel must hold. A subclass adds its own."""
         return [self._ids]
 
     def get_config(self) -> dict[str, Any]:
@@ -193,8 +221,8 @@ class Tokenizer:
         return cls(**config)
 
 
-def _frequent(split: Callable[..., Any], texts: Iterable[str], min_count: int) -> list[str]:
-    """The tokens seen `min_count` times, likeliest first."""
+def _frequent_tokens(split: Callable[..., Any], texts: Iterable[str], min_count: int) -> list[str]:
+    """Return the tokens that occur at least `min_count` times, most frequent first."""
     counts: collections.Counter[bytes] = collections.Counter()
     for chunk in chunks(texts):
         tokens, _, times = tf.unique_with_counts(split(chunk).flat_values)
@@ -205,12 +233,14 @@ def _frequent(split: Callable[..., Any], texts: Iterable[str], min_count: int) -
 
 
 def tags_in(sources: Iterable[str]) -> list[str]:
-    """Their tags' tokens, likeliest first."""
-    return _frequent(lambda x: tags.tag_tokens(clean(tags.parted(_as_tensor(x))[1])), sources, 1)
+    """Return the tokens of the sources' tags, most frequent first."""
+    return _frequent_tokens(
+        lambda x: tags.tag_tokens(clean(tags.parted(_as_tensor(x))[1])), sources, 1
+    )
 
 
 def alphabet_of(texts: Iterable[str]) -> list[str]:
-    """The characters of the cleaned texts, without the space."""
+    """Return the sorted characters of the cleaned texts, without the space."""
     characters: set[str] = set()
     for chunk in chunks(texts):
         characters.update(b"".join(clean(chunk).numpy()).decode())
@@ -218,7 +248,7 @@ def alphabet_of(texts: Iterable[str]) -> list[str]:
 
 
 def clean(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
-    """Composed accents, and single plain spaces between words. Nothing visible gives nothing."""
+    """Return the texts in NFC with single plain spaces. A text with nothing visible is emptied."""
     texts = tensorflow_text.normalize_utf8(_as_tensor(texts), "NFC")
     texts = tf.strings.regex_replace(texts, LIKE_A_SPACE, " ")
     texts = tf.where(tf.strings.regex_full_match(texts, f"{INVISIBLE}*"), "", texts)
@@ -232,17 +262,22 @@ def _as_tensor(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
 
 
 def replace_each(texts: tf.Tensor, *rules: tuple[str, str]) -> tf.Tensor:
+    """Apply each `(pattern, replacement)` rule to the texts in turn."""
     for pattern, replacement in rules:
         texts = tf.strings.regex_replace(texts, pattern, replacement)
     return texts
 
 
 def unmark(tokens: tf.RaggedTensor) -> tf.RaggedTensor:
+    """Put `<unk>` back in place of the mark that stood for it during splitting."""
     return tf.strings.regex_replace(tokens, UNKNOWN_MARK, UNKNOWN_WORD)
 
 
 def chunks(texts: Iterable[T], size: Callable[[Any], int] = len) -> Iterator[list[T]]:
-    """Runs of texts that are small enough to tokenize at once."""
+    """Yield lists of consecutive texts that are small enough to tokenize at once.
+
+    `size` returns the number of characters in one item.
+    """
     if isinstance(texts, str):
         raise InputError("Expected a list of texts, not one string.")
     chunk, characters = [], 0

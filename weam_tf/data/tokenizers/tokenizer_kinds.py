@@ -1,4 +1,4 @@
-"""Tokenizers by name, and as JSON."""
+"""Looking tokenizers up by name, and converting them to and from JSON."""
 
 from typing import Any
 
@@ -25,13 +25,14 @@ _CLASSES = (
     WordPieceTokenizer,
 )
 KINDS: dict[str, Any] = {cls.kind: cls for cls in _CLASSES}
-# Those are learned from texts, and this one comes with its checkpoint.
-_OURS = {**KINDS, PretrainedTokenizer.kind: PretrainedTokenizer}
+# The tokenizers in `KINDS` are learned from texts. A pretrained one comes with its checkpoint.
+_BUILT_IN = {**KINDS, PretrainedTokenizer.kind: PretrainedTokenizer}
 
 
 def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
+    """Return a tokenizer's description as JSON data. A custom class must be registered."""
     cls = type(tokenizer)
-    kind = tokenizer.kind if cls in _OURS.values() else keras.saving.get_registered_name(cls)
+    kind = tokenizer.kind if cls in _BUILT_IN.values() else keras.saving.get_registered_name(cls)
     if _class_of(kind) is not cls:
         raise InputError(
             f"To save {cls.__name__}, register it with keras.saving.register_keras_serializable."
@@ -42,10 +43,11 @@ def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
 
 
 def from_json(description: dict[str, Any]) -> Tokenizer:
+    """Rebuild a tokenizer from the description that `to_json` returned."""
     cls = _class_of(description["kind"])
     if not (isinstance(cls, type) and issubclass(cls, Tokenizer)):
         raise InputError(f"The tokenizer {description['kind']} is unknown. {HOW_TO_IMPORT}.")
-    # Format 2 had none of these.
+    # File format 2 had none of these keys.
     reading = {
         name: description[name] for name in description.keys() & {"case", "tagged", "prompt"}
     }
@@ -55,12 +57,15 @@ def from_json(description: dict[str, Any]) -> Tokenizer:
 
 
 def _class_of(kind: str) -> Any:
-    return _OURS.get(kind) or keras.saving.get_registered_object(kind)
+    return _BUILT_IN.get(kind) or keras.saving.get_registered_object(kind)
 
 
 def for_runtime(tokenizer: Tokenizer) -> dict[str, Any]:
-    """What `text.plain_subwords.tokenizer_of` makes its twin from."""
-    if type(tokenizer) not in _OURS.values():
+    """Return the description from which `tokenizer_of` builds the plain-Python equivalent.
+
+    `tokenizer_of` is in `text.plain_subwords`. A custom tokenizer has no equivalent and is refused.
+    """
+    if type(tokenizer) not in _BUILT_IN.values():
         raise InputError(
             f"{type(tokenizer).__name__} is written in TensorFlow's operations, so only a "
             f"SavedModel can hold it."

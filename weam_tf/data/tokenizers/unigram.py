@@ -17,7 +17,11 @@ Proto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 
 
 class Unigram:
-    """`model` is a SentencePiece `.model` file, in base 64."""
+    """The SentencePiece scheme of a `PretrainedTokenizer`.
+
+    Args:
+        model: The contents of a SentencePiece `.model` file, in base 64.
+    """
 
     continuing = CONTINUING_PIECE
 
@@ -28,9 +32,12 @@ class Unigram:
 
     @classmethod
     def of_bytes(cls, model: bytes) -> Self:
+        """Build from the raw bytes of a `.model` file."""
         return cls(base64.b64encode(model).decode())
 
     def spellings(self) -> list[bytes]:
+        """Return the bytes of text that each token stands for."""
+
         def spelling(piece: Any) -> bytes:
             if piece.type == piece.BYTE:  # such as <0xE2>
                 return bytes.fromhex(piece.piece[3:5])
@@ -39,14 +46,16 @@ class Unigram:
         return list(map(spelling, Proto.FromString(self._model).pieces))
 
     def split(self, cleaned: tf.Tensor) -> tf.RaggedTensor:
+        """Return the tokens of each cleaned text, with shape `(batch, None)`."""
         marked = tf.strings.regex_replace(cleaned, UNKNOWN_WORD, UNKNOWN_MARK)
         return unmark(self.resource.tokenize(marked))
 
     def characters_of(self, texts: Iterable[str]) -> list[str]:
-        """Those that need a token of their own."""
+        """Return the characters of `texts` that need a token of their own."""
         return characters_for(self._model, (text.replace(UNKNOWN_WORD, " ") for text in texts))
 
     def with_tokens(self, tokens: list[str]) -> Self:
+        """Return a copy with `tokens` appended to the vocabulary."""
         return self.of_bytes(with_pieces(self._model, tokens))
 
     def get_config(self) -> dict[str, Any]:

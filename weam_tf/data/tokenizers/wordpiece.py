@@ -23,7 +23,7 @@ from weam_tf.data.tokenizers.tokenizer import (
 from weam_tf.text.lines import MAX_LINE_CHARACTERS, read_lines
 from weam_tf.text.splitting import BERT_APART, BERT_CLEANING, BERT_TOGETHER, IN_WORD, UNKNOWN_MARK
 
-# The learner drops a longer word, such as a Chinese sentence.
+# keras-nlp's learner drops a word of more than 50 characters, such as a Chinese sentence.
 _LONG_WORD = re.compile(r"\S{51,}")
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class WordPieceTokenizer(Tokenizer):
     Args:
         words: The pieces.
         continuation: The prefix of a piece that continues a word.
-        bert: `cased` parts punctuation and Chinese characters from their neighbours, as BERT does.
+        bert: `cased` splits off punctuation and Chinese characters, as BERT does.
             `uncased` also folds case and accents.
         max_word_bytes: A longer word is unknown.
     """
@@ -67,7 +67,7 @@ class WordPieceTokenizer(Tokenizer):
     def from_texts(
         cls, texts: Iterable[str], min_count: int = 1, vocabulary_size: int | None = None
     ) -> Self:
-        """Learn at most `vocabulary_size` ids, or as many as spell `texts`.
+        """Learn at most `vocabulary_size` ids, or more if it takes more to spell `texts`.
 
         `min_count` has no effect.
         """
@@ -76,7 +76,7 @@ class WordPieceTokenizer(Tokenizer):
         sample = Sample.of(texts)
         letters = _letters_of(sample.corpus)
         size = vocabulary_size or default_size(len(letters))
-        sentences = [_LONG_WORD.sub(_in_parts, sentence) for sentence in sample.sentences]
+        sentences = [_LONG_WORD.sub(_split_long_word, sentence) for sentence in sample.sentences]
         batches = tf.data.Dataset.from_tensor_slices(tf.constant(sentences)).batch(10_000)
         learned = keras_nlp.tokenizers.compute_word_piece_vocabulary(
             batches.map(lambda batch: _words(batch).flat_values),
@@ -85,7 +85,7 @@ class WordPieceTokenizer(Tokenizer):
             suffix_indicator=JOINER,
             reserved_tokens=[UNKNOWN_WORD],
         )
-        return cls(_with_all(letters, learned, size))
+        return cls(_with_all_letters(letters, learned, size))
 
     @classmethod
     def from_file(cls, path: PathLike) -> Self:
@@ -154,12 +154,12 @@ def _words(cleaned: tf.Tensor) -> tf.RaggedTensor:
     return tf.strings.split(tf.strings.regex_replace(cleaned, JOINER, "\u25a0"))
 
 
-def _in_parts(word: re.Match[str]) -> str:
+def _split_long_word(word: re.Match[str]) -> str:
     return re.sub("(.{8})", r"\1 ", word[0])
 
 
 def _letters_of(texts: Iterable[str]) -> list[str]:
-    """The pieces of one character that spell the texts."""
+    """Return the one-character pieces that are needed to spell the texts."""
     first: set[str] = set()
     later: set[str] = set()
     for chunk in chunks(text.replace(UNKNOWN_WORD, " ") for text in texts):
@@ -169,8 +169,11 @@ def _letters_of(texts: Iterable[str]) -> list[str]:
     return sorted(first | {JOINER + character for character in later})
 
 
-def _with_all(letters: list[str], learned: list[str], size: int) -> list[str]:
-    """The learner keeps 1,000 characters. The others take the places of its rarest pieces."""
+def _with_all_letters(letters: list[str], learned: list[str], size: int) -> list[str]:
+    """Return the learned pieces together with all of `letters`.
+
+    The learner keeps only 1,000 characters. The other characters replace its rarest pieces.
+    """
     pieces = [piece for piece in dict.fromkeys([*learned, *letters]) if piece != UNKNOWN_WORD]
     needed = set(letters)
     if (room := size - FIRST_WORD - len(needed)) < 0:
