@@ -61,7 +61,7 @@ def test_minutes_shrink_the_network_only_on_a_cpu(monkeypatch):
 def test_long_minutes_train_with_a_lower_decay(members, optimizer, tmp_path, monkeypatch):
     monkeypatch.setattr("weam_tf.runs.fitting.run_setup.cores", lambda: 2)
     monkeypatch.setattr("weam_tf.runs.choosing.weight_decay.FEW_STEPS", 1)
-    monkeypatch.setattr("weam_tf.networks.transducer.family.MOST_EPOCHS", 5)
+    monkeypatch.setattr("weam_tf.networks.transducer.family.MAX_EPOCHS", 5)
     monkeypatch.setattr(TimeEstimate, "steps_within", lambda *_: 20)
     pairs, valid = spelled(sounds, 40).split(10)
     tiny = {"network": "transducer", "width": 6, "batch_tokens": 500, "buckets": 1, "xla": False}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
-MOST_EPOCHS = 150
+MAX_EPOCHS = 150
 POSITIONS_PER_TOKEN = 1.25  # a batch's padded size, relative to its real tokens
 # Weight decay assumes at least this many steps. A tiny corpus would otherwise get a huge decay.
 FEW_STEPS = 700
@@ -96,6 +96,6 @@ def usual_training(task: Task, highest_rate: float = 2e-3, effort: float = 1.0) 
     epochs = effort * row.epochs * math.sqrt(row.pairs / task.pairs)
     return {
         **{name: getattr(row, name) for name in Training._fields[2:]},
-        "epochs": math.ceil(min(epochs, MOST_EPOCHS) / task.repeats),
+        "epochs": math.ceil(min(epochs, MAX_EPOCHS) / task.repeats),
         "learning_rate": min(row.learning_rate, highest_rate),
     }

@@ -15,10 +15,10 @@ from weam_tf.networks.pretrained.options import NetworkOptions, PretrainedOption
 from weam_tf.networks.task import Task, usual_training
 from weam_tf.settings.flags import as_flag
 
-# A corpus of PAIRS pairs trains for EPOCHS epochs. A smaller one gets more, up to MOST_EPOCHS.
+# A corpus of PAIRS pairs trains for EPOCHS epochs. A smaller one gets more, up to MAX_EPOCHS.
 PAIRS = 8000
 EPOCHS = 2
-MOST_EPOCHS = 10
+MAX_EPOCHS = 10
 # The default settings for fine-tuning.
 TRAINING: dict[str, Any] = {
     "dropout": 0.0,
@@ -59,7 +59,7 @@ class PretrainedFamily(Family):
         return {"tokenizer": PRETRAINED, "shared_vocab": True, "add_words": given.get("steps") != 0}
 
     def suited(self, task: Task, given: Values) -> dict[str, Any]:
-        epochs = min(EPOCHS * (PAIRS / task.pairs) ** (1 / 3), MOST_EPOCHS)
+        epochs = min(EPOCHS * (PAIRS / task.pairs) ** (1 / 3), MAX_EPOCHS)
         values = {
             **usual_training(task),
             **TRAINING,

@@ -14,7 +14,7 @@ class Row(NamedTuple):
 
     pairs: int
     length: int  # corpora whose mean target is longer than this get fewer epochs
-    forgetting: float  # weight decay * learning rate * number of steps
+    total_decay: float  # weight decay * learning rate * number of steps
     epochs: int
     ensemble: int
     width: int
@@ -44,7 +44,7 @@ RUNNING_TEXT_ROW = (
 )
 # fmt: on
 CHOSEN = Row._fields[3:]  # the fields that are settings of a run
-MOST_EPOCHS = 200
+MAX_EPOCHS = 200
 TOKENS_PER_MINUTE = 400_000  # the training speed of one core at width 96
 MIN_EPOCHS_TO_OVERFIT = 4  # a shorter run memorises nothing, and needs no dropout
 
@@ -59,7 +59,7 @@ class TransducerFamily(CopyingFamily):
         row, copy = task.nearest(ROWS, ROWS), given.get("copy", task.can_copy)
         row = RUNNING_TEXT_ROW if task.running_text and row is ROWS[2] else row
         epochs = row.epochs * math.sqrt(row.pairs / task.pairs) * min(row.length / task.length, 1)
-        epochs = min(epochs, MOST_EPOCHS)
+        epochs = min(epochs, MAX_EPOCHS)
         steps = task.steps(epochs, row.batch_tokens)
         if math.isfinite(task.core_minutes):  # a new model on a CPU, with --minutes
             row = _scaled_down(
@@ -69,7 +69,7 @@ class TransducerFamily(CopyingFamily):
             **usual_training(task),
             **{name: getattr(row, name) for name in CHOSEN},
             "epochs": math.ceil(epochs / task.repeats),
-            "weight_decay": round(row.forgetting / row.learning_rate / max(steps, FEW_STEPS), 3),
+            "weight_decay": round(row.total_decay / row.learning_rate / max(steps, FEW_STEPS), 3),
             **self.copying(copy),
             "made_up_stems": row.made_up_stems * (copy and task.spelling),
             "lstm_members": row is ROWS[1] and not copy,
