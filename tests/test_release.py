@@ -43,7 +43,7 @@ def test_the_interface_has_only_grown(released_interface):
 
     old_commands, old = parsed(released_interface)
     commands, now = parsed(list(interface()))
-    assert len(old_commands) == 8 and len(old) > 76
+    assert len(old_commands) == 9 and len(old) > 76
     for name, flags in old_commands.items():
         assert set(flags) <= set(commands[name]), name
     for name, arguments in old.items():

@@ -25,6 +25,8 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 MIN_EVEN_ROWS = 0.8
 # The minimum median length of first fields that are taken for a lexicon's headwords.
 MIN_WORD_LETTERS = 3
+# A file of long texts is judged by fewer lines, so that judging it takes little memory.
+MAX_HEAD_CHARACTERS = 100_000
 
 
 class Content(enum.Enum):
@@ -78,7 +80,12 @@ def _head(path: PathLike, encoding: str) -> list[str]:
     if not _is_text(path) or (Path(path).exists() and not Path(path).is_file()):
         return []
     filled = (line for line in read_lines(path, encoding) if not is_blank(line))
-    return list(itertools.islice(filled, SAMPLE_LINES))
+    head, characters = [], 0
+    for line in itertools.islice(filled, SAMPLE_LINES):
+        head.append(line)
+        if (characters := characters + len(line)) > MAX_HEAD_CHARACTERS:
+            break
+    return head
 
 
 def _content(path: PathLike, head: list[str], delimiter: str | None) -> Content:
@@ -129,7 +136,8 @@ def _refuse_shared_ids(paths: Sequence[PathLike], heads: Sequence[list[str]]) ->
     """
     if any(line.strip().count("\t") > 1 for head in heads for line in head):
         return
-    first, second = ([word for line in head for word in line.split()[:1]] for head in heads)
+    count = min(map(len, heads))
+    first, second = ([x for line in head[:count] for x in line.split()[:1]] for head in heads)
     if first == second and len(set(first)) == len(first) > 1 and are_numbers(first):
         raise InputError(
             f"The lines of {paths[0]} and {paths[1]} begin with the same ids, such as "
