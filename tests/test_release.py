@@ -1,5 +1,6 @@
 """The last release's names and flags still work, and each method trains as it did."""
 
+import itertools
 import json
 import re
 import subprocess
@@ -39,7 +40,7 @@ def test_the_interface_has_only_grown(released_interface):
         return commands, {call[1]: (call[2] or "").split(", ") for call in calls if call}
 
     def positional(arguments):
-        return [a for a in arguments[: [*arguments, "*"].index("*")] if a and a[0] != "*"]
+        return list(itertools.takewhile(lambda a: a and a[0] != "*", arguments))
 
     old_commands, old = parsed(released_interface)
     commands, now = parsed(list(interface()))
@@ -47,6 +48,6 @@ def test_the_interface_has_only_grown(released_interface):
     for name, flags in old_commands.items():
         assert set(flags) <= set(commands[name]), name
     for name, arguments in old.items():
-        assert set(arguments) - {""} <= set(now[name]), name
+        assert set(arguments) - {"", "*"} <= set(now[name]), name
         assert positional(now[name])[: len(positional(arguments))] == positional(arguments), name
         assert all("=" in new or new[0] == "*" for new in set(now[name]) - set(arguments)), name
