@@ -1,4 +1,7 @@
-"""Less waiting for XLA on a CPU. Both settings hold for the whole process."""
+"""Settings that shorten XLA's compilation on a CPU: cheaper optimisation and a disk cache.
+
+Both settings hold for the whole process.
+"""
 
 import contextlib
 import hashlib
@@ -11,9 +14,11 @@ from typing import BinaryIO
 
 from weam_tf.base.limits import cores
 
-# A step's time goes to products and to loops that are simple already, so it gets no slower.
+# A step's time goes to matrix products and simple loops, so less optimisation does not slow it.
 QUICKER = "--xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true"
-MOST_BYTES, LEAST_FREE_BYTES = 500_000_000, 2_000_000_000
+MOST_BYTES = 500_000_000  # the limit on the size of the cache
+# The cache is used only if its disk has more free space than this.
+LEAST_FREE_BYTES = 2_000_000_000
 CACHE_FLAG = "--tf_xla_persistent_cache_directory"
 # The protobuf tags of a stored program's three fields: its key, its HLO and its machine code.
 FIELD_TAGS = (0x0A, 0x12, 0x1A)
@@ -21,7 +26,10 @@ PROCESSOR = Path("/proc/cpuinfo")
 
 
 def compile_sooner() -> None:
-    """Call it before TensorFlow is imported. Flags that the user has set stay as they are."""
+    """Turn on cheaper optimisation and the disk cache, unless the machine has an NVIDIA GPU.
+
+    This must run before TensorFlow is imported. Flags that the user has set stay as they are.
+    """
     if shutil.which("nvidia-smi"):  # neither has been tried on a GPU
         return
     os.environ.setdefault("XLA_FLAGS", QUICKER)
@@ -36,13 +44,16 @@ def has_cache() -> bool:
 
 
 def _cache() -> Path | None:
-    """XLA fails a step whose program it cannot store, so the folder must surely take one."""
+    """Prepare and return the cache's folder, or return None if there is no safe one.
+
+    XLA fails a step whose program it cannot store, so the folder must be writable and have room.
+    """
     usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "weam_tf")
     if not (root := os.environ.get("WEAM_CACHE", str(usual))) or re.search(r'["\\]', root):
         return None
     folder = Path(root, "xla", _machine()).absolute()
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    # It holds machine code, which nobody else may be able to write.
+    # The folder holds machine code, so no other user may be able to write to it.
     is_own = folder.stat().st_uid == os.getuid() and not folder.stat().st_mode & 0o022
     if not is_own or not os.access(folder, os.W_OK):
         return None
@@ -54,7 +65,10 @@ def _cache() -> Path | None:
 
 
 def _machine() -> str:
-    """XLA's own key leaves out all that its code was compiled for."""
+    """Return a hash of the processor, TensorFlow's version, the core count and XLA's flags.
+
+    Compiled code depends on all of these, and XLA's own cache key leaves them out.
+    """
     features = re.findall(r"^(?:model name|flags|Features).*", PROCESSOR.read_text(), re.M)
     version = importlib.metadata.version("tensorflow")
     facts = sorted(set(features)), version, cores(), os.environ["XLA_FLAGS"]
@@ -83,7 +97,7 @@ def _read_varint(file: BinaryIO) -> int:
 
 
 def _trim(root: Path) -> None:
-    """The oldest programs go first."""
+    """Delete the oldest programs until the cache is within its size limit."""
     size = 0
     for file in sorted(root.glob("*/*.pb"), key=lambda file: -file.stat().st_mtime):
         if (size := size + file.stat().st_size) > MOST_BYTES:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-# For a class that a file names. A file never causes an import.
+# Advice for a saved file that names an unregistered class. Loading a file never imports a module.
 HOW_TO_IMPORT = "Import the module that registers it, which for the weam command is --import MODULE"
 
 

@@ -37,5 +37,6 @@ def keep_mode(old: Path, new: Path) -> None:
 
 
 def write_text(path: PathLike, text: str) -> None:
+    """Write `text` to `path` atomically, in UTF-8."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")

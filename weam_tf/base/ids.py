@@ -8,17 +8,17 @@ FIRST_WORD = 3
 SPARE_IDS = 32
 
 UNKNOWN_WORD = "<unk>"
-# On the side of a token where the text had no space.
+# Marks the side of a token where the text had no space.
 JOINER = "\uffed"
 
-# The kind of tokenizer, and the network, that come with a checkpoint.
+# The name of both the tokenizer kind and the network that come with a pretrained checkpoint.
 PRETRAINED = "pretrained"
-# The tokenizers whose unknown word is only some letters of a word.
+# The tokenizer kinds whose unknown token stands for part of a word, and not for a whole word.
 SPELLING_KINDS = ("char", "letter", "sentencepiece", PRETRAINED)
 
-# Those that a tokenizer can fold its input to.
+# The cases that a tokenizer can fold its input to.
 CASES = ("lower", "upper")
 
 MAX_VOCABULARY_SIZE = 300_000
-DEFAULT_MAX_LENGTH = 100
-MAX_LENGTH = 2000
+DEFAULT_MAX_LENGTH = 100  # tokens
+MAX_LENGTH = 2000  # tokens

@@ -8,7 +8,10 @@ from typing import Any
 
 
 class Interruption:
-    """Any thread may look whether one has come. Only the main thread can catch it."""
+    """Records a SIGINT or SIGTERM so that work can stop at a safe point. It is true once one came.
+
+    Any thread may test the object, but only the main thread can catch the signals.
+    """
 
     def __init__(self) -> None:
         self._signal = 0
@@ -17,13 +20,16 @@ class Interruption:
         return bool(self._signal)
 
     def ask(self) -> None:
+        """Request a stop, as Ctrl-C does."""
         self._signal = self._signal or signal.SIGINT
 
     def as_exception(self) -> BaseException:
+        """Return the exception by which the recorded signal should end the program."""
         return KeyboardInterrupt() if self._signal == signal.SIGINT else SystemExit(143)
 
     @contextlib.contextmanager
     def caught(self) -> Iterator[None]:
+        """Record the signals during the block, in place of their usual handlers."""
         numbers = []
         if threading.current_thread() is threading.main_thread():
             self._signal, numbers = 0, [signal.SIGINT, signal.SIGTERM]

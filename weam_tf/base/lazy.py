@@ -5,17 +5,18 @@ import importlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-# What `pip install ./lite` leaves out, and what Windows lacks.
+# The modules that `pip install ./lite` leaves out, and then the modules that Windows lacks.
 NOT_IN_LITE = {"tensorflow", "keras", "h5py", "matplotlib", "huggingface_hub", "safetensors"}
 NOT_IN_LITE |= {"fcntl", "resource"}
 
 
 class NotInstalled(ImportError):
-    """The small install was asked for more than it holds."""
+    """A feature needs a module that the small install lacks."""
 
 
 @contextlib.contextmanager
 def needing_full_install() -> Iterator[None]:
+    """Turn the block's failure to import one of `NOT_IN_LITE` into `NotInstalled`."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -28,7 +29,13 @@ def needing_full_install() -> Iterator[None]:
 
 
 def on_first_use(package: str, module_of: Mapping[str, str | None]) -> Callable[[str], Any]:
-    """A package's `__getattr__`. Its modules are named from within it, and None is a subpackage."""
+    """Return a module-level `__getattr__` that imports each public name when it is first used.
+
+    Args:
+        package: The package's full name.
+        module_of: The module that defines each name, relative to the package. None means that the
+            name is itself a subpackage.
+    """
 
     def find(name: str) -> Any:
         if name not in module_of:

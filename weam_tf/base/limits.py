@@ -5,10 +5,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-GROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+GROUPS = Path("/sys/fs/cgroup")  # the root of Linux's control groups
+MEMBERSHIP = Path("/proc/self/cgroup")  # lists the control groups of this process
 
 
 def memory_bytes() -> int:
+    """Return the least of the physical memory, the resource limits and the cgroup limits."""
     import resource  # Windows lacks it, and needs only `cores`
 
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
@@ -18,6 +20,7 @@ def memory_bytes() -> int:
 
 
 def cores() -> int:
+    """Return how many cores the process may use, given its CPU affinity and cgroup quotas."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     quotas = [text.split() for text in _set_by_groups("", "cpu.max")]
     shares = [math.ceil(int(quota) / int(period)) for quota, period in quotas if quota != "max"]
@@ -25,7 +28,10 @@ def cores() -> int:
 
 
 def _set_by_groups(controller: str, name: str) -> Iterator[str]:
-    """A setting of our control group and of each above it. In version 2 no controller is named."""
+    """Yield the file `name` of this process's control group and of each of its ancestors.
+
+    `controller` is empty for version 2 of control groups, which names no controller.
+    """
     for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else ():
         _, controllers, group = line.split(":", 2)
         if controller in controllers.split(","):

@@ -1,3 +1,5 @@
+"""A file lock that keeps two processes from training in one folder."""
+
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +9,10 @@ from weam_tf.base.errors import InputError
 
 @contextlib.contextmanager
 def sole_writer(lock_file: Path) -> Iterator[None]:
-    """Keep other processes out. The system frees the lock however this one ends."""
+    """Hold an exclusive lock during the block, or raise `InputError` if another process has it.
+
+    The operating system frees the lock however this process ends.
+    """
     import fcntl  # Windows lacks it, and must still be able to print the help
 
     lock_file.parent.mkdir(parents=True, exist_ok=True)

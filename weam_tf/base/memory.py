@@ -10,12 +10,21 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.limits import memory_bytes
 
 MEGABYTE = 2**20
-M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
+# The parameter numbers of glibc's `mallopt`.
+M_TRIM_THRESHOLD = -1
+M_TOP_PAD = -2
+M_MMAP_THRESHOLD = -3
 M_ARENA_MAX = -8
 
 
 def check_fits(weights: int, copies: int, purpose: str) -> None:
-    """Refuse a model of which so many float32 copies are more than the process may have."""
+    """Raise `InputError` if a model needs more memory than the process may use.
+
+    Args:
+        weights: The number of weights in the model.
+        copies: How many float32 copies of each weight are held at once.
+        purpose: What the memory is for, as a phrase for the message.
+    """
     needed, there = 4 * weights * copies, memory_bytes()
     if needed > there:
         raise InputError(
@@ -38,7 +47,7 @@ def pool_tensors() -> None:
 def keep_freed_memory() -> None:
     """Stop glibc from handing back smaller scratch memory, only to fault it in again.
 
-    It holds for the whole process, so only the command line does it.
+    The setting holds for the whole process, so only the command line calls this.
     """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
@@ -57,15 +66,18 @@ def share_one_heap() -> None:
 
 
 def hand_back_freed_memory() -> None:
-    """glibc keeps what each thread has freed for that thread, and a compiler frees a lot."""
+    """Return freed memory to the operating system.
+
+    glibc otherwise keeps what each thread has freed for that thread, and a compiler frees a lot.
+    """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 
 
 def collect_less_often() -> None:
-    """Importing and tracing make millions of lasting objects, which Python would keep scanning.
+    """Make Python's garbage collector run less often, for the whole process.
 
-    This too holds for the whole process.
+    Importing and tracing make millions of long-lived objects, which it would keep scanning.
     """
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

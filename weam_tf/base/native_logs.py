@@ -25,7 +25,7 @@ def quiet_tensorflow() -> Iterator[None]:
         stack.enter_context(contextlib.redirect_stderr(real))
         os.dup2(stack.enter_context(open(os.devnull, "w")).fileno(), 2)
         stack.callback(os.dup2, real.fileno(), 2)
-        # A crash in native code would otherwise end the program without a word.
+        # A crash in native code would otherwise end the program without any message.
         faulthandler.enable(real)
         stack.callback(faulthandler.disable)
         yield

@@ -1,3 +1,5 @@
+"""Protects the calling program's global random generators."""
+
 import contextlib
 import random
 from collections.abc import Iterator
@@ -7,7 +9,10 @@ import numpy as np
 
 @contextlib.contextmanager
 def keeping_random_state() -> Iterator[None]:
-    """Keras seeds the global generators, and the program that calls us has its own use for them."""
+    """Restore the global random states of Python and NumPy after the block.
+
+    Keras seeds those generators, and the calling program has its own use for them.
+    """
     python, numpy = random.getstate(), np.random.get_state()
     try:
         yield

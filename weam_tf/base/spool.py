@@ -1,14 +1,16 @@
-"""Bytes that move to a temporary file once they are many, so a corpus need not fit in memory."""
+"""A byte buffer that moves to a temporary file as it grows, so a corpus need not fit in memory."""
 
 import mmap
 import tempfile
 import weakref
 from typing import IO, Any
 
-MOST_IN_MEMORY = 2**26
+MOST_IN_MEMORY = 2**26  # bytes
 
 
 class Spool:
+    """A growing sequence of bytes, held in memory while small and then in a temporary file."""
+
     def __init__(self, data: Any = b"") -> None:
         self.size = 0
         self._held = bytearray()
@@ -16,6 +18,7 @@ class Spool:
         self.extend(data)
 
     def extend(self, data: bytes | bytearray | memoryview) -> None:
+        """Append `data`."""
         self.size += len(data)
         if self._file is None and self.size <= MOST_IN_MEMORY:
             self._held += data
@@ -27,13 +30,17 @@ class Spool:
             raise
 
     def truncate(self, size: int) -> None:
+        """Keep only the first `size` bytes."""
         self.size = size
         del self._held[size:]
         if self._file:
             self._file.seek(size)
 
     def view(self) -> bytearray | mmap.mmap:
-        """What is read of a file takes memory until the view is dropped, so keep none for long."""
+        """Return the bytes without copying them.
+
+        The pages read from a file take memory until the view is dropped, so keep no view for long.
+        """
         if self._file is None or not self.size:
             return self._held
         self._file.flush()

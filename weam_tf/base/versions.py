@@ -7,5 +7,6 @@ ONNX_FORMAT_VERSION = 1
 
 
 def check_not_newer(version: int, what: object, newest: int = FORMAT_VERSION) -> None:
+    """Raise `InputError`, naming `what`, if its format `version` is later than `newest`."""
     if version > newest:
         raise InputError(f"{what} is in a newer format. Upgrade weam_tf to open it.")
