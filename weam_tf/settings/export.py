@@ -1,3 +1,5 @@
+"""The options of `weam export` and `TextModel.export`, apart from the search options."""
+
 import dataclasses
 
 from weam_tf.base.errors import InputError
@@ -6,6 +8,8 @@ from weam_tf.settings.options import Options, option
 
 @dataclasses.dataclass(frozen=True)
 class ExportOptions(Options):
+    """The format of an export, and the switches that apply to each format."""
+
     format: str = option("savedmodel", "what to write", choices=("savedmodel", "onnx"))
     xla: bool = option(False, "compile a SavedModel's search; see the manual")
     fast: bool = option(False, "have a SavedModel multiply in bfloat16; a few outputs may differ")

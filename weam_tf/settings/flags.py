@@ -10,7 +10,7 @@ from weam_tf.settings.options import describe, value_type
 
 
 class Joined(argparse.Action):
-    """Takes `a b` for `a,b`."""
+    """Joins a flag's values with commas, so that `a b` means `a,b`."""
 
     def __call__(self, _parser: Any, namespace: Any, values: Any, _flag: Any = None) -> None:
         setattr(namespace, self.dest, ",".join(values))
@@ -29,12 +29,19 @@ def add_flags(
     leave_out: Collection[str] = (),
     chosen: Collection[str] = (),
 ) -> None:
+    """Add a flag to `parser` for each field of the `Options` class `options`.
+
+    Args:
+        leave_out: The fields that get no flag.
+        chosen: The fields whose help says that the default is chosen from the data.
+    """
     for field in dataclasses.fields(options):
         if field.name not in leave_out:
             add_flag(parser, field, describe(field, field.name in chosen))
 
 
 def add_flag(parser: argparse._ActionsContainer, field: dataclasses.Field[Any], text: str) -> None:
+    """Add the flag of one field, with `text` as its help. An omitted flag sets no attribute."""
     parsing: dict[type, dict[str, Any]] = {
         bool: {"action": argparse.BooleanOptionalAction},
         tuple: {"nargs": "+", "metavar": "FILE"},
@@ -50,16 +57,17 @@ def add_flag(parser: argparse._ActionsContainer, field: dataclasses.Field[Any], 
 
 
 def given(arguments: argparse.Namespace, options: Any) -> dict[str, Any]:
-    """The values of those fields whose flags were typed."""
+    """Return the values of the fields of `options` whose flags are on the command line."""
     return {name: getattr(arguments, name) for name in options.names() if name in arguments}
 
 
 def as_flag(name: str) -> str:
+    """Return a setting's flag, such as `--n-best` for `n_best`."""
     return "--" + name.replace("_", "-")
 
 
 def as_flags(values: Mapping[str, Any], names: Collection[str]) -> str:
-    """Those settings as one would type them."""
+    """Return the settings that `names` lists as command-line flags with their `values`."""
     flags = []
     for name, value in values.items():
         if name in names and isinstance(value, bool):

@@ -26,9 +26,18 @@ def option(
     formerly: Any = dataclasses.MISSING,
     listed: bool = False,
 ) -> Any:
-    """Declare a setting. `formerly` is what runs that predate it did, if that is not `default`.
+    """Return the dataclass field that declares a setting.
 
-    A `listed` one is text with commas, whose flag also takes the parts one by one.
+    Args:
+        help: The flag's help text.
+        choices: The allowed values, if they are limited.
+        at_least: An inclusive lower bound.
+        above: An exclusive lower bound.
+        at_most: An inclusive upper bound.
+        below: An exclusive upper bound.
+        flag: The flag's name, if it differs from the field's.
+        formerly: The value for runs that predate the setting, if that is not `default`.
+        listed: Whether the value is a comma-separated list, whose flag also takes separate items.
     """
     bounds = {"at least": at_least, "above": above, "at most": at_most, "below": below}
     bounds = {word: bound for word, bound in bounds.items() if bound is not None}
@@ -39,9 +48,9 @@ def option(
 
 
 def value_type(field: dataclasses.Field[Any]) -> type:
-    """`int` for a field typed `int` or `int | None`; `tuple` for a tuple of strings.
+    """Return the type of a field's values: `int` for `int` or `int | None`, and so on.
 
-    A field typed `Any` gives `object`, and is not checked.
+    A tuple of strings gives `tuple`. A field typed `Any` gives `object`, and is not checked.
     """
     if typing.get_origin(field.type) is tuple:
         return tuple
@@ -52,7 +61,7 @@ def value_type(field: dataclasses.Field[Any]) -> type:
 
 @dataclasses.dataclass(frozen=True)
 class Options:
-    """Checks each `option`'s type, choices and bounds."""
+    """The base class of a group of settings. It checks each `option`'s type, choices and bounds."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -62,11 +71,12 @@ class Options:
 
     @classmethod
     def names(cls) -> list[str]:
+        """Return the names of the settings, in the order of their declaration."""
         return [field.name for field in dataclasses.fields(cls)]
 
     @classmethod
     def picked_from(cls, values: Mapping[str, Any]) -> Self:
-        """From those of `values` that are this class's own."""
+        """Build the options from `values`, ignoring the names that are not fields of this class."""
         return cls(**{name: values[name] for name in cls.names() if name in values})
 
     @classmethod
@@ -78,7 +88,10 @@ class Options:
 
 
 def describe(field: dataclasses.Field[Any], chosen: bool = False) -> str:
-    """A setting's help, with its choices and its default. The data overrides a `chosen` one's."""
+    """Return a setting's help text, with its choices and its default.
+
+    A `chosen` setting is chosen from the data, so its default is shown as the paper's value.
+    """
     text = field.metadata["help"]
     if choices := field.metadata["choices"]:
         text += f": {', '.join(choices)}"
@@ -91,7 +104,13 @@ def describe(field: dataclasses.Field[Any], chosen: bool = False) -> str:
 
 
 def merged(owners: Mapping[str, Sequence[type[Options]]]) -> type[Options]:
-    """A field for each setting of any owner, which is None unless given. The owner checks it."""
+    """Return one `Options` class with a field for each setting of any owner.
+
+    Each field is None unless it is given. Its choices and bounds are left to its owner to check.
+
+    Args:
+        owners: Each owner's classes of options, by the name that the help shows for that owner.
+    """
     types: dict[str, type] = {}
     helps: dict[str, dict[str, list[str]]] = {}
     for owner, classes in owners.items():
@@ -110,8 +129,10 @@ def merged(owners: Mapping[str, Sequence[type[Options]]]) -> type[Options]:
 
 
 def taking(options: type[Options]) -> Callable[[Function], Function]:
-    """Show the fields in the signature of a function that takes them as `**options`, or among
-    its `**kwargs`."""
+    """Return a decorator that shows the fields of `options` in a function's signature.
+
+    The function takes the fields as `**options`, or among its `**kwargs`.
+    """
 
     def decorate(function: Function) -> Function:
         *own, rest = inspect.signature(function).parameters.values()
@@ -128,6 +149,7 @@ def taking(options: type[Options]) -> Callable[[Function], Function]:
     return decorate
 
 
+# For each type of setting, the values that it accepts and its description in an error message.
 _KINDS: dict[type, tuple[Any, str]] = {
     int: (numbers.Integral, "a whole number"),
     float: (numbers.Real, "a number"),
@@ -137,6 +159,7 @@ _KINDS: dict[type, tuple[Any, str]] = {
 
 
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
+    """Return `value` converted to the field's type, or raise `InputError`."""
     kind = value_type(field)
     if kind is object:
         return value

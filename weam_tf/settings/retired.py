@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-# For each, today's settings that do what its stored value did.
+# Maps each retired setting to a function from its stored value to the equivalent current settings.
 RETIRED: dict[str, Callable[[Any], Mapping[str, Any]]] = {}
 
 
 def without_retired(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `settings` with each retired setting replaced by its current equivalents."""
     today = {name: value for name, value in settings.items() if name not in RETIRED}
     for name in settings.keys() & RETIRED.keys():
         today.update(RETIRED[name](settings[name]))
@@ -15,7 +16,7 @@ def without_retired(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def in_our_parts(config: Any) -> Any:
-    """A Keras config, `without_retired` in each object of ours that it holds at any depth."""
+    """Return a Keras config with `without_retired` applied to each weam_tf object, at any depth."""
     if isinstance(config, list):
         return list(map(in_our_parts, config))
     if not isinstance(config, dict):

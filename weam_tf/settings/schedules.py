@@ -10,7 +10,8 @@ from weam_tf.base.errors import check_choice
 # A Keras variable, and its value as a function of the share of training done.
 Schedule = tuple[Any, Callable[[float], float]]
 
-# Each rises on [0, 1]. The last two are the decays of Bengio et al. (2015), turned upside down.
+# Each curve rises on [0, 1]. The last two are the decays of Bengio et al. (2015), turned upside
+# down.
 CURVES = {
     "linear": lambda x: x,
     "exponential": lambda x: -(0.01**x),

@@ -1,3 +1,5 @@
+"""The options of greedy search, beam search and sampling."""
+
 import dataclasses
 
 from weam_tf.base.errors import InputError
@@ -49,5 +51,5 @@ class SearchOptions(Options):
 
     @property
     def slots(self) -> int:
-        """Hypotheses that the search holds for each sentence."""
+        """The number of hypotheses that the search holds for each sentence."""
         return self.n_best if self.sample else self.beam_size
