@@ -1,4 +1,4 @@
-"""What a model lets its outputs be: how long, and of which ids."""
+"""A model's limits on its outputs: their length, and the ids that they may hold."""
 
 import dataclasses
 import functools
@@ -12,18 +12,27 @@ from weam_tf.decoding.records import Array, Arrays, Request
 from weam_tf.settings.search import SearchOptions
 
 # An output may be this many times as long as the training pairs' ratio of lengths would make it.
-ROOM = 1.5
+LENGTH_HEADROOM = 1.5
 
 
 @dataclasses.dataclass(frozen=True)
 class Bounds:
+    """What search needs to know about a model in order to limit its outputs.
+
+    Attributes:
+        never: A boolean mask, `(words,)`, of the ids that no output may hold.
+        blank: A boolean mask, `(words,)`, of the ids that show nothing.
+        attends: Whether the network has attention weights.
+    """
+
     max_source_length: int
     length_prior: LengthPrior | None
-    never: np.ndarray  # as in `Request`
+    never: np.ndarray
     blank: np.ndarray
     attends: bool
 
     def check(self, options: SearchOptions, attention: bool) -> None:
+        """Raise `InputError` if the model lacks the attention or length prior that is needed."""
         if (attention or options.unknown == "copy") and not self.attends:
             raise InputError("This model has no attention to return or to copy by.")
         if options.length_rule == "prior" and self.length_prior is None:
@@ -38,6 +47,10 @@ class Bounds:
         prefixes: Array = None,
         banned_after_prefix: Array = None,
     ) -> Request:
+        """Return the `Request` for the padded ids `source`, `(batch, time)`.
+
+        The keys, the prefixes and their banned words are as `Request` describes them.
+        """
         lengths = xp.count(source != PAD)
         forced = 0 if prefixes is None else xp.count(prefixes != PAD)
         usual = xp.gather(self._default_limits, lengths) + forced + options.min_length - 1
@@ -51,7 +64,7 @@ class Bounds:
         lengths = np.arange(self.max_source_length + 1, dtype=np.int32)
         if self.length_prior is None:
             return 2 * lengths + 10
-        ratio = max(2, ROOM * self.length_prior.ratio)
+        ratio = max(2, LENGTH_HEADROOM * self.length_prior.ratio)
         limits = np.minimum(ratio * lengths, 2 * MAX_LENGTH).astype(np.int32) + 10
         return np.maximum(limits, self.length_prior.longest_targets(self.max_source_length) + 1)
 

@@ -4,13 +4,21 @@ from weam_tf.base.ids import PAD
 from weam_tf.decoding.records import BANNED, Array, Arrays, Beams
 from weam_tf.settings.search import SearchOptions
 
+# The parent slots, the words and the total log-probabilities, each `(slots, batch)`.
 Choice = tuple[Array, Array, Array]
 
 
 def best_continuations(
     xp: Arrays, log_probabilities: Array, beams: Beams, closed: Array, options: SearchOptions
 ) -> Choice:
-    """Closed hypotheses keep a slot each, and the likeliest continuations fill the others."""
+    """Take one step of beam search.
+
+    Closed hypotheses keep a slot each, and the likeliest continuations fill the other slots.
+
+    Args:
+        log_probabilities: The next word's, `(slots, batch, words)`.
+        closed: Which hypotheses have finished or reached their length limit, `(slots, batch)`.
+    """
     gains, words = xp.best_words(log_probabilities, options.beam_size)
     width = xp.shape(gains)[-1]
     stay = xp.where(xp.range(width) == 0, 0.0, BANNED)
@@ -37,7 +45,10 @@ def sampled_continuations(
     keys: Array,
     options: SearchOptions,
 ) -> Choice:
-    """Each open hypothesis draws its own next word, by the Gumbel-max trick."""
+    """Draw each open hypothesis's next word, by the Gumbel-max trick.
+
+    `keys` holds a random key for each sentence. The rest is as in `best_continuations`.
+    """
     slots = xp.broadcast_to(xp.range(options.slots)[:, None], xp.shape(closed))
     draws = xp.uniform(xp.derive(keys, slots), [xp.shape(log_probabilities)[-1]])
     noisy = _truncated(xp, log_probabilities, options) - xp.log(-xp.log(draws))

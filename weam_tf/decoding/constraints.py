@@ -1,11 +1,12 @@
-"""Words that may not come next."""
+"""Constraints on the next word: length, banned words, repeated n-grams and forced prefixes."""
 
 from weam_tf.base.ids import END, PAD, UNKNOWN
 from weam_tf.decoding.records import BANNED, Array, Arrays
 from weam_tf.settings.search import SearchOptions
 
-# A pretrained model may well begin with a control token and a space.
-MOST_BLANKS = 3
+# The most blank tokens that may begin an output. A pretrained model may well begin with a control
+# token and a space.
+MAX_LEADING_BLANKS = 3
 
 
 def constrain(
@@ -17,7 +18,14 @@ def constrain(
     options: SearchOptions,
     never: Array | None = None,
 ) -> Array:
-    """`log_probabilities`, `(slots, batch, words)`, with banned words made impossible."""
+    """Return `log_probabilities`, `(slots, batch, words)`, with banned words made impossible.
+
+    Args:
+        ids: The hypotheses so far, `(slots, batch, longest limit)`.
+        time: The position of the word that is being chosen.
+        prefixes: The padded ids that each output must start with, `(batch, time)`.
+        never: A boolean mask, `(words,)`, of the ids that no output may hold.
+    """
     words = xp.range(xp.shape(log_probabilities)[-1])
     banned = (words == PAD) | ((words == END) & (time < options.min_length))
     if options.unknown == "ban":
@@ -35,24 +43,29 @@ def constrain(
 
 
 def after_prefix(xp: Arrays, allowed: Array, time: Array, prefixes: Array, banned: Array) -> Array:
+    """Rule out the `banned` words, `(batch, words)`, at the first position after each prefix."""
     just_ended = xp.count(prefixes != PAD)[:, None] == time
     return xp.where(just_ended & banned, BANNED, allowed)
 
 
 def after_blank_start(xp: Arrays, allowed: Array, ids: Array, time: Array, blank: Array) -> Array:
-    """After nothing but tokens that do not show, such as a lone space, one that does must come."""
+    """Make each output show something, by constraining those that hold only blank tokens so far.
+
+    A blank token, such as a lone space, shows nothing. Such a hypothesis may not end, and once it
+    has the most blank tokens allowed, its next token must be visible.
+    """
 
     def early() -> Array:
-        first = ids[..., :MOST_BLANKS]
+        first = ids[..., :MAX_LEADING_BLANKS]
         shown = ~xp.gather(blank, first) & (xp.range(xp.shape(first)[-1]) < time)
-        nothing = (blank & (time == MOST_BLANKS)) | (xp.range(xp.size(blank)) == END)
+        nothing = (blank & (time == MAX_LEADING_BLANKS)) | (xp.range(xp.size(blank)) == END)
         return xp.where(~xp.reduce_any(shown, -1, keepdims=True) & nothing, BANNED, allowed)
 
-    return xp.cond((time > 0) & (time <= MOST_BLANKS), early, lambda: allowed)
+    return xp.cond((time > 0) & (time <= MAX_LEADING_BLANKS), early, lambda: allowed)
 
 
 def _repeating_words(xp: Arrays, ids: Array, time: Array, n: int) -> Array:
-    """Each earlier word that followed the last n - 1 words, and padding in the other places."""
+    """Return each earlier word that followed the last n - 1 words, and padding elsewhere."""
     positions = xp.range(xp.shape(ids)[-1])
     repeats = (positions >= n - 1) & (positions < time)
     for back in range(1, n):

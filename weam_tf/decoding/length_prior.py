@@ -1,3 +1,5 @@
+"""A distribution of output lengths, learnt from the lengths of the training pairs."""
+
 import collections
 import functools
 from collections.abc import Iterable
@@ -6,6 +8,7 @@ import numpy as np
 
 # The weight, in sentences, of the smooth curve that is added to each source length's counts.
 SMOOTHING = 10.0
+# Added to the smooth curve, so that no length has a probability of 0.
 FLOOR = 1e-9
 
 
@@ -17,6 +20,7 @@ class LengthPrior:
 
     @classmethod
     def count(cls, source_lengths: np.ndarray, target_lengths: np.ndarray) -> "LengthPrior":
+        """Build the prior from the source and target length of each pair."""
         pairs = collections.Counter(
             zip(map(int, source_lengths), map(int, target_lengths), strict=True)
         )
@@ -42,7 +46,7 @@ class LengthPrior:
         return np.maximum.accumulate(longest)
 
     def log_probabilities(self, max_source: int, max_target: int) -> np.ndarray:
-        """A table by source and target length.
+        """Return log P(target length | source length), `(max_source + 1, max_target + 1)`.
 
         Counts are smoothed with a Gaussian around the regression line of the lengths, whose
         variance grows with the source, so that lengths never seen get a sensible figure.

@@ -20,7 +20,7 @@ from weam_tf.settings.search import SearchOptions
 
 
 class _Batch(NamedTuple):
-    """Some of the sentences. Each tensor has them on its second axis."""
+    """A subset of the sentences under search. Each tensor has the sentences on its second axis."""
 
     sentences: Array  # (1, batch)
     beams: Beams
@@ -37,9 +37,13 @@ def search(
     attention_size: int | Array | None = None,
     shrink: bool = True,
 ) -> Hypotheses:
-    """Search from `state`, whose tensors lead with the axes `(options.slots, batch)`.
+    """Decode a batch, and return the best hypotheses or the samples of each sentence.
 
     Args:
+        xp: The module of array operations.
+        step: The decoder's step function, which `records.Step` describes.
+        state: The decoder's first state, whose tensors lead with the axes `(options.slots, batch)`.
+        request: Each sentence's length limit, random key and constraints.
         longest: The length of the padded results, at least 1 and at least every limit.
         attention_size: The source length, if the attention weights are wanted.
         shrink: Take sentences out of the batch as they end. XLA cannot, as its shapes are fixed.
@@ -59,7 +63,7 @@ def search(
             active, ended = xp.cond(
                 xp.reduce_all(going),
                 lambda: (active, ended),
-                lambda: _retire(xp, active, ended, going),
+                lambda: _move_ended(xp, active, ended, going),
             )
         closed = possible(active.beams.log_probabilities) & ~is_open(time, active)
         return time + 1, _advance(xp, step, active, closed, time, request, options, attend), ended
@@ -78,7 +82,7 @@ def _empty(
     xp: Arrays, request: Request, options: SearchOptions, longest: Any, attention_size: Any
 ) -> Beams:
     shape = [options.slots, xp.size(request.limits)]
-    # A beam starts with one hypothesis, or its slots would all choose alike.
+    # A beam starts with one hypothesis, or its slots would all choose the same words.
     starts = xp.range(options.slots)[:, None] < (options.slots if options.sample else 1)
     attention_shape = [0, 0] if attention_size is None else [longest, attention_size]
     return Beams(
@@ -137,7 +141,8 @@ def _advance(
     return xp.shaped_like(following, batch)
 
 
-def _retire(xp: Arrays, active: _Batch, ended: _Batch, going: Array) -> tuple[_Batch, _Batch]:
+def _move_ended(xp: Arrays, active: _Batch, ended: _Batch, going: Array) -> tuple[_Batch, _Batch]:
+    """Move the sentences that are no longer `going` from the active batch to the ended one."""
     leaving = _select(xp, active._replace(state=()), xp.places_of(~going))
     return _select(xp, active, xp.places_of(going)), _concat(xp, ended, leaving)
 

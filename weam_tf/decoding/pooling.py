@@ -1,4 +1,4 @@
-"""Search in both directions. Each proposes outputs, and both score every one."""
+"""Search in both directions: each proposes hypotheses, and the other rescores them."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -15,15 +15,20 @@ MAX_ROUNDING_ERROR = 1e-4
 
 
 class Decoder(Protocol):
-    """One direction at work on a batch. What it takes and gives runs from left to right."""
+    """One direction's decoder for a batch. Its arguments and results run from left to right."""
 
     @property
-    def is_backward(self) -> bool: ...
+    def is_backward(self) -> bool:
+        """Whether the network writes from right to left."""
 
-    def propose(self, options: SearchOptions) -> Hypotheses: ...
+    def propose(self, options: SearchOptions) -> Hypotheses:
+        """Search the batch, and return this direction's hypotheses."""
 
     def rescore(self, ids: Array) -> Array:
-        """The log-probability of each of `(batch, outputs, time)`. Some are only padding."""
+        """Return the log-probabilities, `(batch, outputs)`, of `ids`, `(batch, outputs, time)`.
+
+        Some of the outputs may be only padding.
+        """
 
 
 def search_all_ways(
@@ -34,9 +39,13 @@ def search_all_ways(
     trim: bool,
     each: Callable[..., Any] = map,
 ) -> Hypotheses:
-    """`trim` scores no more positions than the longest output has, which XLA cannot do.
+    """Search with one decoder, or with two, whose log-probabilities are then averaged.
 
-    `each` maps a function over the decoders, perhaps in threads.
+    Args:
+        decoders: One decoder, or a forward and a backward one. With sampling or prefixes, only the
+            first proposes hypotheses.
+        trim: Rescore no more positions than the longest output has, which XLA cannot do.
+        each: Maps a function over the decoders, perhaps in threads.
     """
     if request.prefixes is not None and decoders[0].is_backward:
         raise InputError("This model writes from right to left, so it cannot take prefixes.")
@@ -58,7 +67,12 @@ def search_all_ways(
 
 
 def closed(xp: Arrays, found: Hypotheses, limits: Array, trim: bool) -> Array:
-    """The ids, with the end token of those that reached it."""
+    """Return the hypotheses' ids, with the end token appended to those that finished.
+
+    Args:
+        limits: Each sentence's length limit. A sentence whose limit is 0 gets no end token.
+        trim: Drop the padding beyond the longest hypothesis and its end token.
+    """
     ids = xp.pad(found.ids, [[0, 0], [0, 0], [0, 1]])
     ids = ids[..., : xp.reduce_max(found.lengths) + 1] if trim else ids
     ended = found.finished & (limits[:, None] > 0)
@@ -74,10 +88,10 @@ def _rescored(
     request: Request,
     options: SearchOptions,
 ) -> tuple[Array, Array]:
-    """Which outputs could be among the best, and their log-probabilities in the other direction.
+    """Return which outputs could rank among the best, and the other direction's log-probabilities.
 
-    Where both proposed an output, that is known. Any other has at most the probability that the
-    other direction's proposals leave over, which usually rules it out.
+    An output that both directions proposed needs no rescoring. Any other has at most the
+    probability that the other direction's proposals leave over, which usually rules it out.
     """
     own, half = pool.log_probabilities, options.slots
     is_first = xp.range(2 * half) < half
@@ -91,11 +105,13 @@ def _rescored(
         xp.log(xp.maximum(left, 0.0) + MAX_ROUNDING_ERROR),
     )
     kept = possible(own) & (is_first | ~known)
-    hoped = scores_of(
+    best_case_scores = scores_of(
         xp, pool._replace(log_probabilities=(own + at_most) / 2), request.length_prior, options
     )
-    sure, _ = xp.top_k(xp.where(kept & known & pool.finished, hoped, BANNED), options.n_best)
-    kept = kept & (hoped >= sure[:, -1:])
+    known_scores, _ = xp.top_k(
+        xp.where(kept & known & pool.finished, best_case_scores, BANNED), options.n_best
+    )
+    kept = kept & (best_case_scores >= known_scores[:, -1:])
     asked = xp.where((kept & ~known)[..., None], ids, PAD)
     rescored = xp.concat(
         [decoders[1].rescore(asked[:, :half]), decoders[0].rescore(asked[:, half:])], 1

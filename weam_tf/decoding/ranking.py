@@ -1,4 +1,4 @@
-"""From the last beams to results in order."""
+"""Scores the final beams by the length rule, and puts their hypotheses in order."""
 
 from weam_tf.decoding.records import BANNED, Array, Arrays, Beams, Hypotheses, possible
 from weam_tf.settings.search import SearchOptions
@@ -7,7 +7,12 @@ from weam_tf.settings.search import SearchOptions
 def rank(
     xp: Arrays, beams: Beams, length_prior: Array | None, options: SearchOptions
 ) -> Hypotheses:
-    """`beams` is batch-major here. Samples stay in the order of their slots."""
+    """Return the `n_best` hypotheses of each sentence, best first. Samples keep their order.
+
+    Args:
+        beams: The final beams, whose tensors here lead with the axes `(batch, slots)`.
+        length_prior: The log-probability of each output length, `(batch, lengths)`.
+    """
     found = possible(beams.log_probabilities)
     scores = scores_of(xp, beams, length_prior, options)
     if options.sample:
@@ -33,6 +38,7 @@ def rank(
 def scores_of(
     xp: Arrays, beams: Beams, length_prior: Array | None, options: SearchOptions
 ) -> Array:
+    """Return each hypothesis's log-probability, adjusted by the length rule. See `rank`."""
     tokens = xp.cast(xp.maximum(beams.lengths + xp.cast(beams.finished, xp.int32), 1), xp.float32)
     if options.length_rule == "mean":
         return beams.log_probabilities / tokens

@@ -17,15 +17,15 @@ Step = Callable[[Array, Any, Array, Array], tuple[Array, Any, Array]]
 
 
 class Request(NamedTuple):
-    """What is asked for. Each tensor but the last two leads with the batch axis."""
+    """A search's limits and constraints. All but the last two tensors lead with the batch axis."""
 
     limits: Array  # the most steps; 0 gives an empty output
     keys: Array = None  # random keys, for sampling
     prefixes: Array = None  # (batch, time) forced first ids, padded
     length_prior: Array = None  # (batch, lengths) log-probability of each output length
     banned_after_prefix: Array = None  # (batch, words), for the first free position
-    never: Array = None  # (words,), those that no output may hold
-    blank: Array = None  # (words,), those that show nothing, and so make no output alone
+    never: Array = None  # (words,), a mask of the ids that no output may hold
+    blank: Array = None  # (words,), a mask of the ids that show nothing, so make no output alone
 
 
 class Beams(NamedTuple):
@@ -43,12 +43,13 @@ class Hypotheses(NamedTuple):
 
     ids: Array  # padded, without the end token
     lengths: Array
-    log_probabilities: Array  # the end token's included
-    scores: Array  # by the length rule
+    log_probabilities: Array  # including the end token's
+    scores: Array  # the log-probabilities, adjusted by the length rule
     finished: Array  # whether the end token came within the limit
     found: Array  # False where there are fewer than n_best results
     attention: Array  # (batch, n_best, time, source time), if it was asked for
 
 
 def possible(log_probabilities: Array) -> Array:
+    """Return a mask of the log-probabilities that belong to no banned word or empty slot."""
     return log_probabilities > BANNED / 2

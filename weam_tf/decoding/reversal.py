@@ -1,13 +1,16 @@
-"""Between left to right and the order of a network, which is the reverse if `backwards`."""
+"""Converts between left-to-right order and the order of a network that works right to left."""
 
 from weam_tf.base.ids import END
 from weam_tf.decoding.records import Array, Arrays, Hypotheses
 
 
 def turned(xp: Arrays, backwards: Array, ids: Array, values: Array = None) -> Array:
-    """Padded `ids`, or `values` that lead with their axes, in the network's order or back again.
+    """Reverse the words of each row if `backwards`. The end token and the padding stay last.
 
-    An end token and the padding stay last. `backwards` is None for a network that never is.
+    Args:
+        backwards: Whether to reverse, or None for a network that never works from right to left.
+        ids: Padded ids, with time as the last axis.
+        values: What to reverse in place of `ids`. Its leading axes are those of `ids`.
     """
     values = ids if values is None else values
     if backwards is None:
@@ -19,6 +22,7 @@ def turned(xp: Arrays, backwards: Array, ids: Array, values: Array = None) -> Ar
 
 
 def left_to_right(xp: Arrays, backwards: Array, source: Array, found: Hypotheses) -> Hypotheses:
+    """Return the hypotheses with their ids, and both attention axes, in left-to-right order."""
     if backwards is not None and 0 not in list(found.attention.shape):
         by_source = xp.transpose(turned(xp, backwards, found.ids, found.attention), [0, 3, 1, 2])
         attention = xp.transpose(turned(xp, backwards, source, by_source), [0, 2, 3, 1])
