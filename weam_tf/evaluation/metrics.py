@@ -21,7 +21,9 @@ from weam_tf.evaluation.references import (
 from weam_tf.evaluation.words import Texts
 from weam_tf.text.pairs import Pairs
 
+# The number of lines whose n-grams sacrebleu holds in memory at once.
 LINES_AT_ONCE = 1000
+# Up to this share of the sources in aligned files are taken to repeat by chance.
 CHANCE_REPEATS = 0.1
 
 
@@ -91,6 +93,7 @@ def evaluate(
 def sacrebleu_metric(
     name: str, tokenize: str, lowercase: bool = False
 ) -> sacrebleu.metrics.base.Metric:
+    """Return sacrebleu's chrF metric if `name` is `"chrf"`, and otherwise its BLEU metric."""
     if name == "chrf":
         return sacrebleu.CHRF()
     # `force` only silences the advice to detokenise.
@@ -98,7 +101,7 @@ def sacrebleu_metric(
 
 
 def _corpus_score(scorer: Any, outputs: list[str], sets: ReferenceSets) -> Any:
-    """`scorer.corpus_score`, which would hold the n-grams of every reference at once."""
+    """Compute `scorer.corpus_score` in chunks, to avoid holding all references' n-grams."""
     statistics, counts = [], set()
     for start in range(0, len(outputs), LINES_AT_ONCE):
         part = slice(start, start + LINES_AT_ONCE)
@@ -109,6 +112,7 @@ def _corpus_score(scorer: Any, outputs: list[str], sets: ReferenceSets) -> Any:
 
 
 def tokens_of(texts: Sequence[str], tokenize: str) -> list[overlap.Tokens]:
+    """Split each text at spaces, or by sacrebleu's tokenizer if `tokenize` is `char` or `zh`."""
     split = sacrebleu.BLEU(tokenize=tokenize if tokenize in ("char", "zh") else "none").tokenizer
     return [split(composed(text)).split() for text in texts]
 
@@ -116,7 +120,7 @@ def tokens_of(texts: Sequence[str], tokenize: str) -> list[overlap.Tokens]:
 def tokens_to_compare(
     outputs: Sequence[str], sets: ReferenceSets, metric: str, tokenize: str
 ) -> tuple[list[overlap.Tokens], list[list[overlap.Tokens]]]:
-    """Those of each output, and of each of its references."""
+    """Return the tokens that `metric` compares: each output's, and each of its references'."""
     if metric == "exact_match":
         tokenize = "none"  # characters would hide the spaces
     elif (
@@ -131,10 +135,10 @@ def tokens_to_compare(
 
 
 def rows_to_score(pairs: Pairs, figure: str) -> tuple[list[int], ReferenceSets]:
-    """The rows of a test set that count, and their references.
+    """Return the rows of a test set that count towards `figure`, and their references.
 
-    A source counts once, with all its targets. Only aligned files of sentences, which repeat a few
-    by chance, count every line, as their published scores do.
+    A source counts once, with all its targets. The exception is aligned files of sentences, which
+    repeat a few sources by chance. There every line counts, as it does in published scores.
     """
     rows, references = grouped_by_source(pairs)
     by_chance = pairs.columns is None and len(rows) >= (1 - CHANCE_REPEATS) * len(pairs)
@@ -146,7 +150,7 @@ def rows_to_score(pairs: Pairs, figure: str) -> tuple[list[int], ReferenceSets]:
 def evaluate_pairs(
     outputs: Sequence[str], pairs: Pairs, metrics: Sequence[str], **options: Any
 ) -> Scores:
-    """`evaluate`, for the output of each pair's source."""
+    """Run `evaluate` on the output for each pair's source, over the rows of `rows_to_score`."""
     scores = Scores()
     scores.signatures = {}
     for by_answer, group in itertools.groupby(metrics, BY_ANSWER.__contains__):

@@ -18,10 +18,12 @@ FIGURES = {
     "token_error_rate": ("token_error_rate",),
 }
 METRIC_OF = {figure: metric for metric, figures in FIGURES.items() for figure in figures}
-# A lexicon's metrics, for which a source is right once, by any of its answers.
+# The metrics for a lexicon. Each source counts once, and any of its answers is right.
 BY_ANSWER = ("exact_match", "token_error_rate")
+# The number of references that are inspected to choose a tokenizer.
 SAMPLE = 1000
-# With a space in every so many characters, a script that has none was split into words.
+# Text in a script without spaces was split into words if it has more than one space for this many
+# characters.
 LONGEST_WORDS = 8
 LOWER_IS_BETTER = ("token_error_rate",)
 DEFAULT_METRICS = ("bleu", "chrf", "rouge", "distinct")
@@ -30,7 +32,7 @@ TOKENIZERS = ("13a", "none", "intl", "char", "zh")
 
 
 def suited_metrics(references: Sequence[str], sources: Sequence[str] | None = None) -> list[str]:
-    """The metrics for words, for sentences, or for both if only one side is short."""
+    """Return the default metrics: those for words, for sentences, or both if one side is short."""
     targets = Texts(references)
     if sources is None:
         are_words = targets.are_single_words() or targets.are_symbols()
@@ -45,7 +47,10 @@ def suited_metrics(references: Sequence[str], sources: Sequence[str] | None = No
 
 
 def suited_tokenizer(kind: str | None, references: Sequence[str | None] = ()) -> str:
-    """The BLEU tokenizer for the outputs of one of our tokenizers, or of an unknown one."""
+    """Return the BLEU tokenizer for the outputs of a model whose target tokenizer is of `kind`.
+
+    If `kind` is None or does not decide the matter, the choice is made from the references.
+    """
     by_kind = {"word": "none", "char": "char", "letter": "char"}
     texts = list(filter(None, references[:SAMPLE]))
     return by_kind.get(kind or "") or _suited_to(texts)
@@ -61,8 +66,11 @@ def _suited_to(texts: Sequence[str]) -> str:
 
 
 def _is_tokenised(text: str) -> bool:
-    """Whether the punctuation stands apart, and there are words that `13a` would cut up further,
-    such as the `&apos;s` of Moses."""
+    """Return whether a text is already tokenised in a way that `13a` would disturb.
+
+    The punctuation of such a text stands apart, and it has words that `13a` would cut up further,
+    such as the `&apos;s` of Moses.
+    """
     apart, attached = (len(re.findall(rf"{before}[.,?!](?: |$)", text)) for before in (" ", r"\w"))
     if apart <= 2 * attached:
         return False

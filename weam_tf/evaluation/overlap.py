@@ -10,6 +10,7 @@ from weam_tf.evaluation.references import composed
 
 Tokens = Sequence[str]
 
+# The scripts that are written without spaces between words, for a pattern's character class.
 UNSPACED = (
     r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Tai_Le}"
     r"\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Javanese}\p{Balinese}\p{Yi}"
@@ -26,7 +27,10 @@ _SENTENCE_END = regex.compile(r"(?<=\p{Sentence_Terminal})\s|(?<=[。！？])")
 def with_unknowns_apart(
     outputs: Sequence[str], references: Sequence[Sequence[str]]
 ) -> tuple[list[str], list[list[str]]]:
-    """The texts, with each unknown-word marker as one token that the other side lacks."""
+    """Replace each unknown-word marker by a token that differs between outputs and references.
+
+    An unknown word then never counts as a match.
+    """
     return (
         [_UNKNOWN_MARKER.sub(_UNKNOWNS[0], text) for text in outputs],
         [[_UNKNOWN_MARKER.sub(_UNKNOWNS[1], text) for text in each] for each in references],
@@ -34,7 +38,7 @@ def with_unknowns_apart(
 
 
 class _AnyScriptTokenizer:
-    """Lower-cased words and numbers, as in rouge-score, whose own keeps only a-z and 0-9."""
+    """Splits any script into lower-cased words and numbers. rouge-score keeps only a-z and 0-9."""
 
     def __init__(self, stem: bool) -> None:
         from rouge_score.tokenizers import DefaultTokenizer
@@ -49,7 +53,7 @@ class _AnyScriptTokenizer:
 def rouge(
     outputs: Sequence[str], references: Sequence[Sequence[str]], figures: Sequence[str], stem: bool
 ) -> dict[str, float]:
-    """Mean F1 over the outputs, each against the best of its references."""
+    """Return each ROUGE figure's mean F1, from 0 to 100, by each output's best reference."""
     scores = rouge_by_output(outputs, references, figures, stem)
     return {name: 100 * statistics.fmean(each[name] for each in scores) for name in figures}
 
@@ -57,25 +61,26 @@ def rouge(
 def rouge_by_output(
     outputs: Sequence[str], references: Sequence[Sequence[str]], figures: Sequence[str], stem: bool
 ) -> list[dict[str, float]]:
+    """Return each output's F1, from 0 to 1, for each ROUGE figure, against its best reference."""
     from rouge_score.rouge_scorer import RougeScorer  # slow to import
 
     scorer = RougeScorer(figures, tokenizer=_AnyScriptTokenizer(stem))
     outputs, references = with_unknowns_apart(outputs, references)
     if "rougeLsum" in figures:
-        outputs = list(map(_a_sentence_a_line, outputs))
-        references = [list(map(_a_sentence_a_line, each)) for each in references]
+        outputs = list(map(_one_sentence_per_line, outputs))
+        references = [list(map(_one_sentence_per_line, each)) for each in references]
     scores = map(scorer.score_multi, references, outputs)
     return [{name: score.fmeasure for name, score in each.items()} for each in scores]
 
 
-def _a_sentence_a_line(text: str) -> str:
+def _one_sentence_per_line(text: str) -> str:
     if "\n" in text or "<n>" in text:
         return text.replace("<n>", "\n")
     return _SENTENCE_END.sub("\n", text)
 
 
 def distinct(outputs: Sequence[Tokens], _: object) -> dict[str, float]:
-    """Distinct n-grams over all generated tokens."""
+    """Return distinct-1 and distinct-2: distinct n-grams as a percentage of all output tokens."""
     total = max(sum(map(len, outputs)), 1)
     return {
         f"distinct{n}": 100
@@ -86,6 +91,7 @@ def distinct(outputs: Sequence[Tokens], _: object) -> dict[str, float]:
 
 
 def exact_match(outputs: Sequence[Tokens], wanted: Sequence[Sequence[Tokens]]) -> dict[str, float]:
+    """Return the percentage of outputs that equal one of their references in `wanted`."""
     matches = (output in references for output, references in zip(outputs, wanted, strict=True))
     return {"exact_match": 100 * statistics.fmean(matches)}
 
@@ -93,13 +99,16 @@ def exact_match(outputs: Sequence[Tokens], wanted: Sequence[Sequence[Tokens]]) -
 def token_error_rate(
     outputs: Sequence[Tokens], wanted: Sequence[Sequence[Tokens]]
 ) -> dict[str, float]:
-    """Edits to the nearest reference, over those references' tokens. It can pass 100."""
+    """Return the edits to the nearest references, as a percentage of those references' tokens.
+
+    The rate can exceed 100.
+    """
     edits, tokens = map(sum, zip(*map(nearest_reference, outputs, wanted), strict=True))
     return {"token_error_rate": 100 * edits / max(tokens, 1)}
 
 
 def nearest_reference(output: Tokens, references: Sequence[Tokens]) -> tuple[int, int]:
-    """Its edit distance and its length."""
+    """Return the edit distance to the nearest reference, and that reference's length."""
     return min((edit_distance(output, reference), len(reference)) for reference in references)
 
 
@@ -110,6 +119,7 @@ def repeated_share(outputs: Sequence[Tokens]) -> float:
 
 
 def edit_distance(first: Tokens, second: Tokens) -> int:
+    """Return the Levenshtein distance between two sequences of tokens."""
     row = list(range(len(second) + 1))
     for i, token in enumerate(first, start=1):
         previous, row = row, [i]

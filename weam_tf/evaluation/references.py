@@ -8,17 +8,20 @@ from weam_tf.base.errors import InputError
 from weam_tf.text.lines import is_blank, squeezed
 
 References = Sequence[str | None] | Sequence[Sequence[str | None]]
-# Lists that are each aligned with the outputs. None is where one has no reference.
+# Lists that are each aligned with the outputs. None marks an output with no reference in a list.
 ReferenceSets = list[list[str | None]]
 
-MOST_REFERENCES = 32
+# A source's targets beyond this number are not used as references.
+MAX_REFERENCES = 32
 
 
 def composed(text: str) -> str:
+    """Return the text with its accents composed (Unicode NFC)."""
     return unicodedata.normalize("NFC", text)
 
 
 def given_sets(hypotheses: Sequence[str], references: References) -> ReferenceSets:
+    """Check the types and lengths of the texts, and return the references as a list of lists."""
     if isinstance(hypotheses, str) or isinstance(references, str):
         raise InputError("Expected lists of texts, not one string.")
     if not len(hypotheses):
@@ -37,7 +40,7 @@ def given_sets(hypotheses: Sequence[str], references: References) -> ReferenceSe
 
 
 def cleaned(sets: ReferenceSets) -> ReferenceSets:
-    """Composed, and without blanks, which would excuse any short output.
+    """Compose the references, and replace blank ones by None, as they would excuse short outputs.
 
     An output with no reference at all keeps an empty one, as it does in sacrebleu.
     """
@@ -49,16 +52,17 @@ def cleaned(sets: ReferenceSets) -> ReferenceSets:
 
 
 def by_output(sets: ReferenceSets) -> list[list[str]]:
+    """Regroup the references into one list for each output, leaving out None."""
     return [[text for text in texts if text is not None] for texts in zip(*sets, strict=True)]
 
 
 def grouped_by_source(pairs: Iterable[tuple[str, str]]) -> tuple[list[int], ReferenceSets]:
-    """Where each source is first listed, and all its targets as references."""
+    """Return the first row of each distinct source, and all its targets as references."""
     groups: dict[str, tuple[int, dict[str, None]]] = {}
     for place, (source, target) in enumerate(pairs):
         _, targets = groups.setdefault(squeezed(source), (place, {}))
         targets[target] = None
     lists = [list(targets) for _, targets in groups.values()]
-    most = min(max(map(len, lists)), MOST_REFERENCES)
+    most = min(max(map(len, lists)), MAX_REFERENCES)
     sets = [[texts[i] if i < len(texts) else None for texts in lists] for i in range(most)]
     return [place for place, _ in groups.values()], sets

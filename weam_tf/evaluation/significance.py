@@ -1,4 +1,4 @@
-"""Whether one system's lead over another could be the luck of the test set."""
+"""A significance test of whether one system's lead over another could be due to the test set."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -29,9 +29,16 @@ def paired_bootstrap(
     figure: str = "bleu",
     tokenize: str = "13a",
 ) -> float:
-    """The two-sided p-value of the difference in `figure`, by resampling the sentences.
+    """Return the two-sided p-value of the difference in `figure`, by resampling the sentences.
 
-    It says nothing of the luck of training; several seeds measure that.
+    The test ignores the randomness of training, which runs with several seeds measure.
+
+    Args:
+        baseline: The first system's outputs.
+        other: The second system's outputs.
+        references: As in `evaluate`.
+        figure: The name of one score, such as `bleu` or `rougeL`. Distinct-n cannot be tested.
+        tokenize: As in `evaluate`.
     """
     check_choice("metric", figure, METRIC_OF)
     if METRIC_OF[figure] == "distinct":
@@ -66,6 +73,7 @@ def paired_bootstrap(
 def _by_sentence(
     outputs: Sequence[str], sets: ReferenceSets, figure: str, tokenize: str
 ) -> list[tuple[float, float]]:
+    """Return each sentence's share of the figure's numerator and of its denominator."""
     if figure.startswith("rouge"):
         scores = overlap.rouge_by_output(outputs, by_output(sets), [figure], stem=False)
         return [(each[figure], 1) for each in scores]

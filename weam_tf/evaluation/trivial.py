@@ -1,4 +1,4 @@
-"""What can be scored with no model at all."""
+"""Trivial baselines, such as copying the source, which need no model."""
 
 import collections
 import statistics
@@ -13,11 +13,16 @@ from weam_tf.evaluation.references import ReferenceSets
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.tags import text_of
 
-LOOKING_UP, COMMONEST = "looking the source up in the training pairs", "the commonest target"
+# The names of the two baselines that use the training pairs.
+LOOKING_UP = "looking the source up in the training pairs"
+COMMONEST = "the commonest target"
 
 
 def remembered(train: Pairs, sources: Sequence[str]) -> dict[str, Any]:
-    """What the baselines need of the training pairs, as JSON values."""
+    """Return what the baselines need of the training pairs, as JSON values.
+
+    That is the commonest target of each of `sources` that `train` has, and the commonest of all.
+    """
     wanted = np.isin(train.sources.checksums(), Pairs(sources, sources).sources.checksums())
     answers: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     for source, target in train.at(np.flatnonzero(wanted)):
@@ -37,7 +42,11 @@ def best_trivial(
     memory: Mapping[str, Any] | None = None,
     tagged: bool = False,
 ) -> tuple[str, float]:
-    """The best way to answer with no model, in words, and its score. `memory` is `remembered`.
+    """Return the description and the score of the trivial baseline that does best on `figure`.
+
+    Args:
+        memory: The result of `remembered`, which adds the baselines that use the training pairs.
+        tagged: Whether the sources carry tags, which are then left out of the copies.
 
     >>> best_trivial(["cat", "dog"], [["k a t", "d o g"]], "exact_match", "none")
     ("the source's letters", 50.0)

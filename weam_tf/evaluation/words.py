@@ -8,9 +8,12 @@ import regex
 from weam_tf.evaluation.overlap import UNSPACED
 from weam_tf.text.lines import is_blank
 
-# Limits on the mean text of a list of words: its parts between spaces, and its characters.
-SINGLE_WORD, FEW_WORDS, MAX_CHARACTERS = 1.5, 3, 40
-MAX_SYMBOLS, MIN_SYMBOL_SHARE = 30, 0.9
+# Limits on the mean text of a list of words.
+SINGLE_WORD = 1.5  # parts between spaces, for single words
+FEW_WORDS = 3  # parts between spaces, for words or names
+MAX_CHARACTERS = 40
+MAX_SYMBOLS = 30  # letters or phones between spaces
+MIN_SYMBOL_SHARE = 0.9  # of the tokens, which must look like letters or phones
 # A phone or a letter: an ARPAbet name, or up to two letters with any diacritics, tones and signs.
 _SIGNS = r"[\P{L}\p{Lm}]{0,4}"
 _SYMBOL = regex.compile(rf"[A-Z]{{3}}\d?|{_SIGNS}(?:(?![{UNSPACED}])\pL{_SIGNS}){{0,2}}")
