@@ -18,6 +18,7 @@ from weam_tf.storage.model_file import MEMBER, description_of
 
 
 def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:
+    """Save `model` atomically, with the tokenizers and the search's settings from `graphs`."""
     if path.suffix != ".keras":
         raise InputError(f"The file's name must end in .keras, and {path} does not.")
     description = {
@@ -36,6 +37,7 @@ def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:
 
 
 def read(path: Path) -> Graphs:
+    """Load the model, the tokenizers and the search's settings from a file that `write` made."""
     description = description_of(path)
     check_not_newer(description["format_version"], path)
     try:

@@ -15,6 +15,7 @@ from weam_tf.networks.network import Network
 
 
 def read_together(paths: Sequence[Path]) -> Graphs:
+    """Load the model files as one ensemble. Their tokenizers must be the same."""
     parts = list(map(archive.read, paths))
     for path, part in zip(paths[1:], parts[1:], strict=True):
         if _vocabularies(part) != _vocabularies(parts[0]):
@@ -32,6 +33,7 @@ def read_together(paths: Sequence[Path]) -> Graphs:
 
 
 def _joined(members: list[tuple[Network, float]]) -> Ensemble:
+    """Join networks, each with its temperature. Members of both directions make a `Pool`."""
     for pool, temperature in [member for member in members if isinstance(member[0], Pool)]:
         members.remove((pool, temperature))
         for half in (pool, pool.backward):

@@ -1,4 +1,4 @@
-"""Opening a model. Only one that needs TensorFlow imports it."""
+"""Opens a saved model or an export. TensorFlow is imported only for a model that needs it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,7 +39,10 @@ def load(
 
 
 def read_for_model(model: str, paths: Sequence[str], *layout: Any) -> Pairs:
-    """Pairs for a model that is not yet loaded. `layout` is columns, delimiter and encoding."""
+    """Read files of pairs as the model at the path `model` expects them, without loading it.
+
+    `layout` is the columns, the delimiter and the encoding.
+    """
     if is_export(path := Path(model)):
         folder = Folder(path)
         stored, source = folder.layout, folder.read("source.json")

@@ -1,4 +1,4 @@
-"""The tensors of `inference.graphs.text_graphs` as Python values."""
+"""Converts the tensors of `inference.graphs.text_graphs` to Python values."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,11 +12,13 @@ Row = dict[str, Any]
 
 
 def rows_of(tensors: dict[str, Any]) -> Iterator[Row]:
+    """Split a dict of batched tensors into a dict of NumPy values for each sentence."""
     for row in zip(*(x.numpy() for x in tensors.values()), strict=True):
         yield dict(zip(tensors, row, strict=True))
 
 
 def hypotheses_of(row: Row, attention: bool) -> list[Hypothesis]:
+    """Return the hypotheses in one row of the result of `Graphs.search_texts`."""
     source_tokens = _strings(row["source_tokens"])
     return [
         Hypothesis(
@@ -36,6 +38,7 @@ def hypotheses_of(row: Row, attention: bool) -> list[Hypothesis]:
 
 
 def score_of(row: Row) -> Score:
+    """Return the `Score` in one row of the result of `Graphs.score_texts`."""
     unknown = row["source_tokens"][row["unknown"]], row["tokens"][row["ids"][:-1] == UNKNOWN]
     return Score(
         float(row["log_probability"]),

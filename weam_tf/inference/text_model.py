@@ -1,3 +1,5 @@
+"""`TextModel`, which joins a Keras model to its tokenizers to search, score, save and export."""
+
 import dataclasses
 import logging
 import threading
@@ -29,13 +31,15 @@ from weam_tf.models.precision import has_bfloat16
 from weam_tf.settings.export import ExportOptions
 from weam_tf.settings.search import SearchOptions
 
-TEXTS, IDS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None, None], tf.int32)
+TEXTS = tf.TensorSpec([None], tf.string)
+IDS = tf.TensorSpec([None, None], tf.int32)
 MAX_CALIBRATION_PAIRS = 500
 # Calibration holds several tables with a row of logits for each position of a batch.
-CALIBRATION_BATCH, CALIBRATION_LOGITS = 16, 150_000
-# Each set of options has its own graph. The latest so many are kept.
-MOST_GRAPHS = 16
-FAST = "mixed_bfloat16"
+CALIBRATION_BATCH = 16  # the most pairs in a batch
+CALIBRATION_LOGITS = 150_000  # the limit on the batch size times the vocabulary size
+# Each set of options has its own traced graph. This many of the most recently used are kept.
+MAX_CACHED_GRAPHS = 16
+FAST = "mixed_bfloat16"  # the dtype policy of the fast mode
 
 log = logging.getLogger(__name__)
 # A server calls one model from several threads, and a graph that got lost would be traced again.
@@ -83,10 +87,12 @@ class TextModel(Answerer):
 
     @property
     def attends(self) -> bool:  # type: ignore[override]
+        """Whether the network has attention weights."""
         return self.model.network.attends
 
     @property
     def copies(self) -> bool:  # type: ignore[override]
+        """Whether the network can copy unknown words from the source."""
         return bool(self.model.network.spare_ids)
 
     def calibrate(self, pairs: Pairs) -> float:
@@ -95,6 +101,8 @@ class TextModel(Answerer):
         return self.temperature
 
     def losses_by_temperature(self, pairs: Pairs) -> np.ndarray:
+        """Return the total loss on an even sample of `pairs` at each trial temperature."""
+
         def graph(graphs: Graphs, _numbers: Any, _noise: Any, *texts: Any) -> Any:
             outputs = graphs.logits(*texts)
             return calibration.losses_by_temperature(outputs["logits"], outputs["ids"])
@@ -116,7 +124,7 @@ class TextModel(Answerer):
     def save(self, path: PathLike, *, optimizer: bool = False) -> None:
         """Write one `.keras` file, atomically, in float32 and without the optimizer.
 
-        With `optimizer`, it keeps that and the precision, so that the loaded model can `fit` on.
+        With `optimizer`, the file keeps the optimizer and the precision, so that `fit` can go on.
         """
         if optimizer and not self.model.compiled:
             raise InputError("The model has no optimizer to save: it was not compiled.")
@@ -137,14 +145,14 @@ class TextModel(Answerer):
         """Write the model for use without weam_tf or without TensorFlow, and return its path.
 
         Args:
-            format: `"savedmodel"` writes the next numbered one under `directory`, for TF Serving.
+            format: `"savedmodel"` writes the next version under `directory`, for TF Serving.
                 `"onnx"` writes `directory` itself, which `weam_tf.load` opens.
             xla: Compile a SavedModel's search.
             fast: Have a SavedModel multiply in bfloat16, which the server's processor must have to
-                gain by it. One of a model that was loaded in the fast mode does so too.
+                gain by it. A model that was loaded in the fast mode is exported that way too.
             quantize: Give an ONNX export 8-bit weights.
             lexicon: Pairs that the export holds and looks up. By default, those given to `load`.
-            **options: Those of `search` that docs/search.md lists.
+            **options: The search options that docs/search.md lists.
         """
         ExportOptions(format, xla, fast, quantize)
         chosen = self.search_options(options)
@@ -167,6 +175,7 @@ class TextModel(Answerer):
         return tf.nest.map_structure(np.asarray, run(range(len(source)), source))
 
     def forget_graphs(self) -> None:
+        """Drop the cached graphs, so that the next call traces a new one."""
         self._functions = {}
 
     def _graphs(self, temperature: Any) -> Graphs:
@@ -208,11 +217,14 @@ class TextModel(Answerer):
         noise: float = 0.0,
         seed: int = 0,
     ) -> Callable[..., Any]:
-        """`graph`, which is traced once for all shapes, on a batch's numbers and columns."""
+        """Return a function that runs `graph` on a batch's row numbers and columns.
+
+        The graph is traced once for all shapes, and cached under `key`.
+        """
         key = (key, len(columns), self.max_source_length, self.length_prior)
         with _functions_lock:
             function = self._functions.pop(key, None) or self._traced(graph, columns)
-            self._functions = dict([*self._functions.items(), (key, function)][-MOST_GRAPHS:])
+            self._functions = dict([*self._functions.items(), (key, function)][-MAX_CACHED_GRAPHS:])
         temperature, deviation = tf.constant(float(self.temperature)), tf.constant(float(noise))
 
         def run(numbers: Sequence[int], *inputs: Any) -> Any:
@@ -233,6 +245,7 @@ class TextModel(Answerer):
 
 
 def read_text_model(files: Sequence[Path], fast: bool) -> TextModel:
+    """Load one model file, or several as an ensemble. `fast` uses bfloat16 where available."""
     graphs = read_together(files) if files[1:] else archive.read(files[0])
     if fast and has_bfloat16():
         graphs = dataclasses.replace(graphs, model=graphs.model.copy(dtype=FAST))

@@ -1,1 +1,1 @@
-"""Models that answer without weam_tf."""
+"""Writes and checks a model's exports: the SavedModel and the ONNX export."""

@@ -1,4 +1,4 @@
-"""Holding an ONNX export to its model, on made-up texts. A converter can go wrong in silence."""
+"""Compares an ONNX export with its model on random texts, since a converter can fail silently."""
 
 import contextlib
 from collections.abc import Iterator
@@ -16,12 +16,16 @@ from weam_tf.inference.graphs.decoder import token_scores
 from weam_tf.inference.graphs.text_graphs import Graphs
 from weam_tf.settings.search import SearchOptions
 
-LENGTHS, LONGEST_OUTPUT, COMMON_WORDS = (1, 2, 3, 5, 7, 10), 12, 2000
-# In nats for each token: the largest error, and with 8-bit weights the mean one.
-EXACT, QUANTIZED = 5e-3, 0.25
+LENGTHS = (1, 2, 3, 5, 7, 10)  # of the random texts, in tokens
+LONGEST_OUTPUT = 12  # tokens
+COMMON_WORDS = 2000  # the texts are drawn from the ids below this
+# Tolerances in nats for each token.
+EXACT = 5e-3  # for the largest error, with float32 weights
+QUANTIZED = 0.25  # for the mean error, with 8-bit weights
 
 
 def check(export: ExportedModel, graphs: Graphs, quantized: bool) -> None:
+    """Raise `InputError` unless the export tokenizes, searches and scores as `graphs` does."""
     random = np.random.default_rng(0)
     for plain, ours in ((export.target, graphs.target), (export.source, graphs.source)):
         words = min(ours.vocabulary_size, COMMON_WORDS)
@@ -37,7 +41,7 @@ def check(export: ExportedModel, graphs: Graphs, quantized: bool) -> None:
         found = export.search_ids(source, options)
         ids = closed(arrays, found, np.ones(len(source)), trim=True)[:, 0]
         scores = export.token_scores(source, ids)
-    except Exception as error:  # those of ONNX Runtime share no other class
+    except Exception as error:  # ONNX Runtime's errors share no other base class
         raise _failed(str(error)[:300]) from error
     network, lengths = graphs.model.network, np.maximum((ids != PAD).sum(1), 1)
     with _without_tf32():
@@ -52,7 +56,10 @@ def check(export: ExportedModel, graphs: Graphs, quantized: bool) -> None:
 
 @contextlib.contextmanager
 def _without_tf32() -> Iterator[None]:
-    """A GPU rounds the inputs of float32 products to 10 bits, which would use up the tolerance."""
+    """Turn off TF32, by which a GPU rounds float32 products' inputs to 10 bits.
+
+    That rounding would use up the tolerance.
+    """
     was_enabled = tf.config.experimental.tensor_float_32_execution_enabled()
     tf.config.experimental.enable_tensor_float_32_execution(False)
     try:

@@ -1,4 +1,4 @@
-"""A TensorFlow function as an ONNX graph."""
+"""Converts a TensorFlow function to an ONNX graph."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -20,24 +20,28 @@ from weam_tf.ops.products import handled_by
 Named = dict[str, tf.Tensor]
 
 OPSET = 18
-# Not its reshape optimizer, which gives attention's keys a wrong shape.
+# tf2onnx's reshape optimizer is left out, because it gives attention's keys a wrong shape.
 OPTIMIZERS = {
     "loops": optimizer.LoopOptimizer,
     "identities": optimizer.IdentityOptimizer,
     "back_to_back": optimizer.BackToBackOptimizer,
     "einsums": optimizer.EinsumOptimizer,
 }
-# A product stays a plain one, which can be quantised.
-KEPT_APART = ["MatMulAddFusion"]
+# The ONNX Runtime optimizers that are disabled, so that a product stays a plain `MatMul`, which can
+# be quantised.
+DISABLED_OPTIMIZERS = ["MatMulAddFusion"]
 
 
 def converted(
     function: Callable[..., Named], specs: Sequence[tf.TensorSpec], weights: Sequence[Any]
 ) -> onnx.ModelProto:
-    """Its inputs and outputs keep their names and their order.
+    """Convert `function` to an ONNX model, whose inputs and outputs keep their names and order.
 
-    `function` takes a list of the large `weights` first. They bypass the converter, which would
-    hold some forty copies of them.
+    Args:
+        function: Takes a list of the `weights` and then the inputs, and returns tensors by name.
+        specs: The inputs' names, shapes and types.
+        weights: The large tensors. They bypass the converter, which would hold some forty copies of
+            them.
     """
     names: list[str] = []
 
@@ -57,7 +61,7 @@ def converted(
             raise NotImplementedError(f"it has no operation {' or '.join(lacking)}")
         hoist_from_loops(model.graph)
         return _folded(model, {spec.name: x for spec, x in zip(stand_ins, weights, strict=True)})
-    except Exception as error:  # those of the converter and of ONNX Runtime share no other class
+    except Exception as error:  # the errors of tf2onnx and ONNX Runtime share no other base class
         reason = str(error).strip().partition("\n")[0][:300]
         raise InputError(
             f"This network does not convert to ONNX: {reason}. A SavedModel needs no conversion."
@@ -88,14 +92,14 @@ def _model(traced: Any, input_names: list[str], output_names: list[str]) -> onnx
 
 
 def _folded(model: onnx.ModelProto, weights: dict[str, Any]) -> onnx.ModelProto:
-    """With its weights, and all that follows from them alone worked out, so loading need not."""
+    """Insert the weights and fold the constants, so that loading the model need not do so."""
     used = {name for each in inside_out(model.graph) for node in each.node for name in node.input}
     del model.graph.input[: len(weights)]
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.add_session_config_entry("session.disable_prepacking", "1")
-    # In a file of their own, as a graph cannot hold 2 GB.
+    # The weights go to a file of their own, as a graph cannot hold 2 GB.
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "x")
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "given").open("wb") as file:
         for name in filter(used.__contains__, weights):
@@ -106,5 +110,5 @@ def _folded(model: onnx.ModelProto, weights: dict[str, Any]) -> onnx.ModelProto:
         file.flush()
         onnx.save(model, given := Path(scratch, "given.onnx"))
         options.optimized_model_filepath = str(path := Path(scratch, "folded.onnx"))
-        onnxruntime.InferenceSession(given, options, disabled_optimizers=KEPT_APART)
+        onnxruntime.InferenceSession(given, options, disabled_optimizers=DISABLED_OPTIMIZERS)
         return onnx.load(path)

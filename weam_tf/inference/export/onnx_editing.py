@@ -7,13 +7,13 @@ from typing import BinaryIO
 
 import onnx
 
-ALIGNMENT = 64
+ALIGNMENT = 64  # bytes; each tensor in a file of weights starts at a multiple of this
 # A loop's inputs begin with its count and its condition, and its body's outputs with the latter.
 FIRST_CARRIED = 2
 
 
 def inside_out(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    """The bodies of its loops and branches, and then itself."""
+    """Yield the bodies of the graph's loops and branches, innermost first, and then the graph."""
     for attribute in (attribute for node in graph.node for attribute in node.attribute):
         if attribute.HasField("g"):
             yield from inside_out(attribute.g)
@@ -21,7 +21,10 @@ def inside_out(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
 
 
 def store(tensor: onnx.TensorProto, file: BinaryIO, offset: int | None = None) -> int:
-    """Move its numbers to the end of `file`, unless they are there at `offset`. Return where."""
+    """Move a tensor's data to the end of `file`, and return its offset there.
+
+    If `offset` is given, the file already holds the data there, and nothing is written.
+    """
     if offset is None:
         file.write(bytes(-file.tell() % ALIGNMENT))
         offset = file.tell()
@@ -33,7 +36,10 @@ def store(tensor: onnx.TensorProto, file: BinaryIO, offset: int | None = None) -
 
 
 def hoist_from_loops(graph: onnx.GraphProto) -> None:
-    """A loop reads from outside what it only hands on, or it would copy that at every turn."""
+    """Make each loop read the values that it never changes from the enclosing graph.
+
+    A loop would otherwise copy those values at every iteration.
+    """
     for each in inside_out(graph):
         used = {name for x in inside_out(each) for node in x.node for name in node.input}
         used |= {output.name for output in each.output}
@@ -58,7 +64,10 @@ def _hoist(loop: onnx.NodeProto, body: onnx.GraphProto, used: set[str]) -> None:
 
 
 def without_last_output(model: onnx.ModelProto) -> onnx.ModelProto:
-    """A copy, since ONNX Runtime works every output out, whichever it is asked for."""
+    """Return a copy of the model without its last output and the nodes that only it needs.
+
+    ONNX Runtime computes every output of a graph, whichever it is asked for.
+    """
     shorter = copy.deepcopy(model)
     del shorter.graph.output[-1]
     _prune(shorter.graph)
@@ -66,7 +75,7 @@ def without_last_output(model: onnx.ModelProto) -> onnx.ModelProto:
 
 
 def _prune(graph: onnx.GraphProto) -> None:
-    """A graph lists each operation after its inputs."""
+    """Delete the nodes that no output needs. One backward pass suffices, as nodes are sorted."""
     needed = {output.name for output in graph.output}
     for place, node in reversed(list(enumerate(graph.node))):
         if needed.isdisjoint(node.output):

@@ -29,8 +29,8 @@ from weam_tf.networks.direction import is_backward
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.layout import Layout
 
-# Smaller tensors stay in their graph.
-LEAST_BYTES = 1024
+# Smaller tensors stay in their graph, and do not go to the file of weights.
+MIN_EXTERNAL_BYTES = 1024
 # A system puts these in a folder that its user takes to be empty, such as a new volume.
 FILE_SYSTEM_ENTRIES = {"lost+found", ".DS_Store"}
 
@@ -43,6 +43,15 @@ def write(
     layout: Layout,
     quantized: bool,
 ) -> Path:
+    """Convert and check the model, put its files in `directory`, and return that path.
+
+    Args:
+        directory: An empty or missing folder, or an earlier export, which is replaced.
+        options: The export's default search options.
+        lexicon: The answers that the export looks up, if any.
+        layout: How the model's files of pairs are laid out.
+        quantized: Whether to store 8-bit weights.
+    """
     check_runs(options)
     graphs.bounds().check(options, attention=False)
     _earlier_export_in(directory)  # refuse the folder before the slow conversion
@@ -85,6 +94,7 @@ def _earlier_export_in(directory: Path) -> list[str]:
 
 
 def _search(graphs: Graphs, options: SearchOptions) -> dict[str, Any]:
+    """Return the manifest's entries that describe the model and its search."""
     network, bounds, usual = graphs.model.network, graphs.bounds(), vars(SearchOptions())
     usual["length_rule"] = None  # always stored, since its default depends on the model
     chosen = {name: x for name, x in vars(options).items() if x != usual[name]}
@@ -103,6 +113,7 @@ def _search(graphs: Graphs, options: SearchOptions) -> dict[str, Any]:
 
 
 def _write_graphs(folder: Path, graphs: Graphs, quantized: bool) -> list[dict[str, Any]]:
+    """Write each direction's graphs and the weights, and return the manifest's `directions`."""
     listed, offsets = [], dict[bytes, int]()
     # Only plain products can be quantised.
     with (
@@ -126,8 +137,8 @@ def _write_graphs(folder: Path, graphs: Graphs, quantized: bool) -> list[dict[st
 
 
 def _move(tensor: onnx.TensorProto, weights: BinaryIO, offsets: dict[bytes, int]) -> None:
-    """To the file of weights, which holds once what several graphs share."""
-    if len(tensor.raw_data) >= LEAST_BYTES:
+    """Move a large tensor to the file of weights, where graphs share one copy of equal data."""
+    if len(tensor.raw_data) >= MIN_EXTERNAL_BYTES:
         digest = hashlib.sha256(tensor.raw_data).digest()
         offsets[digest] = store(tensor, weights, offsets.get(digest))
 

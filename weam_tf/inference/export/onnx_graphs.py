@@ -1,4 +1,8 @@
-"""One direction of a network as three ONNX graphs: `encode`, `select` and `step`."""
+"""One direction of a network as three ONNX graphs: `encode`, `select` and `step`.
+
+`encode` gives the context and the first state, `select` picks some sentences' rows of the context,
+and `step` advances the decoder by one position.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -15,11 +19,14 @@ from weam_tf.networks.searching import advance
 
 flatten, pack = tf.nest.flatten, tf.nest.pack_sequence_as
 
+# A tensor with at least this many elements bypasses the converter.
 LARGE = 2**16
+# The inputs of the `encode` graph.
 START = [tf.TensorSpec([None, None], tf.int32, "source"), tf.TensorSpec([], tf.int32, "length")]
 
 
 def graphs_of(network: Network, temperature: float) -> Iterator[tuple[str, onnx.ModelProto]]:
+    """Yield the name and the ONNX model of each of the network's three graphs."""
     parts = _Parts(network, temperature)
     rows = [None] * (1 + network.broadcasts)
     contexts = [_spec(x, name) for name, x in _named("context", parts.owned(parts.context)).items()]
@@ -36,7 +43,10 @@ def graphs_of(network: Network, temperature: float) -> Iterator[tuple[str, onnx.
 
 
 class _Parts:
-    """Of a context, only what depends on the source passes between graphs. The rest is weights."""
+    """The three functions to convert, for one network.
+
+    Only the context's tensors that depend on the source pass between graphs. The rest are weights.
+    """
 
     def __init__(self, network: Network, temperature: float) -> None:
         self._network, self._temperature = network, temperature
@@ -69,11 +79,18 @@ class _Parts:
         network, states = self._network, len(flatten(self.state))
         given = network.embed(ids), pack(self.state, tensors[:states])
         context = pack(self.context, _replaced(leaves, self._own, tensors[states:]))
-        chances, following, attention = advance(network, *given, context, self._temperature)
+        log_probabilities, following, attention = advance(
+            network, *given, context, self._temperature
+        )
         weights = {"attention": attention} if network.attends else {}
-        return {"log_probabilities": chances, **_named("next", flatten(following)), **weights}
+        return {
+            "log_probabilities": log_probabilities,
+            **_named("next", flatten(following)),
+            **weights,
+        }
 
     def owned(self, context: Nest) -> list[tf.Tensor]:
+        """Return the context's tensors that depend on the source."""
         return [flatten(context)[place] for place in self._own]
 
     def _start(self, source: tf.Tensor, length: tf.Tensor) -> tuple[Nest, Nest]:
@@ -82,7 +99,7 @@ class _Parts:
 
 
 def _dependents(tensor: tf.Tensor) -> set[tf.Operation]:
-    """A graph lists each operation after its inputs."""
+    """Return the operations that depend on `tensor`. One pass suffices, as they are sorted."""
     found = {tensor.op}
     for operation in tensor.graph.get_operations():
         if any(x.op in found for x in operation.inputs):

@@ -11,12 +11,13 @@ from tf2onnx.utils import make_name
 from weam_tf.networks.lstm.block import Tensors
 from weam_tf.networks.lstm.lstm_block import WHOLE_LSTM, State
 
-# The places, among Keras's gates, of ONNX's: input, output, forget and candidate.
+# For each of ONNX's gates (input, output, forget and candidate), its index in Keras's order.
 GATES = (0, 3, 1, 2)
 
 
 @contextlib.contextmanager
 def whole_lstms() -> Iterator[None]:
+    """Trace an encoder's LSTM as one operation over the whole sequence, within the block."""
     token = WHOLE_LSTM.set(_whole)
     try:
         yield
@@ -25,7 +26,11 @@ def whole_lstms() -> Iterator[None]:
 
 
 def _whole(cell: Tensors, x: tf.Tensor, mask: tf.Tensor | None, first: State) -> tf.Tensor:
-    """The operation skips nothing, so the real positions move to the front, and back after it."""
+    """Run an LSTM over the time-major sequence `x`.
+
+    The operation cannot skip masked positions, so the real ones move to the front, and the outputs
+    move back afterwards.
+    """
     if mask is None:
         return _block(cell, x, first)
     length, batch = tf.shape(x)[0], tf.shape(x)[1]
@@ -48,7 +53,7 @@ def _block(cell: Tensors, x: tf.Tensor, first: State) -> tf.Tensor:
 
 
 def lstm(graph: Any, node: Any, _name: str, _arguments: Any) -> None:
-    """Converts the operation of `_block`."""
+    """Convert the `BlockLSTMV2` of `_block` to ONNX's `LSTM`, as a handler for tf2onnx."""
     _, x, cell, hidden, weights, *_, bias = node.input
     rows, units = graph.get_shape(weights)[0], graph.get_shape(bias)[0] // len(GATES)
 
@@ -59,14 +64,25 @@ def lstm(graph: Any, node: Any, _name: str, _arguments: Any) -> None:
         ]
         return graph.make_node(operation, names, attributes).output[0]
 
-    def led(name: str) -> str:
+    def with_leading_axis(name: str) -> str:
         return then("Unsqueeze", name, [0])
 
     order = np.arange(len(GATES) * units).reshape(-1, units)[list(GATES)].ravel()
     turned = then("Gather", then("Transpose", weights), order)
     parts = (0, rows - units), (rows - units, rows)
-    kernels = [led(then("Slice", turned, [start], [end], [1])) for start, end in parts]
-    biases = led(then("Pad", then("Gather", bias, order), [0, len(order)]))
-    found = then("LSTM", x, *kernels, biases, "", led(hidden), led(cell), hidden_size=units)
+    kernels = [
+        with_leading_axis(then("Slice", turned, [start], [end], [1])) for start, end in parts
+    ]
+    biases = with_leading_axis(then("Pad", then("Gather", bias, order), [0, len(order)]))
+    found = then(
+        "LSTM",
+        x,
+        *kernels,
+        biases,
+        "",
+        with_leading_axis(hidden),
+        with_leading_axis(cell),
+        hidden_size=units,
+    )
     graph.replace_all_inputs(node.output[-1], then("Squeeze", found, [1]))
     graph.remove_node(node.name)

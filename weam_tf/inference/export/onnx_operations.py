@@ -10,7 +10,10 @@ from weam_tf.ops.numerics import IMPOSSIBLE
 
 
 def new_axes(graph: Any, nodes: list[Any]) -> list[Any]:
-    """Such as `x[..., None, :]`, where tf2onnx puts an axis in the wrong place."""
+    """Rewrite slices that only add axes, such as `x[..., None, :]`, as `Unsqueeze`.
+
+    tf2onnx would put an axis in the wrong place.
+    """
     for node in nodes:
         if node.type == "StridedSlice" and (axes := _added_axes(node)):
             places = graph.make_const(make_name("axes"), np.array(axes, np.int64))
@@ -21,7 +24,7 @@ def new_axes(graph: Any, nodes: list[Any]) -> list[Any]:
 
 
 def _added_axes(node: Any) -> list[int]:
-    """None at all, if the slice does anything else."""
+    """Return the axes that a slice adds, or an empty list if the slice does anything else."""
     if not node.inputs[3].is_const():
         return []
     strides = node.inputs[3].get_tensor_value()
@@ -35,14 +38,18 @@ def _added_axes(node: Any) -> list[int]:
 
 
 def where(graph: Any, node: Any, _name: str, _arguments: Any) -> None:
-    """tf2onnx would multiply by the mask, which is slower and lets a masked NaN through."""
+    """Convert `SelectV2` to ONNX.
+
+    tf2onnx would multiply by the mask, which is slower and lets a masked NaN through.
+    """
     (mask, x, y), known = node.input, [each.is_const() for each in node.inputs]
     if graph.get_dtype(node.output[0]) == onnx.TensorProto.BOOL:
         sides = [mask, x], [graph.make_node("Not", [mask]).output[0], y]
         node.type = "Or"
         graph.replace_inputs(node, [graph.make_node("And", side).output[0] for side in sides])
     elif known[0] and known[2] and node.inputs[2].get_tensor_value() == IMPOSSIBLE:
-        # Ruling words out by a sum takes a third of the time, over a whole vocabulary.
+        # Over a whole vocabulary, banning words by an addition takes a third of the time of
+        # `Where`.
         bans = np.where(node.inputs[0].get_tensor_value(as_list=False), 0, np.float32(IMPOSSIBLE))
         node.type = "Add"
         graph.replace_inputs(node, [x, graph.make_const(make_name("bans"), bans).output[0]])
@@ -51,7 +58,7 @@ def where(graph: Any, node: Any, _name: str, _arguments: Any) -> None:
 
 
 def erfc(graph: Any, node: Any, _name: str, _arguments: Any) -> None:
-    """GELU is made of it."""
+    """Convert `Erfc`, which GELU uses, to `1 - Erf`."""
     one = graph.make_const(make_name("one"), np.array(1, np.float32))
     node.type = "Sub"
     graph.replace_inputs(node, [one.output[0], graph.make_node("Erf", node.input).output[0]])

@@ -1,7 +1,7 @@
-"""8-bit weights for a graph's products and tables.
+"""Quantises the weights of an ONNX graph's matrix products and embedding tables to 8 bits.
 
-Each row of a product's input gets its own scale. ONNX Runtime's quantiser has one for the whole
-batch, by which a text's output would depend on the texts beside it.
+Each row of a product's input gets its own scale. ONNX Runtime's quantiser has one scale for the
+whole batch, which would make a text's output depend on the other texts in its batch.
 """
 
 import numpy as np
@@ -12,17 +12,19 @@ from weam_tf.inference.export.onnx_editing import inside_out
 
 Nodes = list[onnx.NodeProto]
 
-# A smaller matrix saves too little to be worth its rounding.
-LEAST_WEIGHTS = 2**14
-LARGEST, TINY = 127, 1e-20
+# A matrix with fewer weights saves too little to be worth its rounding error.
+MIN_QUANTIZED_WEIGHTS = 2**14
+LARGEST = 127  # the largest magnitude of an 8-bit weight
+TINY = 1e-20  # the floor on the range of a row or column, which avoids dividing by 0
 # A processor without VNNI adds two products in 16 bits, which larger weights would overflow.
 LARGEST_IN_PRODUCT = 64
-# With so many columns for each row, a matrix is a vocabulary's, and turning its input costs little.
+# A matrix with at least this many columns for each row projects onto a vocabulary, and rotating its
+# input costs little.
 WIDE = 8
 
 
 def quantize(graph: onnx.GraphProto) -> None:
-    """In place."""
+    """Quantise the graph's large matrices to 8 bits, in place."""
     rounding = _Rounding(graph)
     for each in inside_out(graph):
         nodes = [new for node in each.node for new in rounding.rewritten(node)]
@@ -36,6 +38,8 @@ def quantize(graph: onnx.GraphProto) -> None:
 
 
 class _Rounding:
+    """Rewrites the nodes that use a large matrix, and collects the new tensors in `added`."""
+
     def __init__(self, graph: onnx.GraphProto) -> None:
         self.added: dict[str, np.ndarray] = {}
         self.matrices = {
@@ -43,7 +47,7 @@ class _Rounding:
             for tensor in graph.initializer
             if tensor.data_type == TensorProto.FLOAT
             and len(tensor.dims) == 2
-            and np.prod(tensor.dims) >= LEAST_WEIGHTS
+            and np.prod(tensor.dims) >= MIN_QUANTIZED_WEIGHTS
         }
 
     def rewritten(self, node: onnx.NodeProto) -> Nodes:
@@ -91,6 +95,6 @@ class _Rounding:
 
 
 def _rounded(matrix: np.ndarray, axis: int, largest: int) -> tuple[np.ndarray, np.ndarray]:
-    """Its integers, and the scale of each column or row."""
+    """Return the matrix as integers up to `largest`, and the scale of each column or row."""
     scales = np.maximum(np.abs(matrix).max(axis, keepdims=True), TINY) / largest
     return np.round(matrix / scales).astype(np.int8), scales

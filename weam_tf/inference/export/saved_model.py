@@ -33,6 +33,14 @@ def write(
     normalizer: Normalizer | None,
     xla: bool,
 ) -> Path:
+    """Write the next numbered version of a SavedModel under `directory`, and return its path.
+
+    Args:
+        options: The search options, which are fixed in the SavedModel.
+        lexicon: The answers that the SavedModel looks up, if any.
+        normalizer: A word model's rules for unknown characters, if it has them.
+        xla: Whether to compile the search with XLA.
+    """
     root = tf.Module()
     root.weights = [variable.value for variable in graphs.model.variables]
     root.resources = [graphs.source.resources(), graphs.target.resources()]
@@ -43,7 +51,8 @@ def write(
     if is_export(directory):
         raise InputError(f"{directory} is an ONNX export. Add --format onnx, or choose another.")
 
-    # A server polls the folder for numbers, so a version appears whole, by renaming.
+    # A server polls the folder for new version numbers, so a version must appear whole, by
+    # renaming.
     try:
         with staging_in(directory) as scratch:
             partial = scratch / "model"
@@ -59,7 +68,7 @@ def write(
 
 
 def _examples(graphs: Graphs) -> dict[str, Tensors]:
-    """A request for each signature."""
+    """Return a warm-up request for each signature."""
     ids = tf.constant([[FIRST_WORD, FIRST_WORD]])
     source, target = graphs.source.decode(ids), graphs.target.decode(ids)
     if graphs.source.tagged:
@@ -83,7 +92,7 @@ def _signatures(
     several = options if options.n_best > 1 else dataclasses.replace(options, n_best=options.slots)
 
     def numbers(batch: tf.Tensor) -> tf.Tensor | None:
-        """A server samples anew for each request."""
+        """Return random row numbers when sampling, so that each request samples anew."""
         if options.sample or options.sample_latent:
             return tf.random.uniform(tf.shape(batch)[:1], maxval=2**31 - 1, dtype=tf.int32)
         return None

@@ -14,6 +14,7 @@ from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature
 
 
 def served_from(path: Path) -> Served:
+    """Load the SavedModel at `path` for the server, or raise `InputError` if it is damaged."""
     try:
         before = fingerprints(path)
         loaded = tf.saved_model.load(str(path))

@@ -10,11 +10,19 @@ from pathlib import Path
 import tensorflow as tf
 from google.protobuf.wrappers_pb2 import BytesValue
 
-PREDICT_LOG, REQUEST, MODEL_SPEC, SIGNATURE_NAME, INPUTS, KEY, VALUE = 6, 1, 1, 3, 2, 1, 2
-LENGTH_DELIMITED = 2
+# Field numbers in TF Serving's protocol buffers.
+PREDICT_LOG = 6  # of PredictionLog
+REQUEST = 1  # of PredictLog
+MODEL_SPEC = 1  # of PredictRequest
+SIGNATURE_NAME = 3  # of ModelSpec
+INPUTS = 2  # of PredictRequest
+KEY = 1  # of a map's entry
+VALUE = 2  # of a map's entry
+LENGTH_DELIMITED = 2  # the wire type of strings and nested messages
 
 
 def write_warm_up(export: Path, requests: Mapping[str, Mapping[str, tf.Tensor]]) -> None:
+    """Write the warm-up file into `export`. `requests` holds the inputs for each signature."""
     (folder := export / "assets.extra").mkdir()
     with tf.io.TFRecordWriter(str(folder / "tf_serving_warmup_requests")) as file:
         for signature, inputs in requests.items():
@@ -26,5 +34,6 @@ def write_warm_up(export: Path, requests: Mapping[str, Mapping[str, tf.Tensor]])
 
 
 def _field(number: int, content: bytes) -> bytes:
+    """Encode `content` as the length-delimited field `number` of a protocol buffer."""
     with_length = BytesValue(value=content).SerializeToString()[1:]
     return bytes([number << 3 | LENGTH_DELIMITED]) + with_length

@@ -1,4 +1,4 @@
-"""A SavedModel's way from texts to answers: the normalizer, the lexicon, and then the search.
+"""How a SavedModel answers texts: by the normalizer, the lexicon, and then the search.
 
 `Answerer.stream` and `answering.phrases` do the same in Python, and a property test compares them.
 """
@@ -22,7 +22,7 @@ from weam_tf.settings.search import SearchOptions
 
 
 class Answers(NamedTuple):
-    """The first four tensors are `(batch, n_best)`, and the others `(batch,)`."""
+    """The answers to a batch. The first four tensors are `(batch, n_best)`, the rest `(batch,)`."""
 
     text: tf.Tensor
     score: tf.Tensor
@@ -48,6 +48,7 @@ class AnswerGraphs:
     normalizer: NormalizerTables | None
 
     def answer(self, sources: tf.Tensor, options: SearchOptions) -> Answers:
+        """Answer a batch of texts, word by word if the model was trained without spaces."""
         sources = tf.strings.unicode_transcode(sources, "UTF-8", "UTF-8")
         if self.normalizer is None or self.normalizer.rules.knows_spaces:
             answers = self._answer_whole(sources, options)
@@ -92,7 +93,7 @@ class AnswerGraphs:
         return texts + suffixes, is_readable, tf.minimum(unknown, self.graphs.max_source_length)
 
     def _texts_and_tags(self, sources: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The tags keep the tab before them. A source that lacks them is refused."""
+        """Split the sources into texts and tags, with the tab. A source without tags is refused."""
         if not self.graphs.source.tagged:
             return sources, tf.zeros_like(sources)
         texts, listed = tags.parted(with_tags(*tags.parted(sources)))
@@ -192,6 +193,7 @@ def _at(answers: Answers, places: tf.Tensor) -> Answers:
 
 
 def _without(answers: Answers, is_missing: tf.Tensor) -> Answers:
+    """Empty the hypotheses where `is_missing` holds."""
     return answers._replace(
         text=tf.where(is_missing, "", answers.text),
         score=tf.where(is_missing, BANNED, answers.score),

@@ -1,4 +1,4 @@
-"""Keeping a network's work within `decoding.budget`."""
+"""Keeps a network's memory use within the budget of `decoding.budget`."""
 
 from collections.abc import Callable
 
@@ -13,6 +13,7 @@ STATE_WIDTHS = 16
 
 
 def sizes_of(network: Network, longest_source: int) -> Sizes:
+    """Estimate how many numbers the network holds for one hypothesis."""
     words, width = network.embeddings.shape
     return Sizes(words + STATE_WIDTHS * width, network.table_size(longest_source))
 
@@ -23,7 +24,14 @@ def by_length(
     target: tf.Tensor,
     positions: int,
 ) -> tf.Tensor:
-    """`function(source, target)`, which is shaped like `target`, in chunks of like lengths."""
+    """Compute `function(source, target)` in chunks of rows of similar length.
+
+    Args:
+        function: Returns float32 values of the same shape as its target.
+        source: Padded ids, `(batch, source time)`.
+        target: Padded ids, `(batch, target time)`.
+        positions: The most padded positions in a chunk, unless a single row has more.
+    """
     sizes = [tf.math.count_nonzero(x != PAD, axis=1, dtype=tf.int32) for x in (source, target)]
     longer = tf.maximum(*sizes)
     order = tf.argsort(longer, direction="DESCENDING", stable=True)

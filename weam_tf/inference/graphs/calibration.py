@@ -1,7 +1,7 @@
 """The temperature at which a model's probabilities best fit held-out text.
 
 The margin loss stops once the target leads by the margin, which leaves probabilities nearly flat.
-Greedy search does not mind; beam search and sampling do.
+That does not affect greedy search, but it does affect beam search and sampling.
 """
 
 import numpy as np
@@ -10,12 +10,19 @@ import tensorflow as tf
 from weam_tf.base.ids import PAD
 from weam_tf.ops.cross_entropy import pick
 
+# The trial temperatures, evenly spaced in their logarithms.
 LOG_TEMPERATURES = np.linspace(np.log(1 / 16), np.log(4), 19)
+# The temperature doubles every this many trials.
 STEPS_TO_DOUBLE = 3
 
 
 def losses_by_temperature(logits: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
-    """Each sentence's loss at each trial temperature, `(batch, temperatures)`."""
+    """Return each sentence's loss at each trial temperature, `(batch, temperatures)`.
+
+    Args:
+        logits: Uncalibrated logits, `(batch, time, words)`.
+        ids: The padded targets, `(batch, time)`.
+    """
     shifted = logits - tf.reduce_max(logits, axis=-1, keepdims=True)
     temperatures = np.exp(LOG_TEMPERATURES)
     totals: dict[int, tf.Tensor] = {}
@@ -33,7 +40,11 @@ def losses_by_temperature(logits: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
 
 
 def best_temperature(losses: np.ndarray) -> float:
-    """The low point of a parabola through the best trial and its two neighbours."""
+    """Return the temperature at the minimum of a parabola through the best trial's neighbourhood.
+
+    The parabola fits the best trial and its two neighbours. A best trial at either end of the range
+    is returned as it is.
+    """
     best = int(losses.argmin())
     if best in (0, len(losses) - 1):
         return float(np.exp(LOG_TEMPERATURES[best]))

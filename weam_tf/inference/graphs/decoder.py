@@ -1,4 +1,4 @@
-"""The directions of a network, as `decoding.pooling` joins them."""
+"""Each direction of a network as a `Decoder` for `decoding.pooling`, in TensorFlow."""
 
 import dataclasses
 from collections.abc import Callable
@@ -15,21 +15,24 @@ from weam_tf.settings.search import SearchOptions
 
 
 def directions(network: Network) -> list[Network]:
+    """Return a `Pool`'s forward and backward ensembles, or any other network by itself."""
     return [network, network.backward] if isinstance(network, Pool) else [network]
 
 
 def token_scores(network: Network, source: tf.Tensor, ids: tf.Tensor, temperature: Any) -> Any:
-    """The log-probability of each of `ids`. A pool's is the mean of its two directions'."""
+    """Return the log-probability of each of `ids`, averaged over the network's directions."""
     logits = [tf.cast(logits_of(each, source, ids), tf.float32) for each in directions(network)]
     return -tf.add_n([cross_entropy(each / temperature, ids) for each in logits]) / len(logits)
 
 
 @dataclasses.dataclass(frozen=True)
 class NetworkDecoder:
+    """A `decoding.pooling.Decoder` for one network and one batch of padded `source` ids."""
+
     network: Network
     source: tf.Tensor
     temperature: Any
-    # One network's own search, from the source as it reads it.
+    # Searches with one network, from source ids that are already in that network's order.
     search: Callable[[Network, tf.Tensor, SearchOptions], Hypotheses]
 
     @property
@@ -41,7 +44,7 @@ class NetworkDecoder:
         return left_to_right(self.network, self.source, found)
 
     def rescore(self, ids: tf.Tensor) -> tf.Tensor:
-        """A source is encoded only once."""
+        """Score `ids`, `(batch, outputs, time)`, encoding each source only once."""
         network, (batch, outputs, time) = self.network, tf.unstack(tf.shape(ids))
         context = network.tiled(network.encode(turned(network, self.source)), outputs)
         rows = tf.reshape(tf.transpose(ids, [1, 0, 2]), (-1, time))

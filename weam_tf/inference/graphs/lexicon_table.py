@@ -38,7 +38,10 @@ class LexiconTable(tf.Module):
         return self._rows_of(sources) > 0
 
     def look_up(self, sources: tf.Tensor, most: int) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """Whether each is listed; and its answers and their log-probabilities, `(batch, most)`."""
+        """Return whether each source is listed, and then its answers and their log-probabilities.
+
+        The last two tensors are `(batch, most)`.
+        """
         rows = self._rows_of(sources)
         places = tf.gather(self._ends, rows)[:, None] + tf.range(most)
         places = tf.where(places < tf.gather(self._ends, rows + 1)[:, None], places, 0)

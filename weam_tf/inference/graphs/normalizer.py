@@ -23,7 +23,7 @@ REWRITABLE = rf"[\pM\p{{Cased}}\P{{Decomposition_Type=None}}]|{INVISIBLE}"
 
 
 class NormalizerTables(tf.Module):
-    """Each method does to a batch of texts what the `Normalizer`'s of that name does to one."""
+    """A `Normalizer` for batches of texts. Each method matches the `Normalizer`'s of that name."""
 
     def __init__(self, rules: Normalizer) -> None:
         super().__init__()
@@ -54,7 +54,7 @@ class NormalizerTables(tf.Module):
     def words(
         self, texts: tf.Tensor, is_listed: Callable[[tf.RaggedTensor], tf.Tensor] | None = None
     ) -> tf.RaggedTensor:
-        """`is_listed` takes what stands between each text's spaces, and returns a flat list."""
+        """Return each text's words. `is_listed` maps the chunks between spaces to a flat mask."""
         chunks = tf.strings.split(self._unquoted(texts))
         listed = is_listed(chunks) if is_listed else tf.zeros_like(chunks.values, tf.bool)
         broken = replace_each(chunks.values, (self.rules.breaks, " "))

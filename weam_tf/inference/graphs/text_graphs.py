@@ -33,18 +33,21 @@ from weam_tf.text.splitting import CHARACTERS_PER_TOKEN
 
 Tensors = dict[str, tf.Tensor]
 
+# Under XLA, source lengths are padded to a multiple of this, and output lengths of twice this.
 XLA_LENGTH_STEP = 16
 
 
 @dataclasses.dataclass(frozen=True)
 class Graphs:
+    """A model with its tokenizers and search settings, whose methods build TensorFlow graphs."""
+
     model: NetworkModel
     source: Tokenizer
     target: Tokenizer
     max_source_length: int
     temperature: Any
     length_prior: LengthPrior | None
-    # In place of the options' own, so that one graph serves every seed.
+    # Overrides the options' seed, so that one traced graph serves every seed.
     seed: tf.Tensor = None
 
     def search_texts(
@@ -58,9 +61,18 @@ class Graphs:
         attention: bool = False,
         xla: bool = False,
     ) -> Tensors:
-        """`Hypotheses` as a dict, with `text`, `tokens`, `source_tokens`, `unknown`, `truncated`.
+        """Search from a batch of strings to strings.
 
-        `numbers` are the sentences' places in the whole input, which key their random draws.
+        Args:
+            numbers: The sentences' positions in the whole input, which key their random draws.
+            prefixes: The text that each output must start with.
+            noise: The standard deviation of the noise that is added to the decoder's inputs.
+            attention: Whether to keep the attention weights.
+            xla: Whether to compile the search with XLA.
+
+        Returns:
+            The fields of `Hypotheses`, and `text`, `tokens`, `source_tokens`, `unknown`,
+                `truncated`.
         """
         source_tokens, source, truncated = read(self.source, texts, self.max_source_length)
         unknown, source = source == UNKNOWN, self._guessed(source_tokens, source)
@@ -74,9 +86,9 @@ class Graphs:
         elif self.model.network.spare_ids:
             source, forced = self._ids_for_copying(source_tokens, forced_tokens)
         attention |= options.unknown == "copy"
-        # All of the beam is ranked, since some of it may turn out to be the same text.
-        sifts = options.n_best > 1 and not options.sample
-        wider = dataclasses.replace(options, n_best=options.slots) if sifts else options
+        # The whole beam is ranked, since several of its hypotheses may spell the same text.
+        deduplicates = options.n_best > 1 and not options.sample
+        wider = dataclasses.replace(options, n_best=options.slots) if deduplicates else options
         found = self.search_ids(source, wider, numbers, forced, noise, attention, xla, banned)
 
         if self.model.network.spare_ids:
@@ -97,7 +109,7 @@ class Graphs:
         lengths = tf.reshape(found.lengths, [-1])
         rows = tf.RaggedTensor.from_tensor(tf.reshape(tokens, (-1, length)), lengths)
         text = tf.reshape(self.target.join(rows), (batch, wider.n_best))
-        if sifts:
+        if deduplicates:
             found, text, tokens = whole_words.distinct(found, text, tokens, options.n_best)
         return {
             **found._asdict(),
@@ -119,7 +131,10 @@ class Graphs:
         xla: bool = False,
         banned_after_prefix: tf.Tensor = None,
     ) -> Hypotheses:
-        """Search from padded source ids. `noise` is the deviation added to decoder inputs."""
+        """Search from padded source ids, `(batch, time)`.
+
+        `prefixes` and `banned_after_prefix` are as in `Request`, and the rest as in `search_texts`.
+        """
         bounds = self.bounds()
         bounds.check(options, attention)
         if options.sample_latent and not self.model.network.latent_size:
@@ -142,9 +157,11 @@ class Graphs:
         return compiled(source, request, room)
 
     def sizes(self) -> Sizes:
+        """Return how many numbers the network holds for one hypothesis."""
         return budget.sizes_of(self.model.network, self.max_source_length)
 
     def bounds(self) -> Bounds:
+        """Return the model's limits on the length and the ids of its outputs."""
         network, masks = self.model.network, (self.target.tag_mask, self.target.blank_mask)
         never, blank = (np.pad(mask, (0, network.spare_ids)) for mask in masks)
         return Bounds(self.max_source_length, self.length_prior, never, blank, network.attends)
@@ -182,12 +199,14 @@ class Graphs:
         return search_all_ways(arrays, decoders, request, options, shrink)
 
     def logits(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
-        """Teacher-forced, uncalibrated `logits` of the target `ids`, which close with the end."""
+        """Return the teacher-forced, uncalibrated `logits`, and the target `ids` with the end."""
         source, outputs = self._read_pairs(sources, targets)
         logits = self.model.logits({"source": source, "target": outputs["ids"]})
         return {**outputs, "logits": tf.cast(logits, tf.float32)}
 
     def score_texts(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
+        """Return the log-probability of each target and of its tokens, with both sides' tokens."""
+
         def scores(source: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
             return token_scores(self.model.network, source, ids, self.temperature)
 
@@ -218,7 +237,7 @@ class Graphs:
         }
 
     def _guessed(self, tokens: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
-        """An unknown letter is read without its accents."""
+        """Replace the id of each unknown letter by the id of that letter without its accents."""
         if not isinstance(self.source, CharTokenizer):
             return ids
         return tf.where(ids == UNKNOWN, self.source.ids_without_accents(tokens), ids)
@@ -230,7 +249,7 @@ class Graphs:
 
 
 def read(tokenizer: Tokenizer, texts: tf.Tensor, limit: int) -> tuple[tf.Tensor, ...]:
-    """Padded tokens and ids of at most `limit` tokens, and whether each text was cut."""
+    """Return the texts' padded tokens and ids, at most `limit` each, and whether each was cut."""
     texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
     texts, listed = tags.parted(texts) if tokenizer.tagged else (texts, None)
     short = tf.strings.substr(texts, 0, limit * CHARACTERS_PER_TOKEN, unit="UTF8_CHAR")

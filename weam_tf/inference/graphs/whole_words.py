@@ -1,4 +1,4 @@
-"""What search promises about words and texts, when its tokens are smaller than words."""
+"""Keeps prefixes, copied words and n-best lists right when tokens are smaller than words."""
 
 import tensorflow as tf
 
@@ -10,7 +10,14 @@ from weam_tf.text.splitting import IN_WORD
 
 
 def banned_after_prefixes(target: Tokenizer, prefixes: tf.Tensor, spare: int) -> tf.Tensor | None:
-    """For each row of padded tokens, the ids that would turn its last word into another."""
+    """Return a mask, `(batch, words)`, of the ids that would extend each prefix's last word.
+
+    The result is None if the tokenizer has no tokens that continue a word.
+
+    Args:
+        prefixes: Padded tokens, `(batch, time)`.
+        spare: The number of a copying model's ids after its vocabulary's.
+    """
     continuing = target.continues_word(target.tokens_of(tf.range(target.vocabulary_size)))
     if continuing is None:
         return None
@@ -20,7 +27,7 @@ def banned_after_prefixes(target: Tokenizer, prefixes: tf.Tensor, spare: int) ->
 
 
 def to_copy(source: Tokenizer, target: Tokenizer, tokens: tf.Tensor) -> tf.Tensor:
-    """What stands for an unknown word that attends to each of the padded source `tokens`."""
+    """Return the text that replaces an unknown word that attends to each padded source token."""
     spells = target.kind in SPELLING_KINDS
     continuing = source.continues_word(tokens)
     if source.kind == target.kind and (spells or continuing is None):
@@ -37,7 +44,7 @@ def to_copy(source: Tokenizer, target: Tokenizer, tokens: tf.Tensor) -> tf.Tenso
 
 
 def copyable(words: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
-    """Which source positions hold text to copy, shaped to mask attention weights."""
+    """Return which source positions hold text to copy, shaped to mask attention weights."""
     shows = ~tf.strings.regex_full_match(words, "[ \u2581]*")
     return (shows & ~is_tag(tokens))[:, None, None]
 
@@ -45,7 +52,7 @@ def copyable(words: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
 def distinct(
     found: Hypotheses, text: tf.Tensor, tokens: tf.Tensor, most: int
 ) -> tuple[Hypotheses, tf.Tensor, tf.Tensor]:
-    """The best `most`, without those that spell a better one's text in other pieces."""
+    """Return the best `most` hypotheses, dropping any whose text repeats a better one's."""
     places = tf.range(tf.shape(text)[1])
     same = (text[:, :, None] == text[:, None]) & (places[:, None] > places)
     kept = found.found & ~tf.reduce_any(same, axis=-1)
