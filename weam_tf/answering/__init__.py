@@ -1,1 +1,1 @@
-"""From texts to results, whatever computes them: batches, lexicons and notices."""
+"""Turns texts into results, whatever computes them: batches, lexicons and notices."""

@@ -1,4 +1,4 @@
-"""What a `TextModel` and an ONNX export share: the way from texts to results."""
+"""`Answerer`, the base class that gives `TextModel` and an ONNX export their text interface."""
 
 import abc
 import functools
@@ -37,9 +37,9 @@ class Answerer(abc.ABC):
     copies: bool
     length_prior: LengthPrior | None
     lexicon: Lexicon | None = None
-    # Of the files that it was trained on.
+    # How the files of training pairs were laid out.
     layout = Layout()
-    # The search's, unless a call gives others.
+    # The default search options, which a call may override.
     options: Mapping[str, Any] = {}
     # False only to validate a run that began before word models had a normalizer.
     normalizes = True
@@ -56,11 +56,11 @@ class Answerer(abc.ABC):
         return Lexicon.of(pairs, self.source, self.normalizer)
 
     def generate(self, texts: Iterable[str], **options: Any) -> list[str]:
-        """The best output for each text. It takes the options of `search`."""
+        """Return the best output for each text. The options are those of `search`."""
         return [found[0].text if found else "" for found in self.stream(texts, **options)]
 
     def search(self, texts: Iterable[str], **options: Any) -> list[list[Hypothesis]]:
-        """Up to `n_best` hypotheses for each text, best first. It takes the options of `stream`."""
+        """Return up to `n_best` hypotheses for each text, best first. See `stream` for options."""
         return list(self.stream(texts, **options))
 
     def stream(
@@ -75,7 +75,7 @@ class Answerer(abc.ABC):
         warn: bool = True,
         **options: Any,
     ) -> Iterator[list[Hypothesis]]:
-        """`search`, lazily and in bounded memory.
+        """Yield the results of `search` one by one, in bounded memory.
 
         Args:
             prefixes: For each text, the words that its output must start with.
@@ -116,7 +116,10 @@ class Answerer(abc.ABC):
         *,
         warn: bool = True,
     ) -> list[Score]:
-        """The log-probability of each target given its source, end token included."""
+        """Return the log-probability of each target given its source, end token included.
+
+        `batch_size` and `warn` are as in `stream`.
+        """
         score, rows = self._scoring(), self._rows([sources, targets])
         if normalizer := self.normalizer:
             score = normalized_scoring(score, normalizer, self.max_source_length)
@@ -137,19 +140,21 @@ class Answerer(abc.ABC):
 
     @abc.abstractmethod
     def search_ids(self, source: np.ndarray, options: SearchOptions) -> Hypotheses:
-        """One batch, from padded ids to arrays."""
+        """Search from one batch of padded source ids, and return the hypotheses as NumPy arrays."""
 
     @abc.abstractmethod
     def _searching(
         self, options: SearchOptions, columns: int, attention: bool, noise: float | None
     ) -> Batched:
-        """Gives hypotheses. The second of the `columns` holds prefixes."""
+        """Return the function that searches a batch. A second column of texts holds prefixes."""
 
     @abc.abstractmethod
-    def _scoring(self) -> Batched: ...
+    def _scoring(self) -> Batched:
+        """Return the function that scores a batch of sources and targets."""
 
     @abc.abstractmethod
-    def _sizes(self) -> Sizes: ...
+    def _sizes(self) -> Sizes:
+        """Return how many numbers the network holds for one hypothesis."""
 
     def _is_word_model(self) -> bool:
         return is_word_model(self.source, self.target, self.length_prior)

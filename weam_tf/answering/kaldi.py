@@ -93,7 +93,7 @@ def _plain_lines(word: str, tags: str, answers: dict[str, float]) -> Iterator[st
 
 
 def _weighted_lines(word: str, tags: str, answers: dict[str, float]) -> Iterator[str]:
-    """The likeliest answer has the probability 1, as in Kaldi."""
+    """Yield lines with probabilities, scaled as in Kaldi so that the likeliest answer has 1."""
     source = as_one_word(f"{word}\t{tags}" if tags else word)
     for text, log_probability in answers.items():
         ratio = math.exp(log_probability - max(answers.values()))

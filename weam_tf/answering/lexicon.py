@@ -1,4 +1,4 @@
-"""Answers that are looked up, and not computed."""
+"""A lexicon, whose listed answers are looked up and not computed by the model."""
 
 import collections
 import math
@@ -20,6 +20,7 @@ from weam_tf.text.tags import check_tags, names_in_fixed_order, text_of
 Answers = Sequence[tuple[str, float]]
 # The number of entries by which a lexicon's direction and case are judged.
 SAMPLE_SIZE = 200
+# The floor on an entry's weight, which keeps its log-probability finite.
 MIN_WEIGHT = 1e-9
 # With a smaller share of words in lower case, a lexicon's capitals tell no words apart.
 MIN_LOWER_CASE_SHARE = 0.1
@@ -130,7 +131,7 @@ class Lexicon:
 
 
 def _text_and_tags(text: str, source: Any) -> tuple[str, str]:
-    """The tags are sorted, and have a tab before them."""
+    """Split a source into its text and its tags, which are sorted and have a tab before them."""
     return (text_of(text), f"\t{names_in_fixed_order(text)}") if source.tagged else (text, "")
 
 
@@ -140,7 +141,7 @@ def _ranked(weights: dict[str, float]) -> Answers:
 
 
 def _check_sides(pairs: Pairs, source: Any) -> None:
-    """A lexicon that was read the wrong way round would never answer, and nobody would be told."""
+    """Refuse a lexicon whose columns are swapped, since it would silently never answer."""
     if source.kind == PRETRAINED:  # its tokens need not be written in the text's letters
         return
     alphabet = _letters(" ".join(source.vocabulary[FIRST_WORD:]))

@@ -189,7 +189,10 @@ def _escaped(characters: str) -> str:
 
 
 def _quote_rules(opening: str) -> list[tuple[str, str]]:
-    """Quotes are told from apostrophes by standing in a pair, outside the letters of a word."""
+    """Return the replacements that remove quotations begun by one of the `opening` quotes.
+
+    Quotes are told from apostrophes by standing in a pair, outside the letters of a word.
+    """
     if not opening:
         return []
     quoted = rf"(^|[^\pL\pM])[{opening}]([^{opening}]*)['{opening}" + "\u2019]" + r"($|[^\pL\pM])"

@@ -59,6 +59,7 @@ class Notices:
             yield row
 
     def of_searches(self, results: Iterable[list[Hypothesis]]) -> Iterator[list[Hypothesis]]:
+        """Yield the results of a search, and log the lines that were cut, unknown or unreadable."""
         number = tokens = listed = unreadable = first_unreadable = 0
         for number, found in enumerate(results, start=1):
             for best in found[:1]:
@@ -88,6 +89,7 @@ class Notices:
             log.info(f"The lexicon answered {listed:,} of {number:,} lines.")
 
     def of_scores(self, scores: Iterable[Score]) -> Iterator[Score]:
+        """Yield the scores, and log the lines that were cut or that hold something unknown."""
         for number, score in enumerate(scores, start=1):
             self._of_input(number, score)
             yield score
@@ -110,7 +112,10 @@ class Notices:
         self._unknown.add_line(strange)
 
     def _unknown_parts(self, token: str) -> list[str]:
-        """An unknown word of a sentence is usual, and is reported only for unknown characters."""
+        """Return what to report of an unknown token.
+
+        An unknown word of a sentence is usual, and is reported only for unknown characters.
+        """
         if self._normalizer and self._normalizer.by_symbol:
             return [token[:20]]
         if self._alphabet is None:

@@ -66,7 +66,7 @@ def _read(normalizer: Normalizer, source: str) -> Reading:
 
 
 def _text_and_tags(normalizer: Normalizer, source: str) -> tuple[str, str]:
-    """The tags keep the tab before them."""
+    """Split a source into its text and its tags, which keep the tab before them."""
     text, tab, tags = source.partition("\t") if normalizer.tagged else (source, "", "")
     return text, tab + tags
 

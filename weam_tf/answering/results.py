@@ -7,6 +7,7 @@ import numpy as np
 
 from weam_tf.decoding.records import BANNED
 
+# The fields of a `Hypothesis` that describe its source, and not its output.
 ABOUT_THE_SOURCE = ("unknown", "truncated", "from_lexicon", "unreadable")
 
 
@@ -16,12 +17,12 @@ class Hypothesis:
 
     text: str
     tokens: list[str]
-    log_probability: float  # the end token's included
-    score: float  # by the length rule
+    log_probability: float  # including the end token's
+    score: float  # the log-probability, adjusted by the length rule
     finished: bool  # False if it reached the length limit first
     source_tokens: list[str]
     attention: np.ndarray | None = dataclasses.field(default=None, compare=False)
-    unknown: list[str] = dataclasses.field(default_factory=list)  # of the source's tokens
+    unknown: list[str] = dataclasses.field(default_factory=list)  # the source's unknown tokens
     truncated: bool = False  # whether the source was cut to the limit
     from_lexicon: bool = False
     unreadable: bool = False  # whether a word model could not read the source, and gave no answer
@@ -32,6 +33,7 @@ class Hypothesis:
         return cls("", [], BANNED, BANNED, False, [], unknown=unknown, unreadable=True)
 
     def as_json(self) -> dict[str, Any]:
+        """Return the fields as JSON values. The tokens are included only with attention weights."""
         names = ["text", "score", "log_probability", "finished"]
         fields = {name: getattr(self, name) for name in [*names, *ABOUT_THE_SOURCE]}
         if self.attention is not None:
@@ -47,5 +49,5 @@ class Score:
     log_probability: float
     tokens: list[str]
     token_log_probabilities: list[float]
-    unknown: list[str] = dataclasses.field(default_factory=list)  # of either side's tokens
-    truncated: bool = False  # whether either was cut to its limit
+    unknown: list[str] = dataclasses.field(default_factory=list)  # both sides' unknown tokens
+    truncated: bool = False  # whether either side was cut to its limit

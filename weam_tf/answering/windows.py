@@ -11,6 +11,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.step_hook import step_hook
 from weam_tf.text.lines import is_blank
 
+# By default, a window of rows that are read ahead and sorted holds this many batches.
 WINDOW_BATCHES = 32
 # One batch's small operations leave cores idle, which a second batch fills.
 BATCHES_AT_ONCE = 2
@@ -19,11 +20,12 @@ MAX_WINDOW_CHARACTERS = 4_000_000
 CHARACTERS_PER_ROW = 400
 
 Row = tuple[str, ...]
-# From the rows' numbers, and their columns of texts, to a result for each row.
+# A function from the rows' numbers and their columns of texts to a result for each row.
 Batched = Callable[..., list[Any]]
 
 
 def aligned(columns: Sequence[Iterable[str]]) -> Iterator[Row]:
+    """Zip columns of texts into rows. The columns may differ in length only by blank lines."""
     missing: Any = object()
     for number, row in enumerate(itertools.zip_longest(*columns, fillvalue=missing)):
         for text in row:
@@ -44,9 +46,13 @@ def map_rows(
     window: int | None = None,
     draws: bool = False,
 ) -> Iterator[Any]:
-    """Each row's result. A window of rows is sorted by length, so that batches pad little.
+    """Yield each row's result in order, running `function` on batches of similar length.
 
-    Its repeats are worked out once, unless the function `draws` at random.
+    Args:
+        window: How many rows are read ahead and sorted by length, so that batches need little
+            padding.
+        draws: Whether the function draws at random. If not, a row that is repeated within a window
+            is computed once.
     """
     if batch_size < 1:
         raise InputError(f"batch_size must be at least 1, not {batch_size}.")

@@ -9,7 +9,8 @@ from weam_tf.decoding.length_prior import LengthPrior
 
 CHARACTER_KINDS = ("char", "letter")
 MAX_MEAN_TOKENS = 30
-# A side that is split at spaces holds phones or syllables, and not words, up to this many.
+# A side that is split at spaces holds phones or syllables, and not words, if its vocabulary is no
+# larger than this.
 MAX_SYMBOLS = 2000
 # Two sides with more characters than this are sentences in a script such as Chinese.
 MAX_ALPHABET = 300

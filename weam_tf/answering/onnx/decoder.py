@@ -19,6 +19,14 @@ Arrays = tuple[np.ndarray, ...]
 
 
 class DirectionGraphs:
+    """The ONNX graphs of one direction of a network.
+
+    Args:
+        name: `"forward"` or `"backward"`.
+        broadcasts: Whether the step shares one context among all of a sentence's hypotheses.
+        contexts: How many of the encoder's outputs are context. The others are the first state.
+    """
+
     def __init__(self, folder: Folder, name: str, broadcasts: bool, contexts: int) -> None:
         self.backwards = True if name == "backward" else None
         self.broadcasts, self.contexts = broadcasts, contexts
@@ -29,7 +37,7 @@ class DirectionGraphs:
 
     @functools.cached_property
     def attend(self) -> Graph:
-        """A step that also gives the attention."""
+        """The step graph that also gives the attention weights."""
         return self._graph("attend")
 
     def _graph(self, part: str) -> Graph:
@@ -37,7 +45,14 @@ class DirectionGraphs:
 
 
 class OnnxDecoder:
-    """A direction at work on one batch, as `decoding.pooling` joins them."""
+    """A `decoding.pooling.Decoder` for one exported direction and one batch.
+
+    Args:
+        source: Padded ids, `(batch, time)`.
+        longest: The length of the padded outputs.
+        request: The search's limits and constraints, which only `propose` needs.
+        attention: Whether the hypotheses get their attention weights.
+    """
 
     def __init__(
         self,
@@ -66,7 +81,7 @@ class OnnxDecoder:
         return self.token_scores(ids).sum(-1) if ids.any() else arrays.zeros(ids.shape[:2])
 
     def token_scores(self, ids: np.ndarray) -> np.ndarray:
-        """The log-probability of each of `(batch, outputs, time)`, and 0 for padding."""
+        """Return the log-probability of each of `ids`, `(batch, outputs, time)`; 0 for padding."""
         targets = self._turned(ids).T
         step, state = self._stepping(ids.shape[1])
         scores, sentences = np.zeros(targets.shape, np.float32), np.arange(len(ids), dtype=np.int32)
@@ -76,14 +91,17 @@ class OnnxDecoder:
             if not going.any():
                 break
             last = targets[time - 1] if time else np.full_like(words, END)
-            chances, state, _ = step(last[:, sentences], state, sentences, time)
-            scores[time][:, sentences] = arrays.gather(chances, words[:, sentences], batch_dims=2)
+            log_probabilities, state, _ = step(last[:, sentences], state, sentences, time)
+            scores[time][:, sentences] = arrays.gather(
+                log_probabilities, words[:, sentences], batch_dims=2
+            )
         return self._turned(ids, np.where(targets == PAD, 0, scores).T)
 
     def _turned(self, ids: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
         return turned(arrays, self._direction.backwards, ids, values)
 
     def _stepping(self, slots: int) -> tuple[Step, Arrays]:
+        """Return the step function and the first state, for `slots` hypotheses of each sentence."""
         direction, length = self._direction, np.array(self._longest + 1, np.int32)
         self._encoded = self._encoded or direction.encode(self._turned(self._source), length)
         whole, first = self._encoded[: direction.contexts], self._encoded[direction.contexts :]
@@ -94,7 +112,7 @@ class OnnxDecoder:
         def step(ids: np.ndarray, state: Arrays, sentences: np.ndarray, time: Any) -> Any:
             nonlocal context, rows
             self._step_hook()
-            if rows != len(sentences):  # they only ever get fewer
+            if rows != len(sentences):  # the batch only ever shrinks
                 context = direction.select(np.tile(sentences, copies), *whole)
                 rows = len(sentences)
             inputs: Sequence[np.ndarray] = (ids, *state)

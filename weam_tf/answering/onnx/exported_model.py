@@ -1,3 +1,5 @@
+"""`ExportedModel`, which searches and scores with an ONNX export in ONNX Runtime and NumPy."""
+
 import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,10 +27,11 @@ from weam_tf.decoding.records import Hypotheses
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.plain_subwords import tokenizer_of
 
-# Its operations each pass over all the logits, which is quicker while they stay in the cache.
-CACHE_SHARE = 4
-# With so many in a batch, the fixed cost of a step matters little.
-HYPOTHESES = 512
+# Batches get this many times less than the usual memory budget. Each operation passes over all the
+# logits, which is quicker while they stay in the processor's cache.
+BUDGET_DIVISOR = 4
+# The default number of hypotheses in a batch, at which the fixed cost of a step matters little.
+HYPOTHESES_PER_BATCH = 512
 
 
 class ExportedModel(Answerer):
@@ -62,7 +65,7 @@ class ExportedModel(Answerer):
             {n: options[n] for n in SearchOptions.names() if n in options}
         ).slots
         return super().stream(
-            texts, **{"batch_size": max(HYPOTHESES // slots, BATCH_SIZE), **options}
+            texts, **{"batch_size": max(HYPOTHESES_PER_BATCH // slots, BATCH_SIZE), **options}
         )
 
     def search_ids(
@@ -73,6 +76,13 @@ class ExportedModel(Answerer):
         prefixes: Sequence[TokenizedText] = (),
         attention: bool = False,
     ) -> Hypotheses:
+        """Search from one batch of padded source ids.
+
+        Args:
+            numbers: The sentences' positions in the whole input, which key their random draws.
+            prefixes: What each output must start with.
+            attention: Whether to keep the attention weights.
+        """
         keys = None
         if options.sample:
             keys = arrays.derive(options.seed, numbers or range(len(source)))
@@ -90,21 +100,21 @@ class ExportedModel(Answerer):
             return search_all_ways(arrays, decoders, request, options, True, threads.map)
 
     def token_scores(self, source: np.ndarray, ids: np.ndarray) -> np.ndarray:
-        """The log-probability of each of the padded `ids`. A pool's is its directions' mean."""
+        """Return the log-probability of each of the padded `ids`, averaged over the directions."""
         decoders = [OnnxDecoder(each, source, ids.shape[1]) for each in self._directions]
         return np.mean([decoder.token_scores(ids[:, None])[:, 0] for decoder in decoders], axis=0)
 
     def _sizes(self) -> Sizes:
-        return self._held._replace(position=CACHE_SHARE * self._held.position)
+        return self._held._replace(position=BUDGET_DIVISOR * self._held.position)
 
     def _searching(
         self, options: SearchOptions, columns: int, attention: bool, noise: float | None
     ) -> Batched:
         check_runs(options, noise)
         self._bounds.check(options, attention)
-        # All of the beam is ranked, since some of it may turn out to be the same text.
-        sifts = options.n_best > 1 and not options.sample
-        wider = dataclasses.replace(options, n_best=options.slots) if sifts else options
+        # The whole beam is ranked, since several of its hypotheses may spell the same text.
+        deduplicates = options.n_best > 1 and not options.sample
+        wider = dataclasses.replace(options, n_best=options.slots) if deduplicates else options
 
         def search(numbers: Sequence[int], lines: Sequence[str], starts: Sequence[str] = ()) -> Any:
             sources = self._sources(lines)
@@ -115,7 +125,7 @@ class ExportedModel(Answerer):
             for place, (source, row) in enumerate(zip(sources, rows, strict=True)):
                 forced = prefixes[place].tokens if prefixes else []
                 each = list(self._hypotheses(row, source, forced, options, attention))
-                results.append(_distinct(each)[: options.n_best] if sifts else each)
+                results.append(_distinct(each)[: options.n_best] if deduplicates else each)
             return results
 
         return search
@@ -186,14 +196,14 @@ class ExportedModel(Answerer):
 
 
 def check_runs(options: SearchOptions, noise: float | None = None) -> None:
-    """Refuse what an export's graphs have no input for."""
+    """Raise `InputError` for latent sampling or input noise, which an export has no inputs for."""
     if options.sample_latent or noise is not None:
         name = "sample_latent (--sample-latent)" if options.sample_latent else "input_noise"
         raise InputError(f"An ONNX export cannot do {name}. Use the run itself.")
 
 
 def _distinct(found: list[Hypothesis]) -> list[Hypothesis]:
-    """Without those that spell a better one's text in other pieces."""
+    """Drop each hypothesis whose text repeats a better one's."""
     first: dict[str, Hypothesis] = {}
     for hypothesis in found:
         first.setdefault(hypothesis.text, hypothesis)

@@ -10,15 +10,19 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.versions import ONNX_FORMAT_VERSION, check_not_newer
 from weam_tf.text.layout import Layout
 
-MANIFEST, WEIGHTS, LEXICON = "weam_onnx.json", "weights.bin", "lexicon.json"
+MANIFEST = "weam_onnx.json"
+WEIGHTS = "weights.bin"
+LEXICON = "lexicon.json"
 SIDES = ("source", "target")
 
 
 def is_export(path: Path) -> bool:
+    """Return whether `path` is the folder of an ONNX export."""
     return (path / MANIFEST).is_file()
 
 
 def fingerprint(file: Path) -> dict[str, int]:
+    """Return a file's size and CRC-32."""
     return _fingerprint_of(file.read_bytes())
 
 
@@ -51,17 +55,21 @@ class Folder:
             raise self.damaged(MANIFEST) from None
 
     def has(self, name: str) -> bool:
+        """Return whether the export has a file of this name."""
         return name in self._contents
 
     def content(self, name: str) -> bytes:
+        """Return the bytes of one of the export's files."""
         if not self.has(name):
             raise self.damaged(MANIFEST)
         return self._contents[name]
 
     def read(self, name: str) -> Any:
+        """Return the parsed content of one of the export's JSON files."""
         return json.loads(self.content(name))
 
     def damaged(self, name: str) -> InputError:
+        """Return the error that reports the file `name` as damaged."""
         return InputError(f"{self.path} is truncated or damaged: {name} is not as it was exported.")
 
     def _load(self, name: str) -> bytes:

@@ -14,7 +14,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.limits import cores
 from weam_tf.base.telemetry import ONNX_RUNTIME_SWITCH
 
-# With fewer bytes of weights, an operation is over before a second thread has woken.
+# With fewer bytes of weights in a direction, an operation is over before a second thread has woken.
 WORTH_THREADS = 4_000_000
 
 # Windows builds of older releases ignore the environment's switch, and so does a library that was

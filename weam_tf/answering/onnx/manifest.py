@@ -20,6 +20,7 @@ def with_checksum(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_intact(manifest: dict[str, Any]) -> bool:
+    """Return whether a manifest matches its checksum or, if it has none, has plausible values."""
     if CHECKSUM in manifest:
         return manifest[CHECKSUM] == with_checksum(manifest)[CHECKSUM]
     return _has_possible_values(manifest)

@@ -7,6 +7,7 @@ from weam_tf.settings.flags import as_flags
 
 
 def export_summary(folder: Folder) -> dict[str, str]:
+    """Return the facts that `weam info` prints about an export, by their headings."""
     manifest, sides = folder.manifest, {side: folder.read(f"{side}.json") for side in SIDES}
     size = sum(file["bytes"] for file in manifest["files"].values())
     directions = " and ".join(each["name"] for each in manifest["directions"])
@@ -31,5 +32,6 @@ def export_summary(folder: Folder) -> dict[str, str]:
 
 
 def described_origin(origin: dict[str, Any]) -> str:
+    """Describe the pretrained checkpoint behind a model: its name, revision and licence."""
     at = f" at {origin['revision']}" if origin["revision"] else ""
     return f"{origin['model']}{at}; licence: {origin['licence']}"

@@ -14,6 +14,8 @@ from weam_tf.text.tags import OPENING
 
 
 class TokenizedText(NamedTuple):
+    """One text's tokens and ids, with its unknown tokens and whether it was cut to the limit."""
+
     tokens: list[str]
     ids: list[int]
     unknown: list[str]
@@ -23,6 +25,7 @@ class TokenizedText(NamedTuple):
 
 
 def read_source(tokenizer: Words, text: str, limit: int, copies: bool) -> TokenizedText:
+    """Tokenize a source to at most `limit` tokens. If the model `copies`, assign its spare ids."""
     tokens, truncated = tokenizer.read(text, limit)
     unknown = [token for token in tokens if token not in tokenizer.ids]
     if copies:
@@ -35,6 +38,7 @@ def read_source(tokenizer: Words, text: str, limit: int, copies: bool) -> Tokeni
 
 
 def read_target(tokenizer: Words, text: str, source: TokenizedText) -> TokenizedText:
+    """Tokenize a target or a prefix. An unknown word takes its spare id in `source`, if any."""
     tokens, truncated = tokenizer.read(text, MAX_LENGTH)
     ids = [tokenizer.ids.get(token) or source.spare.get(token, UNKNOWN) for token in tokens]
     unknown = [token for token, id in zip(tokens, ids, strict=True) if id == UNKNOWN]
@@ -42,21 +46,24 @@ def read_target(tokenizer: Words, text: str, source: TokenizedText) -> Tokenized
 
 
 def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
+    """Pad rows of ids with 0 into an int32 matrix of at least one column."""
     width = max(1, *map(len, rows))
     return np.array([[*row, *[0] * (width - len(row))] for row in rows], np.int32)
 
 
 def spelt(tokenizer: Words, ids: list[int], source: TokenizedText) -> list[str]:
+    """Return the token of each id. A spare id gives the word of `source` that it stands for."""
     vocabulary, copied = tokenizer.vocabulary, {id: word for word, id in source.spare.items()}
     return [vocabulary[id] if id < len(vocabulary) else copied.get(id, UNKNOWN_WORD) for id in ids]
 
 
 def ends_in_word(tokenizer: Words, tokens: list[str]) -> bool:
+    """Return whether the text of `tokens` ends in a character that belongs to a word."""
     return bool(compiled(IN_WORD).fullmatch(tokenizer.join(tokens)[-1:]))
 
 
 def copied(source: Words, target: Words, tokens: list[str], weights: np.ndarray) -> str:
-    """What stands for an unknown word that attends to the source's `tokens` by these weights."""
+    """Return the source text that replaces an unknown word with these attention `weights`."""
     words = _to_copy(source, target, tokens)
     shows = [
         bool(x.strip(" \u2581")) and not _is_tag(y) for x, y in zip(words, tokens, strict=True)

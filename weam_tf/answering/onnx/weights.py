@@ -12,6 +12,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from weam_tf.answering.onnx.folder import WEIGHTS
 
+# Field numbers in onnx.proto, each named after its message and its field.
 MODEL_GRAPH = 7
 GRAPH_INITIALIZER = 5
 TENSOR_DIMS = 1
