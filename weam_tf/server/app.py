@@ -22,8 +22,8 @@ from weam_tf.server.batching import Batcher
 from weam_tf.server.bodies import json_response, read_body
 from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature
 
-MOST_TEXTS = 1024
-MOST_REQUESTS = 256
+MOST_TEXTS = 1024  # in one request
+MAX_REQUESTS = 256  # in progress at once
 # An alignment is large, so the page's requests are smaller.
 MOST_PAGE_TEXTS = 100
 
@@ -31,13 +31,20 @@ log = logging.getLogger(__name__)
 
 
 class Application:
-    """With `local`, it answers only to this machine's own names, which a web page cannot take."""
+    """The HTTP application that serves one model.
+
+    Args:
+        name: The model's name in `/v1/models/NAME`.
+        local: Accept only a Host header that names this machine, which a web page elsewhere cannot
+            send.
+    """
 
     def __init__(self, served: Served, name: str, local: bool) -> None:
         self._served, self._name, self._local = served, name, local
         self._batcher, self._requests = Batcher(), 0
 
     def routed(self) -> Starlette:
+        """Return the Starlette application with all the routes."""
         routes = [self._route("/", "GET", _page), self._route("/answers", "POST", self._answers)]
         for selector in ("/versions/{version:int}", "/labels/{label}", ""):
             model = "/v1/models/{name}" + selector
@@ -62,7 +69,8 @@ class Application:
             except HTTPException:
                 raise
             except Exception as error:
-                log.error(f"A request failed with {type(error).__name__}.")  # its message may quote
+                # Only the type is logged, since the error's message may quote the request.
+                log.error(f"A request failed with {type(error).__name__}.")
                 raise HTTPException(500, "The model failed on this request.") from None
             finally:
                 self._requests -= 1
@@ -78,7 +86,7 @@ class Application:
             raise HTTPException(
                 404, f"Servable not found. This is {self._name}, version {version}."
             )
-        if self._requests >= MOST_REQUESTS:
+        if self._requests >= MAX_REQUESTS:
             raise _busy()
 
     async def _status(self, _: Request) -> Any:
@@ -119,6 +127,7 @@ class Application:
 
 
 def is_local(host: str) -> bool:
+    """Return whether `host` is `localhost` or a loopback address."""
     try:
         return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -140,7 +149,7 @@ async def _refusal(_: Request, error: Any) -> Response:
 
 
 async def _page(_: Request) -> Response:
-    """The browser runs its own script and style, and loads nothing else."""
+    """Serve the page, with a policy that allows its own script and style and loads nothing else."""
     page = importlib.resources.files(__package__).joinpath("page.html").read_text("utf-8")
     rules = ["default-src 'none'", "connect-src 'self'", "img-src data:", "frame-ancestors 'none'"]
     for kind, content in re.findall(r"<(script|style)>(.*?)</\1>", page, re.S):

@@ -20,7 +20,7 @@ from weam_tf.server.protocol import Call
 from weam_tf.server.signatures import Columns
 
 # The most texts that wait in one queue.
-MOST_WAITING = 4096
+MAX_WAITING_TEXTS = 4096
 # A request of up to this cost, such as a few words, is served before all others.
 SHORT_REQUEST_COST = 64
 # Other work waits for short requests at most this many times as long as it has just run, so it
@@ -95,7 +95,7 @@ class _Queue:
         self._worker: asyncio.Task[None] | None = None
 
     def add(self, job: _Job) -> None:
-        if sum(len(each.waiting) for each in (*self._jobs, job)) > MOST_WAITING:
+        if sum(len(each.waiting) for each in (*self._jobs, job)) > MAX_WAITING_TEXTS:
             raise asyncio.QueueFull
         self._jobs[job] = None
         job.result.add_done_callback(lambda _: self._jobs.pop(job, None))
@@ -134,7 +134,10 @@ class _Queue:
         return batch
 
     def _outcomes(self, batch: list[_Part]) -> list[Columns | Exception]:
-        """After a failure each part runs alone, so that only the call that caused it fails."""
+        """Run a batch, and return each part's outputs or its error.
+
+        After a failure each part runs alone, so that only the call that caused it fails.
+        """
         resumed = threading.local()  # each direction of a search has a thread of its own
 
         def between_steps() -> None:

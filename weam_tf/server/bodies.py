@@ -49,6 +49,7 @@ def _check_size(size: int) -> None:
 
 
 async def json_response(value: Any) -> Response:
+    """Encode `value` as a JSON response, yielding to the event loop between pieces."""
     body, end_of_turn = io.StringIO(), CHARACTERS_PER_TURN
     for piece in _json_pieces(value, SPLIT_DEPTH):
         body.write(piece)

@@ -14,25 +14,27 @@ log = logging.getLogger(__name__)
 
 
 def bound(host: str, port: int) -> socket.socket:
+    """Return a socket that listens on `host` and `port`, or raise `InputError`."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
         reason = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise InputError(f"Cannot listen on {host}, port {port}: {reason}.") from None
-    # Or a response's body waits 40 ms behind its headers.
+    # Without this, a response's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
 def serve(served: Served, name: str, listener: socket.socket) -> None:
+    """Serve the model under `name` on `listener`, until a signal stops the server."""
     host, port = listener.getsockname()[:2]
     application = Application(served, name, is_local(host)).routed()
     config = uvicorn.Config(
         application, log_level="error", access_log=False, lifespan="off", server_header=False
     )
     server = uvicorn.Server(config)
-    # It lets running requests finish, and then raises the signal again, which is no failure.
+    # Uvicorn lets running requests finish and then raises the signal again, which is no failure.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     log.info(f"Serving at {address}/ and {address}/v1/models/{name}:predict")

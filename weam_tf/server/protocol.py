@@ -13,17 +13,20 @@ TYPES = {"string": "DT_STRING", "float32": "DT_FLOAT", "int32": "DT_INT32", "boo
 
 
 class Call(NamedTuple):
+    """One checked prediction request."""
+
     signature: Signature
     inputs: Columns
     by_row: bool  # whether it came as `instances`
 
     @property
     def size(self) -> int:
+        """The number of rows in the request."""
         return len(next(iter(self.inputs.values())))
 
 
 def parsed(body: bytes, served: Served, signature: Signature | None = None) -> Call:
-    """By default the body names the signature."""
+    """Parse and check a request's body. Without `signature`, the one that it names is used."""
     try:
         request = json.loads(body)
     except (ValueError, RecursionError) as error:
@@ -94,6 +97,7 @@ def _ids(rows: list[Any]) -> list[list[int]]:
 
 
 def response(call: Call, outputs: Columns) -> dict[str, Any]:
+    """Return the response's body, by row or by column as the request was. Matrices are padded."""
     for name, spec in call.signature.outputs.items():
         if spec.rank == 2:  # an Answerer's rows are as long as they need to be
             width, zero = max(map(len, outputs[name])), 0.0 if spec.dtype == "float32" else 0
@@ -105,11 +109,13 @@ def response(call: Call, outputs: Columns) -> dict[str, Any]:
 
 
 def status(served: Served) -> dict[str, Any]:
+    """Return the body of TF Serving's model status response."""
     state = {"state": "AVAILABLE", "status": {"error_code": "OK", "error_message": ""}}
     return {"model_version_status": [{"version": str(served.version), **state}]}
 
 
 def metadata(served: Served, name: str) -> dict[str, Any]:
+    """Return the body of TF Serving's model metadata response, which lists the signatures."""
     definitions = {
         key: {
             "inputs": {name: _tensor(name, x) for name, x in signature.inputs.items()},

@@ -15,10 +15,11 @@ from weam_tf.server.interface import DEFAULT, IDS, RANKED, SIGNATURES, TEXT, Spe
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.tags import check_tags
 
-# Lists of one length, which is the batch's.
+# Values by the name of their input or output. Each list has an entry for each row of the batch.
 Columns = dict[str, list[Any]]
 
 ANSWERS = "answers"
+# Stands in where a search found fewer hypotheses than the response needs.
 MISSING = Hypothesis("", [], BANNED, BANNED, False, [])
 # An alignment grows with the square of a text's length. The page gets none for a longer text, or
 # with more weights.
@@ -27,6 +28,8 @@ MAX_ALIGNMENT_WEIGHTS = 10_000
 
 
 class Signature(NamedTuple):
+    """One serving signature: its inputs and outputs, and the function that computes a batch."""
+
     inputs: Mapping[str, Spec]
     outputs: Mapping[str, Spec]
     run: Callable[[Columns], Columns]
@@ -35,6 +38,8 @@ class Signature(NamedTuple):
 
 
 class Served(NamedTuple):
+    """Everything that the server needs of a model."""
+
     signatures: Mapping[str, Signature]
     # For the page. Each text gets a list of what `Hypothesis.as_json` gives.
     answers: Signature
@@ -42,7 +47,11 @@ class Served(NamedTuple):
 
 
 def served_from(model: Answerer, given: Mapping[str, Any]) -> Served:
-    """Each signature runs once here, so that a bad option is refused and no client waits."""
+    """Build the signatures of `model`, with the `given` search options.
+
+    Each signature runs once here, so that a bad option is refused at once and the first client does
+    not wait.
+    """
     calls = _Calls(model, model.search_options(given))
     signatures = {
         DEFAULT: Signature(*SIGNATURES[DEFAULT], calls.best, calls.check),
@@ -67,12 +76,16 @@ class _Calls:
 
     def best(self, inputs: Columns) -> Columns:
         rows = [found or [MISSING] for found in self._search(inputs["text"], 1)]
-        return {name: [getattr(x[0], name) for x in rows] for name in RANKED} | _noted(rows)
+        return {name: [getattr(x[0], name) for x in rows] for name in RANKED} | _source_columns(
+            rows
+        )
 
     def n_best(self, inputs: Columns) -> Columns:
         found = self._search(inputs["text"], self._most)
         rows = [[*x, *[MISSING] * (self._most - len(x))] for x in found]
-        return {n: [[getattr(x, n) for x in row] for row in rows] for n in RANKED} | _noted(rows)
+        return {
+            n: [[getattr(x, n) for x in row] for row in rows] for n in RANKED
+        } | _source_columns(rows)
 
     def answers(self, inputs: Columns) -> Columns:
         texts, lexicon = inputs["text"], self.model.lexicon
@@ -105,7 +118,9 @@ class _Calls:
         rows = [[id if 0 <= id < size else UNKNOWN for id in row[:limit]] for row in whole]
         outputs: Columns = {"ids": [], "length": [], "score": []}
         for start in range(0, len(rows), BATCH_SIZE):
-            found = self.model.search_ids(padded(rows[start : start + BATCH_SIZE]), self._anew(1))
+            found = self.model.search_ids(
+                padded(rows[start : start + BATCH_SIZE]), self._reseeded_options(1)
+            )
             for ids, length, score in zip(found.ids, found.lengths, found.scores, strict=True):
                 outputs["ids"].append(ids[0, : length[0]].tolist())
                 outputs["length"].append(int(length[0]))
@@ -126,26 +141,27 @@ class _Calls:
     def _most(self) -> int:
         return self.options.n_best if self.options.n_best > 1 else self.options.slots
 
-    def _anew(self, most: int) -> SearchOptions:
-        """A server samples anew for each request."""
+    def _reseeded_options(self, most: int) -> SearchOptions:
+        """Return options for `most` hypotheses, reseeded so that each request samples anew."""
         return dataclasses.replace(self.options, n_best=most, seed=random.getrandbits(31))
 
     def _search(
         self, texts: list[str], most: int, attention: bool = False
     ) -> list[list[Hypothesis]]:
-        options, size = vars(self._anew(most)), words_per_batch(texts)
+        options, size = vars(self._reseeded_options(most)), words_per_batch(texts)
         # With a window of one batch, the search holds one batch at a time, in the queue's thread.
         return self.model.search(
             texts, attention=attention, batch_size=size, window=size, warn=False, **options
         )
 
 
-def _noted(rows: Sequence[Sequence[Hypothesis]]) -> Columns:
+def _source_columns(rows: Sequence[Sequence[Hypothesis]]) -> Columns:
+    """Return the outputs that describe each row's source, with its unknown tokens as a count."""
     noted = {name: [getattr(row[0], name) for row in rows] for name in ABOUT_THE_SOURCE}
     return {**noted, "unknown": list(map(len, noted["unknown"]))}
 
 
 def _until_padding(ids: list[int]) -> list[int]:
-    """The first 0 after a word ends a row."""
+    """Cut a row of ids at the first 0 after a word."""
     start = ids.index(next(filter(None, ids), PAD))
     return ids[: [*ids, PAD].index(PAD, start)]
