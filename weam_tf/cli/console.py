@@ -1,4 +1,4 @@
-"""Results on stdout; logs and progress on stderr."""
+"""Sets up the command's streams: results on stdout, and logs and progress on stderr."""
 
 import logging
 import os
@@ -14,10 +14,11 @@ T = TypeVar("T")
 
 
 def set_up() -> None:
+    """Configure stdout, logging, warnings, garbage collection and GPU memory for the process."""
     # Kaldi refuses the CRLF that Windows would write.
     sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
     collect_less_often()
-    # Or the first process would take a whole card.
+    # Without this, the first process would take all of a GPU's memory.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     log = logging.getLogger("weam_tf")
     log.handlers = [logging.StreamHandler()]

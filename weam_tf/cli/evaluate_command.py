@@ -34,12 +34,14 @@ from weam_tf.text.tags import text_of
 
 ENCODING_HELP = "one for all files, or one for each"
 USAGE = "Give a run and --test FILE, or --hypotheses FILE and --references FILE."
+# Fewer references than this are too few to warn that they look like pairs.
 FEW_LINES = 5
 
 log = logging.getLogger(__name__)
 
 
 def define_evaluate(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `weam evaluate`."""
     parser.usage = "%(prog)s (RUN --test FILE | --hypotheses FILE --references FILE) [flags]"
     define_runs(parser, count="*")
     parser.add_argument("--test", nargs="+", metavar="FILE", help="one of pairs, or two aligned")
@@ -117,6 +119,7 @@ def _switches(arguments: argparse.Namespace) -> dict[str, bool]:
 
 
 def _holds_pairs(path: str, encoding: str, outputs: list[str]) -> bool:
+    """Return whether a file given as references is really a file of pairs."""
     if not is_file_of_pairs(path, encoding):
         return False
     if plain_name(path).suffix in READERS:
@@ -128,6 +131,7 @@ def _holds_pairs(path: str, encoding: str, outputs: list[str]) -> bool:
 
 
 def _warn_of_unread_columns(path: str, references: list[str], outputs: list[str]) -> None:
+    """Warn if each reference has one delimiter that no output has, as a file of pairs would."""
     for mark in ",;|":
         parted = re.compile(rf"[^{mark}]*[^{mark}\s\d][{mark}][^{mark}\s][^{mark}]*").fullmatch
         if (
@@ -144,7 +148,10 @@ def _warn_of_unread_columns(path: str, references: list[str], outputs: list[str]
 def _outputs_for(
     pairs: Pairs, lines: list[str], path: str, encoding: str, layout: dict[str, str]
 ) -> list[str]:
-    """The output for each pair, from a line for each pair, a line for each source, or pairs."""
+    """Return the output for each pair.
+
+    The file of outputs may have a line for each pair, a line for each distinct source, or pairs.
+    """
     sources = list(map(squeezed, pairs.sources))
     distinct = list(dict.fromkeys(sources))
     if any("\t" in line.strip() for line in lines) and is_file_of_pairs(path, encoding):

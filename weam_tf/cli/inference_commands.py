@@ -24,6 +24,7 @@ from weam_tf.text.segments import read_texts, texts_of
 
 
 def define_runs(parser: argparse.ArgumentParser, count: str = "+", fast: bool = True) -> None:
+    """Add the models to load, with `count` as argparse's `nargs`, and `--fast` if `fast`."""
     text = "a run's folder, a .keras file or an ONNX export; several runs make an ensemble"
     parser.add_argument("runs", nargs=count, metavar="RUN", help=text)
     if fast:
@@ -32,6 +33,7 @@ def define_runs(parser: argparse.ArgumentParser, count: str = "+", fast: bool = 
 
 
 def define_layout(parser: argparse.ArgumentParser) -> None:
+    """Add `--columns` and `--delimiter`, which describe a file of pairs."""
     text = "of a file of pairs, as in weam train (default: the run's)"
     parser.add_argument("--columns", metavar="SOURCE,TARGET", help=text)
     parser.add_argument("--delimiter", metavar="CHARACTER", help=text)
@@ -48,6 +50,7 @@ def _define_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def define_lexicon(parser: argparse.ArgumentParser, encoding: bool = True) -> None:
+    """Add `--lexicon` and the flags that describe its file, with `--encoding` if `encoding`."""
     text = "pairs whose sources are looked up, and not given to the model"
     parser.add_argument("--lexicon", metavar="FILE", help=text)
     define_layout(parser)
@@ -56,6 +59,7 @@ def define_lexicon(parser: argparse.ArgumentParser, encoding: bool = True) -> No
 
 
 def lexicon_pairs(arguments: argparse.Namespace, encoding: str) -> Pairs | None:
+    """Read the file that `--lexicon` names, or return None if there is none."""
     layout = arguments.columns, arguments.delimiter
     if arguments.lexicon:
         return read_for_model(arguments.runs[0], [arguments.lexicon], *layout, encoding)
@@ -65,17 +69,20 @@ def lexicon_pairs(arguments: argparse.Namespace, encoding: str) -> Pairs | None:
 
 
 def load_runs(arguments: argparse.Namespace, lexicon: Pairs | None = None) -> Any:
+    """Load the model that the arguments name. Several runs make an ensemble."""
     return load(*arguments.runs, fast=arguments.fast, lexicon=lexicon)
 
 
 def search_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the search options that are given on the command line."""
     options = given(arguments, SearchOptions)
-    if not any(is_export(Path(run)) for run in arguments.runs):  # which has defaults of its own
+    if not any(is_export(Path(run)) for run in arguments.runs):  # an export has its own defaults
         SearchOptions(**options)  # refuse a mistake before the slow loading
     return options
 
 
 def define_generate(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `weam generate`."""
     _define_reading(parser)
     add_flags(parser, SearchOptions)
     parser.add_argument("--prefixes", metavar="FILE", help="how each output must start")
@@ -126,13 +133,14 @@ def _batch_size(arguments: argparse.Namespace) -> dict[str, int]:
 
 
 def _flushing(lines: Iterable[str]) -> Iterator[str]:
-    """All that is answered goes out before we wait for more."""
+    """Yield the lines, and flush the answers so far before waiting for the next line."""
     for line in lines:
         yield line
         sys.stdout.flush()
 
 
 def define_score(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `weam score`."""
     _define_reading(parser)
     parser.add_argument("file", metavar="FILE", help="of pairs, or of the sources")
     parser.add_argument("targets", metavar="TARGETS", nargs="?", help="aligned with the sources")
@@ -142,7 +150,7 @@ def define_score(parser: argparse.ArgumentParser) -> None:
 
 def run_score(arguments: argparse.Namespace) -> None:
     """Print the log-probability of each target line, end token included."""
-    # The parser gives the runs all that it can.
+    # argparse assigns as many arguments as it can to the runs, so the last run may be the sources.
     files, last = [*filter(None, [arguments.file, arguments.targets])], Path(arguments.runs[-1])
     if len(arguments.runs) > 1 and not last.is_dir() and last.suffix != ".keras":
         files.insert(0, arguments.runs.pop())
@@ -155,6 +163,7 @@ def run_score(arguments: argparse.Namespace) -> None:
 
 
 def define_export(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `weam export`."""
     define_runs(parser, fast=False)
     text = "gets the SavedModel DIR/1, then DIR/2, and so on; or becomes the ONNX export"
     parser.add_argument("directory", metavar="DIR", help=text)
@@ -176,6 +185,7 @@ def run_export(arguments: argparse.Namespace) -> None:
 
 
 def define_info(parser: argparse.ArgumentParser) -> None:
+    """Add the argument of `weam info`."""
     parser.add_argument("run", metavar="RUN", help="a run's folder, a .keras file or an export")
 
 

@@ -1,3 +1,5 @@
+"""The entry point of the `weam` command: parsing, dispatch, and errors as exit codes."""
+
 import argparse
 import difflib
 import importlib
@@ -13,7 +15,7 @@ from weam_tf.base.lazy import NotInstalled, needing_full_install
 from weam_tf.base.native_logs import quiet_tensorflow
 from weam_tf.cli import console
 
-# The module of each command. Only that of the one which is run is imported.
+# The module of each command. Only the module of the command that is run is imported.
 MODULES = {
     "train": "train_command",
     **dict.fromkeys(("info", "generate", "score", "export"), "inference_commands"),
@@ -24,7 +26,7 @@ MODULES = {
 
 
 def command_named(name: str) -> tuple[Callable[..., None], Callable[..., None]]:
-    """The function that defines its flags, and the one that runs it."""
+    """Return the function that defines a command's flags, and the function that runs it."""
     return importlib.import_module(f"weam_tf.cli.{MODULES[name]}").COMMANDS[name]
 
 
@@ -45,7 +47,8 @@ def _define_import(parser: argparse.ArgumentParser) -> None:
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    # First, because a user's network brings flags of its own.
+    """Parse the command line. The result's `handler` is the function that runs the command."""
+    # `--import` is handled first, because a user's network brings flags of its own.
     _define_import(first := _Parser(prog="weam", add_help=False, allow_abbrev=False))
     known, rest = first.parse_known_args(argv)
     import_all(known.imports)
@@ -74,6 +77,10 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit code: 2 for bad input and 1 for other known failures.
+
+    Ctrl-C gives 130 and a closed pipe 141, as in a shell.
+    """
     try:
         with quiet_tensorflow(), needing_full_install():
             console.set_up()

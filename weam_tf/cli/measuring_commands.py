@@ -13,6 +13,7 @@ from weam_tf.inference.loading import read_for_model
 
 
 def define_report(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `weam report`."""
     parser.add_argument("runs", nargs="+", metavar="RUN", help="the baseline first")
     parser.add_argument(
         "--test", required=True, nargs="+", metavar="FILE", help="of pairs, or two aligned"
@@ -38,6 +39,7 @@ def run_report(arguments: argparse.Namespace) -> None:
 
 
 def define_compare(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `weam compare`, which include most of those of `weam train`."""
     parser.add_argument(
         "--methods",
         required=True,
@@ -57,7 +59,7 @@ def run_compare(arguments: argparse.Namespace) -> None:
     """Train several methods with several seeds on one budget, and print a table."""
     from weam_tf.experiments.compare import compare, table
 
-    # As an exception, so that the runs are told to save and stop too.
+    # SIGTERM becomes an exception, so that the runs are told to save and stop too.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     values, methods = setting_values(arguments), arguments.methods
     results = compare(

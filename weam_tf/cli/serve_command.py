@@ -1,3 +1,5 @@
+"""`weam serve`: loads a model or a SavedModel, and answers over HTTP."""
+
 import argparse
 import re
 from pathlib import Path
@@ -18,6 +20,7 @@ from weam_tf.storage.model_file import saved_model_in
 
 
 def define_serve(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `weam serve`."""
     define_runs(parser)
     text = "(default: 127.0.0.1, which only this machine can reach)"
     parser.add_argument("--host", default="127.0.0.1", help=text)

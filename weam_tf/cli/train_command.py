@@ -1,3 +1,5 @@
+"""`weam train`: its flags, its two levels of help, and the call that trains."""
+
 import argparse
 import dataclasses
 import logging
@@ -36,7 +38,7 @@ EXAMPLE = """\
 
 Whatever no flag sets is chosen from the data. Running it again carries on."""
 CONFIG_HELP = "settings in a file; flags override them"
-# What --help shows.
+# The flags that --help shows, by the title of their group.
 COMMON = {
     "Most people need only": ("train", "valid", "out", "minutes"),
     "Reading a file": ("columns", "delimiter", "encoding"),
@@ -57,7 +59,11 @@ GROUPS = {
 
 
 def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
-    """Its help shows the common flags, and the flags that `parser` has already."""
+    """Add the flags of training, except for the settings in `leave_out`.
+
+    `--help` shows only the common flags and those that `parser` already has. `--help-all` shows
+    every flag of training.
+    """
     parser.usage = "%(prog)s --train FILE [FILE ...] --out FOLDER [flags]"
     families = all_families() if parser.get_default("imported") else list(FAMILIES.values())
     chosen = _chosen_settings(families)
@@ -86,7 +92,10 @@ def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = (
 
 
 def _chosen_settings(families: Sequence[Family]) -> set[str]:
-    """Those that the data decides for any network. Networks that share a setting share its flag."""
+    """Return the settings that are chosen from the data for any network.
+
+    Networks that share a setting share its flag, so the result covers all the families.
+    """
     return {*CHOSEN, "target_tokenizer", *(name for family in families for name in family.chosen)}
 
 
@@ -108,12 +117,17 @@ def _define_all(
 
 
 def define_with_example(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `weam train`, and its examples to the description."""
     parser.description = f"{parser.description}\n\n{EXAMPLE}"
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     define_train(parser)
 
 
 def setting_values(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the settings of `--config`, overridden by the flags that are given.
+
+    A flag that sets the length of training replaces all of the file's settings for that length.
+    """
     values = read_config(arguments.config) if arguments.config else {}
     flags = given(arguments, Settings)
     for family in all_families():
