@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.parts import Rows
-from weam_tf.server.app import MOST_PAGE_TEXTS, MOST_TEXTS
+from weam_tf.server.app import MAX_PAGE_TEXTS, MAX_TEXTS
 from weam_tf.server.bodies import MAX_BYTES
 
 CLIENTS = 64
@@ -32,7 +32,7 @@ PREDICT = "/v1/models/model:predict"
 # The limit of a word model from release 0.3.0, which is the costliest word that one will read.
 LONG_WORD_LETTERS = 200
 # Room in a body for the JSON around the texts.
-MAX_CHARACTERS = MAX_BYTES - 10 * MOST_TEXTS
+MAX_CHARACTERS = MAX_BYTES - 10 * MAX_TEXTS
 LONGEST_REQUESTS = ("words", "lines", "n_best", "score", "token_ids", "page")
 
 
@@ -96,19 +96,19 @@ def _longest_request(kind: str, answers: dict[str, str]) -> _Request:
 
     match kind:
         case "words":
-            return _Request(_body(lines(MOST_TEXTS, 1)))
+            return _Request(_body(lines(MAX_TEXTS, 1)))
         case "lines":
             return _Request(_body(lines(MAX_CHARACTERS // (100 * word_bytes), 100)))
         case "n_best":
-            return _Request(_body(lines(MOST_TEXTS, 1), signature_name=kind))
+            return _Request(_body(lines(MAX_TEXTS, 1), signature_name=kind))
         case "score":
             target = " ".join(answers.values())[:300]
-            rows = [{"source": source, "target": target} for source in lines(MOST_TEXTS, 1)]
+            rows = [{"source": source, "target": target} for source in lines(MAX_TEXTS, 1)]
             return _Request(_body(rows, signature_name=kind))
         case "token_ids":
-            ids = [rng.choices(range(3, 10), k=330) for _ in range(MOST_TEXTS)]
+            ids = [rng.choices(range(3, 10), k=330) for _ in range(MAX_TEXTS)]
             return _Request(_body(ids, signature_name=kind))
-    return _Request(_body(lines(MOST_PAGE_TEXTS, 1)), "/answers")
+    return _Request(_body(lines(MAX_PAGE_TEXTS, 1)), "/answers")
 
 
 def _repeat(port: int, request: _Request, patience: float) -> None:

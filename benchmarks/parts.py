@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import shapes
 from benchmarks.turns import contender, race, with_library
-from weam_tf.base.compiler import QUICKER
+from weam_tf.base.compiler import FAST_COMPILE_FLAGS
 
 Rows = Iterator[list[object]]
 ROUNDS = 9
@@ -109,7 +109,7 @@ def compiling() -> Rows:
     start, commit = contender("our_start", corpus("multi30k/tok"), "m-weam"), os.getenv("AGAINST")
     with library_of(commit) as earlier:
         # As `weam train` runs it the first time, when no compiled program has been kept.
-        commands = [["env", f"XLA_FLAGS={QUICKER}", *start]]
+        commands = [["env", f"XLA_FLAGS={FAST_COMPILE_FLAGS}", *start]]
         timings = race(commands + ([with_library(earlier, start)] if earlier else []), 0)
     yield ["Library", "Compiles", "Seconds"]
     for name, timing in zip(("Ours", commit), timings, strict=False):

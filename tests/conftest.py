@@ -6,11 +6,11 @@ import pytest
 
 import weam_tf
 from tests.helpers import number_pairs, tiny_translator
-from weam_tf.base.compiler import QUICKER
+from weam_tf.base.compiler import FAST_COMPILE_FLAGS
 from weam_tf.base.memory import collect_less_often
 
 collect_less_often()
-os.environ.setdefault("XLA_FLAGS", QUICKER)
+os.environ.setdefault("XLA_FLAGS", FAST_COMPILE_FLAGS)
 # Not in the user's own cache.
 CACHE = tempfile.TemporaryDirectory()
 os.environ["WEAM_CACHE"] = CACHE.name

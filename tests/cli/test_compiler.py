@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(
 
 def cache_under(root, monkeypatch, **variables):
     monkeypatch.setattr(os, "environ", {"WEAM_CACHE": str(root), **variables})
-    monkeypatch.setattr(compiler, "LEAST_FREE_BYTES", 0)
+    monkeypatch.setattr(compiler, "MIN_FREE_BYTES", 0)
     compiler.compile_sooner()
     return os.environ.get("TF_XLA_FLAGS")
 
@@ -32,7 +32,7 @@ def test_the_cache_is_kept_apart_private_and_small(tmp_path, monkeypatch):
     for age, name in enumerate("abc"):
         (folder / f"{name}.pb").write_bytes(PROGRAM)
         os.utime(folder / f"{name}.pb", (0, 100 - age))
-    monkeypatch.setattr(compiler, "MOST_BYTES", 2.5 * len(PROGRAM))
+    monkeypatch.setattr(compiler, "MAX_CACHE_BYTES", 2.5 * len(PROGRAM))
     cache_under(tmp_path, monkeypatch)
     assert sorted(file.stem for file in folder.iterdir()) == ["a", "b"]
     folder.chmod(0o777)

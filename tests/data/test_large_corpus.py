@@ -19,7 +19,7 @@ from weam_tf.text.pairs import Texts
 
 @pytest.fixture
 def little_memory(monkeypatch):
-    monkeypatch.setattr(spool, "MOST_IN_MEMORY", 100)
+    monkeypatch.setattr(spool, "MAX_BYTES_IN_MEMORY", 100)
     monkeypatch.setattr(corpus_module, "PART", 37)
 
 

@@ -60,7 +60,7 @@ def test_each_method_trains_it_under_xla(name, method):
 @pytest.mark.parametrize("precision", ["mixed_float16", "mixed_bfloat16"])
 @pytest.mark.parametrize("name", NAMES)
 def test_it_trains_in_mixed_precision(name, precision):
-    if precision == "mixed_float16" and not family_of(name).bears_float16:
+    if precision == "mixed_float16" and not family_of(name).supports_float16:
         pytest.skip("it is refused")
     setup = weam_tf.prepare(PAIRS, VALID, **small(name, precision=precision, epochs=6))
     assert setup.model.network.dtype_policy.name == precision

@@ -10,7 +10,7 @@ import pytest
 
 import weam_tf
 from tests.helpers import EXPORT, run, tiny_translator
-from weam_tf.answering.onnx.graph import WORTH_THREADS
+from weam_tf.answering.onnx.graph import MIN_BYTES_FOR_THREADS
 
 WORDS = ["cab", "box", "abcxeo", "oboe"]
 
@@ -44,7 +44,7 @@ def test_answers_survive_a_change_to_the_folder(change, tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def threaded_export(tmp_path_factory):
     folder = tiny_translator(width=256).export(tmp_path_factory.mktemp("wide"), format="onnx")
-    assert (folder / "weights.bin").stat().st_size > WORTH_THREADS
+    assert (folder / "weights.bin").stat().st_size > MIN_BYTES_FOR_THREADS
     return folder
 
 

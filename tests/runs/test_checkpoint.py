@@ -219,7 +219,11 @@ def test_a_large_checkpoint_waits_but_the_last_is_written(tmp_path, monkeypatch)
         written.append((state["epoch"], state["batch"]))
         state_file.write_state(path, state)
 
-    for name, value in {"LARGE": 0, "TRAINING_A_CHECKPOINT": 1e12, "write_state": write}.items():
+    for name, value in {
+        "LARGE": 0,
+        "INTERVAL_TO_WRITE_TIME_RATIO": 1e12,
+        "write_state": write,
+    }.items():
         monkeypatch.setattr(f"weam_tf.callbacks.checkpoint.{name}", value)
     Recipe().fit(tmp_path)
     assert written == [(0, 3), (3, 0)]

@@ -15,10 +15,10 @@ from typing import BinaryIO
 from weam_tf.base.limits import cores
 
 # A step's time goes to matrix products and simple loops, so less optimisation does not slow it.
-QUICKER = "--xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true"
-MOST_BYTES = 500_000_000  # the limit on the size of the cache
+FAST_COMPILE_FLAGS = "--xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true"
+MAX_CACHE_BYTES = 500_000_000  # the limit on the size of the cache
 # The cache is used only if its disk has more free space than this.
-LEAST_FREE_BYTES = 2_000_000_000
+MIN_FREE_BYTES = 2_000_000_000
 CACHE_FLAG = "--tf_xla_persistent_cache_directory"
 # The protobuf tags of a stored program's three fields: its key, its HLO and its machine code.
 FIELD_TAGS = (0x0A, 0x12, 0x1A)
@@ -32,7 +32,7 @@ def compile_sooner() -> None:
     """
     if shutil.which("nvidia-smi"):  # neither has been tried on a GPU
         return
-    os.environ.setdefault("XLA_FLAGS", QUICKER)
+    os.environ.setdefault("XLA_FLAGS", FAST_COMPILE_FLAGS)
     with contextlib.suppress(OSError, RuntimeError, ImportError):
         if folder := _cache():
             os.environ.setdefault("TF_XLA_FLAGS", f'{CACHE_FLAG}="{folder}"')
@@ -61,7 +61,7 @@ def _cache() -> Path | None:
         if not _is_whole(file):  # XLA would fail the step instead of compiling it again
             file.unlink(missing_ok=True)
     _trim(folder.parent)
-    return folder if shutil.disk_usage(folder).free > LEAST_FREE_BYTES else None
+    return folder if shutil.disk_usage(folder).free > MIN_FREE_BYTES else None
 
 
 def _machine() -> str:
@@ -100,5 +100,5 @@ def _trim(root: Path) -> None:
     """Delete the oldest programs until the cache is within its size limit."""
     size = 0
     for file in sorted(root.glob("*/*.pb"), key=lambda file: -file.stat().st_mtime):
-        if (size := size + file.stat().st_size) > MOST_BYTES:
+        if (size := size + file.stat().st_size) > MAX_CACHE_BYTES:
             file.unlink()

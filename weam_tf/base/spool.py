@@ -5,7 +5,7 @@ import tempfile
 import weakref
 from typing import IO, Any
 
-MOST_IN_MEMORY = 2**26  # bytes
+MAX_BYTES_IN_MEMORY = 2**26  # bytes
 
 
 class Spool:
@@ -20,7 +20,7 @@ class Spool:
     def extend(self, data: bytes | bytearray | memoryview) -> None:
         """Append `data`."""
         self.size += len(data)
-        if self._file is None and self.size <= MOST_IN_MEMORY:
+        if self._file is None and self.size <= MAX_BYTES_IN_MEMORY:
             self._held += data
             return
         try:

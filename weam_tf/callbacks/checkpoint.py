@@ -26,7 +26,7 @@ from weam_tf.storage.state_file import CHECKPOINT, DIVERGED, check_same, read_st
 # Checkpoints of more bytes than this are written less often.
 LARGE = 100e6
 # The least time from one large checkpoint to the next, as a multiple of the time to write it.
-TRAINING_A_CHECKPOINT = 40
+INTERVAL_TO_WRITE_TIME_RATIO = 40
 
 log = logging.getLogger(__name__)
 
@@ -115,7 +115,7 @@ class Checkpoint(keras.callbacks.Callback):
             slower = checkpoint_state.with_rate_of(self._description, before)
             if slower != before:
                 before, saved["keeps_rate"] = slower, False
-        today = functools.partial(checkpoint_state.described_today, model=model)
+        today = functools.partial(checkpoint_state.upgraded_description, model=model)
         check_same(self.path.parent, before, self._description, today)
 
     def on_train_begin(self, logs: Any = None) -> None:
@@ -205,7 +205,7 @@ class Checkpoint(keras.callbacks.Callback):
             write_state(self.path, state)
             self.path.with_name(DIVERGED).unlink(missing_ok=True)
             if self.path.stat().st_size > LARGE:
-                self._not_before = began + TRAINING_A_CHECKPOINT * (time.monotonic() - began)
+                self._not_before = began + INTERVAL_TO_WRITE_TIME_RATIO * (time.monotonic() - began)
         if self.interruption:
             log.info(f"Stopped. Run the same command again to carry on from {self.path}.")
             raise self.interruption.as_exception()

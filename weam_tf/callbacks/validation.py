@@ -14,7 +14,7 @@ from weam_tf.base.files import PathLike
 from weam_tf.base.memory import hand_back_freed_memory
 from weam_tf.data import Pairs
 from weam_tf.evaluation import evaluate
-from weam_tf.evaluation.names import BY_ANSWER, LOWER_IS_BETTER, METRIC_OF, suited_tokenizer
+from weam_tf.evaluation.names import LOWER_IS_BETTER, METRIC_OF, WORD_METRICS, suited_tokenizer
 from weam_tf.evaluation.references import ReferenceSets, grouped_by_source
 from weam_tf.inference import TextModel
 from weam_tf.inference.graphs.calibration import best_temperature
@@ -100,7 +100,7 @@ class Validation(keras.callbacks.Callback):
             translator.target,
             translator.max_source_length,
         )
-        self.twin_in_use = threading.Lock()
+        self.scoring_lock = threading.Lock()
 
     def for_another(self, translator: TextModel) -> Self:
         """Return a callback for another model of the same shape, which may train concurrently.
@@ -129,9 +129,9 @@ class Validation(keras.callbacks.Callback):
         outputs = translator.generate(sources, beam_size=1, warn=False)
         rows = range(0, len(sources), -(-len(sources) // MAX_SAMPLES))
         self.samples = [(sources[row], references[0][row] or "", outputs[row]) for row in rows]
-        metrics = BY_ANSWER if self.metric == "exact_match" else [METRIC_OF[self.metric]]
+        metrics = WORD_METRICS if self.metric == "exact_match" else [METRIC_OF[self.metric]]
         # A resumed run's error rate must count the same tokens as its best score so far did.
-        at_spaces = self.metric in BY_ANSWER and self.tokenize == "13a"
+        at_spaces = self.metric in WORD_METRICS and self.tokenize == "13a"
         tokenize = "none" if at_spaces else self.tokenize
         return evaluate(outputs, references, metrics, tokenize=tokenize, warn=warn)
 
@@ -149,7 +149,7 @@ class Validation(keras.callbacks.Callback):
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         last = epoch + 1 == self.params["epochs"] or self.model.stop_training
         if last or not (epoch + 1) % self.every:
-            with self.twin_in_use:
+            with self.scoring_lock:
                 self._validate(logs)
 
     def _validate(self, logs: dict[str, float]) -> None:
@@ -187,7 +187,7 @@ class Validation(keras.callbacks.Callback):
             assign(weights_of(self.model), self._weights)
             self.translator.temperature = self._temperature
             if self.path is not None and is_chief(self.model):
-                with self.twin_in_use:
+                with self.scoring_lock:
                     self._rewrite_if_lost(Path(self.path))
 
     def _rewrite_if_lost(self, path: Path) -> None:

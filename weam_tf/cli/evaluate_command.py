@@ -12,11 +12,11 @@ from weam_tf.cli.console import counting
 from weam_tf.cli.inference_commands import define_layout, define_runs, load_runs, search_options
 from weam_tf.evaluation.metrics import Scores, evaluate, evaluate_pairs
 from weam_tf.evaluation.names import (
-    BY_ANSWER,
     DEFAULT_METRICS,
     FIGURES,
     SAMPLE,
     TOKENIZERS,
+    WORD_METRICS,
     suited_metrics,
     suited_tokenizer,
 )
@@ -49,7 +49,7 @@ def define_evaluate(parser: argparse.ArgumentParser) -> None:
     text = "aligned with the outputs, or one file of pairs"
     parser.add_argument("--references", metavar="FILE", nargs="+", action="extend", help=text)
     define_layout(parser)
-    usual = f"{','.join(DEFAULT_METRICS)}, or for words {','.join(BY_ANSWER)}"
+    usual = f"{','.join(DEFAULT_METRICS)}, or for words {','.join(WORD_METRICS)}"
     parser.add_argument("--metrics", help=f"any of {','.join(FIGURES)} (default: {usual})")
     text = (
         "for BLEU and the error rate (default: 13a, unless the text or the run calls for another)"
@@ -185,7 +185,7 @@ def _against_pairs(
     if not len(pairs):
         raise InputError("There are no pairs to score.")
     usual = suited_metrics(pairs.targets, list(map(text_of, pairs.sources)))
-    if not kind and usual == list(BY_ANSWER) and _would_be_spelled(pairs.targets):
+    if not kind and usual == list(WORD_METRICS) and _would_be_spelled(pairs.targets):
         kind = "char"
     metrics = metrics or usual
     tokenize = arguments.tokenize or suited_tokenizer(kind, pairs.targets)

@@ -31,7 +31,7 @@ class Decoder(Protocol):
         """
 
 
-def search_all_ways(
+def search_both_directions(
     xp: Arrays,
     decoders: Sequence[Decoder],
     request: Request,

@@ -8,7 +8,7 @@ import sacrebleu
 
 from weam_tf.base.errors import check_choice
 from weam_tf.evaluation import advice, overlap
-from weam_tf.evaluation.names import BY_ANSWER, DEFAULT_METRICS, FIGURES, TOKENIZERS
+from weam_tf.evaluation.names import DEFAULT_METRICS, FIGURES, TOKENIZERS, WORD_METRICS
 from weam_tf.evaluation.references import (
     References,
     ReferenceSets,
@@ -124,7 +124,7 @@ def tokens_to_compare(
     if metric == "exact_match":
         tokenize = "none"  # characters would hide the spaces
     elif (
-        metric in BY_ANSWER
+        metric in WORD_METRICS
         and tokenize != "none"
         and Texts(itertools.chain(*sets)).are_single_words()
     ):
@@ -142,7 +142,7 @@ def rows_to_score(pairs: Pairs, figure: str) -> tuple[list[int], ReferenceSets]:
     """
     rows, references = grouped_by_source(pairs)
     by_chance = pairs.columns is None and len(rows) >= (1 - CHANCE_REPEATS) * len(pairs)
-    if by_chance and figure not in BY_ANSWER:
+    if by_chance and figure not in WORD_METRICS:
         return list(range(len(pairs))), [list(pairs.targets)]
     return rows, references
 
@@ -153,8 +153,8 @@ def evaluate_pairs(
     """Run `evaluate` on the output for each pair's source, over the rows of `rows_to_score`."""
     scores = Scores()
     scores.signatures = {}
-    for by_answer, group in itertools.groupby(metrics, BY_ANSWER.__contains__):
-        rows, references = rows_to_score(pairs, BY_ANSWER[0] if by_answer else "bleu")
+    for by_answer, group in itertools.groupby(metrics, WORD_METRICS.__contains__):
+        rows, references = rows_to_score(pairs, WORD_METRICS[0] if by_answer else "bleu")
         part = evaluate([outputs[row] for row in rows], references, list(group), **options)
         options["warn"] = False  # once is enough
         scores.update(part)

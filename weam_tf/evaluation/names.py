@@ -19,7 +19,7 @@ FIGURES = {
 }
 METRIC_OF = {figure: metric for metric, figures in FIGURES.items() for figure in figures}
 # The metrics for a lexicon. Each source counts once, and any of its answers is right.
-BY_ANSWER = ("exact_match", "token_error_rate")
+WORD_METRICS = ("exact_match", "token_error_rate")
 # The number of references that are inspected to choose a tokenizer.
 SAMPLE = 1000
 # Text in a script without spaces was split into words if it has more than one space for this many
@@ -36,14 +36,14 @@ def suited_metrics(references: Sequence[str], sources: Sequence[str] | None = No
     targets = Texts(references)
     if sources is None:
         are_words = targets.are_single_words() or targets.are_symbols()
-        return list(BY_ANSWER if are_words else DEFAULT_METRICS)
+        return list(WORD_METRICS if are_words else DEFAULT_METRICS)
     sides = Texts(sources), targets
     if all(side.are_short() or side.are_symbols() for side in sides):
-        return list(BY_ANSWER)
+        return list(WORD_METRICS)
     if min(side.words for side in sides) > FEW_WORDS:
         return list(DEFAULT_METRICS)
     # BLEU counts runs of four words.
-    return [*BY_ANSWER, *(["chrf"] if targets.words < 4 else DEFAULT_METRICS)]
+    return [*WORD_METRICS, *(["chrf"] if targets.words < 4 else DEFAULT_METRICS)]
 
 
 def suited_tokenizer(kind: str | None, references: Sequence[str | None] = ()) -> str:

@@ -102,7 +102,7 @@ def set_weight_decay(optimizer: keras.optimizers.Optimizer, decay: float) -> Non
         optimizer.adam_weight_decay = decay
 
 
-class RateWatch(keras.callbacks.Callback):
+class LearningRateGuard(keras.callbacks.Callback):
     """Refuses callbacks that set a scheduled learning rate, and warns when the schedule ends."""
 
     @contextlib.contextmanager

@@ -154,7 +154,7 @@ class NetworkModel(Trainer):
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        config = retired.without_retired(retired.in_our_parts(config))
+        config = retired.without_retired(retired.migrate_config(config))
         check_not_newer(config.pop("format_version"), "The model")
         frozen = config.pop("frozen", None)
         config["method"] = keras.saving.deserialize_keras_object(config["method"], custom_objects)

@@ -14,16 +14,16 @@ MIN_WIDTH_FOR_BFLOAT16 = 192
 AMPERE = (8, 0)
 
 
-def suited_precision(replicas: int, width: int | None, bears_float16: bool = True) -> str:
+def suited_precision(replicas: int, width: int | None, supports_float16: bool = True) -> str:
     """Return the name of the Keras dtype policy to train in on this machine.
 
     Args:
         replicas: The number of replicas that train in step.
         width: The network's width. If it is None, a CPU uses float32 even if it has bfloat16.
-        bears_float16: Whether the network can train in float16.
+        supports_float16: Whether the network can train in float16.
     """
     if tf.config.get_visible_devices("GPU"):
-        if replicas == 1 and bears_float16:
+        if replicas == 1 and supports_float16:
             return "mixed_float16"
         # Keras cannot scale the loss on several replicas, which float16 would need.
         return "mixed_bfloat16" if has_bfloat16() else "float32"

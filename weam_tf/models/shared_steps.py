@@ -31,7 +31,7 @@ class SharedSteps:
         self.retrace_update()
         # The test step runs too seldom to repay compiling it with XLA.
         self._test = self._tracer(model.test_step, None)
-        self.lend_to(model)
+        self.share_with(model)
 
     def retrace_update(self) -> None:
         """Make the next step trace the update anew, with the optimizer's present settings."""
@@ -43,7 +43,7 @@ class SharedSteps:
         function = tf.function(step, jit_compile=jit_compile, autograph=False)
         return with_stable_names(function.get_concrete_function, step.__name__, *label)
 
-    def lend_to(self, model: keras.Model) -> None:
+    def share_with(self, model: keras.Model) -> None:
         """Make `model` run the shared steps on its own weights, optimizer and metrics."""
         traced_state, model_state = _step_variables(self._model), _step_variables(model)
         handles = {

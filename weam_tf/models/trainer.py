@@ -12,7 +12,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.models.batch import Batch, for_keras
 from weam_tf.models.figures import Figures
 from weam_tf.models.hooks import DrivesSchedules, Ordered, WrapsFit
-from weam_tf.models.learning_rate import RateWatch
+from weam_tf.models.learning_rate import LearningRateGuard
 from weam_tf.models.strategies import check_strategy_allows, for_reduction, on_first_replica
 from weam_tf.models.throughput import Throughput
 from weam_tf.models.warm_up import FirstWarmUp
@@ -95,7 +95,7 @@ class Trainer(BuiltModel):
         callbacks = arguments.get("callbacks") or []
         if isinstance(callbacks, keras.callbacks.CallbackList):
             callbacks = callbacks.callbacks
-        callbacks = [Throughput(), RateWatch(), *keras.tree.flatten(callbacks)]
+        callbacks = [Throughput(), LearningRateGuard(), *keras.tree.flatten(callbacks)]
         is_driven = any(isinstance(c, DrivesSchedules) and c.drives_schedules for c in callbacks)
         if self.schedules() and not is_driven and not self.optimizer.iterations.numpy():
             callbacks.insert(0, FirstWarmUp())

@@ -32,7 +32,7 @@ class Family:
         least_hiding: The minimum rate at which training treats a token as unknown, to teach
             copying. None means the usual minimum; see `data.spare_ids.hiding_rates`.
         picked_by: The name of an option that selects this family whenever it is given.
-        bears_float16: Whether the network's activations stay within the range of float16.
+        supports_float16: Whether the network's activations stay within the range of float16.
         large_products: Whether a step consists mostly of large matrix products. A CPU then runs the
             step faster without XLA.
         scales_weight_decay: Whether the weight decay that `suited` chooses was tuned as a product
@@ -46,7 +46,7 @@ class Family:
     side_by_side: bool = False
     least_hiding: float | None = None
     picked_by: str | None = None
-    bears_float16: bool = True
+    supports_float16: bool = True
     large_products: bool = False
     scales_weight_decay: bool = False
 

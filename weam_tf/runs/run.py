@@ -22,7 +22,7 @@ from weam_tf.models.precision import suited_precision
 from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.choose import choose
 from weam_tf.runs.fitting.members import fit_members
-from weam_tf.runs.fitting.reporting import say_how_it_scored, say_what_was_understood
+from weam_tf.runs.fitting.reporting import log_score, log_setup
 from weam_tf.runs.fitting.run_setup import Setup
 from weam_tf.runs.fitting.time_estimate import TimeEstimate, in_words
 from weam_tf.runs.fitting.untrained import save_untrained
@@ -82,7 +82,7 @@ def train(
             with _recording_time(folder, setup, started):
                 score = _fit_all(setup, folder, verbose)
             if score is not None:
-                say_how_it_scored(setup, score, name or f"The model in {folder.path}")
+                log_score(setup, score, name or f"The model in {folder.path}")
             return setup.settings
     except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
         raise ConnectionError(
@@ -132,7 +132,7 @@ def new_setup(
     del pairs  # free a large corpus before the compiler needs the memory
     setup = Setup(settings, data, parent, strategy)
     hand_back_freed_memory()
-    say_what_was_understood(setup)
+    log_setup(setup)
     if replicas == 1 and (settings.minutes or settings.preset == "auto"):
         usual_steps = setup.steps
         _plan_time(setup, started, members_are_free=not parent and "ensemble" not in given)
@@ -167,7 +167,7 @@ def _resumed_setup(
         folder.check_same_length(before, settings)
     if settings.learning_rate != before.learning_rate and is_chief(strategy):
         folder.change_rate(settings)
-    say_what_was_understood(setup)
+    log_setup(setup)
     return setup
 
 

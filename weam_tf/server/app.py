@@ -22,10 +22,10 @@ from weam_tf.server.batching import Batcher
 from weam_tf.server.bodies import json_response, read_body
 from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature
 
-MOST_TEXTS = 1024  # in one request
+MAX_TEXTS = 1024  # in one request
 MAX_REQUESTS = 256  # in progress at once
 # An alignment is large, so the page's requests are smaller.
-MOST_PAGE_TEXTS = 100
+MAX_PAGE_TEXTS = 100
 
 log = logging.getLogger(__name__)
 
@@ -98,10 +98,10 @@ class Application:
 
     async def _predict(self, request: Request) -> Any:
         _refuse_label(request)
-        return protocol.response(*await self._run(request, None, MOST_TEXTS))
+        return protocol.response(*await self._run(request, None, MAX_TEXTS))
 
     async def _answers(self, request: Request) -> Any:
-        _, outputs = await self._run(request, self._served.answers, MOST_PAGE_TEXTS)
+        _, outputs = await self._run(request, self._served.answers, MAX_PAGE_TEXTS)
         return outputs[ANSWERS]
 
     async def _run(

@@ -15,13 +15,13 @@ def without_retired(settings: Mapping[str, Any]) -> dict[str, Any]:
     return today
 
 
-def in_our_parts(config: Any) -> Any:
+def migrate_config(config: Any) -> Any:
     """Return a Keras config with `without_retired` applied to each weam_tf object, at any depth."""
     if isinstance(config, list):
-        return list(map(in_our_parts, config))
+        return list(map(migrate_config, config))
     if not isinstance(config, dict):
         return config
-    config = {name: in_our_parts(value) for name, value in config.items()}
+    config = {name: migrate_config(value) for name, value in config.items()}
     if str(config.get("registered_name")).startswith("weam_tf>"):
         config["config"] = without_retired(config["config"])
     return config

@@ -36,7 +36,7 @@ def describe(model: keras.Model) -> State:
     return {"model": model.get_config(), "optimizer": optimizer}
 
 
-def described_today(description: State, model: keras.Model) -> State:
+def upgraded_description(description: State, model: keras.Model) -> State:
     """Return an older release's description, with the arguments that have been added since.
 
     A new argument's default is the behaviour from before it existed, so rebuilding the objects from

@@ -16,7 +16,7 @@ PARTS_APART = ((r" *\(", "( "), (r"\)", " ) "), (SEPARATOR, " "))
 OPENING = "<tag "
 CLOSING = ">"
 # A source's list of tags is truncated to this many characters.
-MOST_CHARACTERS = 1000
+MAX_TAG_CHARACTERS = 1000
 # Separates the tags from the text, for a model that reads both as text.
 AFTER_TAGS = ":"
 # The weight of each byte position in a tag's token. TensorFlow cannot sort strings, so tags are
@@ -49,7 +49,7 @@ def tag_tokens(source: str) -> list[str]:
     >>> tag_tokens("ev\\tN;PSS(2,PL)")
     ['<tag N>', '<tag PSS>', '<tag PSS(2)>', '<tag PSS(PL)>']
     """
-    listed = clean(source.partition("\t")[2][:MOST_CHARACTERS])
+    listed = clean(source.partition("\t")[2][:MAX_TAG_CHARACTERS])
     parents: dict[int, str] = {}
     names, depth = [], 0
     for part in words_of(replace_each(listed, *PARTS_APART)):

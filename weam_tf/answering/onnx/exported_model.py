@@ -22,7 +22,7 @@ from weam_tf.decoding import arrays
 from weam_tf.decoding.bounds import Bounds
 from weam_tf.decoding.budget import Sizes
 from weam_tf.decoding.length_prior import LengthPrior
-from weam_tf.decoding.pooling import search_all_ways
+from weam_tf.decoding.pooling import search_both_directions
 from weam_tf.decoding.records import Hypotheses
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.plain_subwords import tokenizer_of
@@ -97,7 +97,7 @@ class ExportedModel(Answerer):
             OnnxDecoder(each, source, longest, request, attention) for each in self._directions
         ]
         with ThreadPoolExecutor(len(decoders)) as threads:
-            return search_all_ways(arrays, decoders, request, options, True, threads.map)
+            return search_both_directions(arrays, decoders, request, options, True, threads.map)
 
     def token_scores(self, source: np.ndarray, ids: np.ndarray) -> np.ndarray:
         """Return the log-probability of each of the padded `ids`, averaged over the directions."""
@@ -110,7 +110,7 @@ class ExportedModel(Answerer):
     def _searching(
         self, options: SearchOptions, columns: int, attention: bool, noise: float | None
     ) -> Batched:
-        check_runs(options, noise)
+        check_supported(options, noise)
         self._bounds.check(options, attention)
         # The whole beam is ranked, since several of its hypotheses may spell the same text.
         deduplicates = options.n_best > 1 and not options.sample
@@ -195,7 +195,7 @@ class ExportedModel(Answerer):
         return np.pad(list(words), (FIRST_WORD, self._spare_ids))
 
 
-def check_runs(options: SearchOptions, noise: float | None = None) -> None:
+def check_supported(options: SearchOptions, noise: float | None = None) -> None:
     """Raise `InputError` for latent sampling or input noise, which an export has no inputs for."""
     if options.sample_latent or noise is not None:
         name = "sample_latent (--sample-latent)" if options.sample_latent else "input_noise"

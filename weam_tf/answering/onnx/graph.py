@@ -15,7 +15,7 @@ from weam_tf.base.limits import cores
 from weam_tf.base.telemetry import ONNX_RUNTIME_SWITCH
 
 # With fewer bytes of weights in a direction, an operation is over before a second thread has woken.
-WORTH_THREADS = 4_000_000
+MIN_BYTES_FOR_THREADS = 4_000_000
 
 # Windows builds of older releases ignore the environment's switch, and so does a library that was
 # imported before the switch was set.
@@ -55,7 +55,7 @@ def _open_session(folder: Folder, name: str) -> Any:
     options.enable_mem_pattern = False  # it would keep a plan for each shape that it has seen
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     directions = len(folder.manifest["directions"])  # each searches in a thread of its own
-    is_small = len(weights) < directions * WORTH_THREADS
+    is_small = len(weights) < directions * MIN_BYTES_FOR_THREADS
     options.intra_op_num_threads = 1 if is_small else max(cores() // directions, 1)
     # A graph in memory would otherwise look for other files in the working directory.
     options.add_session_config_entry(

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from weam_tf.text.tags import BYTE_WEIGHTS, CLOSING, MOST_CHARACTERS, OPENING, PARTS_APART
+from weam_tf.text.tags import BYTE_WEIGHTS, CLOSING, MAX_TAG_CHARACTERS, OPENING, PARTS_APART
 
 
 def is_tag(tokens: tf.Tensor) -> tf.Tensor:
@@ -19,7 +19,7 @@ def parted(sources: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Split each source at its first tab, and return the texts and the lists of tags."""
     tags = tf.strings.regex_replace(sources, r"^[^\t]*\t?", "")
     texts = tf.strings.regex_replace(sources, r"(?s)\t.*", "")
-    return texts, tf.strings.substr(tags, 0, MOST_CHARACTERS, unit="UTF8_CHAR")
+    return texts, tf.strings.substr(tags, 0, MAX_TAG_CHARACTERS, unit="UTF8_CHAR")
 
 
 def tag_tokens(tags: tf.Tensor) -> tf.RaggedTensor:

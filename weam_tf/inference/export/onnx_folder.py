@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 
 from weam_tf.answering.lexicon import Lexicon
-from weam_tf.answering.onnx.exported_model import ExportedModel, check_runs
+from weam_tf.answering.onnx.exported_model import ExportedModel, check_supported
 from weam_tf.answering.onnx.folder import LEXICON, MANIFEST, SIDES, WEIGHTS, Folder, fingerprint
 from weam_tf.answering.onnx.manifest import with_checksum
 from weam_tf.base.errors import InputError
@@ -52,7 +52,7 @@ def write(
         layout: How the model's files of pairs are laid out.
         quantized: Whether to store 8-bit weights.
     """
-    check_runs(options)
+    check_supported(options)
     graphs.bounds().check(options, attention=False)
     _earlier_export_in(directory)  # refuse the folder before the slow conversion
     documents = {f"{side}.json": for_runtime(getattr(graphs, side)) for side in SIDES}

@@ -19,7 +19,7 @@ from weam_tf.decoding.bounds import Bounds
 from weam_tf.decoding.budget import Sizes
 from weam_tf.decoding.length_prior import LengthPrior
 from weam_tf.decoding.loop import search
-from weam_tf.decoding.pooling import search_all_ways
+from weam_tf.decoding.pooling import search_both_directions
 from weam_tf.decoding.records import Hypotheses, Request
 from weam_tf.inference.graphs import budget, whole_words
 from weam_tf.inference.graphs.decoder import NetworkDecoder, directions, token_scores
@@ -196,7 +196,7 @@ class Graphs:
 
         networks = directions(self.model.network)
         decoders = [NetworkDecoder(each, source, self.temperature, search_by) for each in networks]
-        return search_all_ways(arrays, decoders, request, options, shrink)
+        return search_both_directions(arrays, decoders, request, options, shrink)
 
     def logits(self, sources: tf.Tensor, targets: tf.Tensor) -> Tensors:
         """Return the teacher-forced, uncalibrated `logits`, and the target `ids` with the end."""

@@ -19,7 +19,7 @@ class Shape(NamedTuple):
     embedding_dropout: float
 
 
-class Hurried(NamedTuple):
+class ShortRunLimits(NamedTuple):
     """Size limits and learning rate of a sentence model in a run of up to `core_minutes`."""
 
     core_minutes: float
@@ -28,7 +28,7 @@ class Hurried(NamedTuple):
     subwords: int
     buckets: int
     learning_rate: float
-    words_a_minute: int  # the training speed of one core at this size
+    words_per_minute: int  # the training speed of one core at this size
 
 
 # fmt: off
@@ -46,9 +46,9 @@ SENTENCES = (
 )
 SHORT_RUN_LIMITS = (
     #   minutes width layers subwords buckets rate  words
-    Hurried(6,    128,   1,   4000,   12,    5e-3, 350_000),
-    Hurried(20,   192,   1,   4000,   12,    4e-3, 220_000),
-    Hurried(60,   256,   2,   8000,   10,    3e-3, 130_000),
+    ShortRunLimits(6,    128,   1,   4000,   12,    5e-3, 350_000),
+    ShortRunLimits(20,   192,   1,   4000,   12,    4e-3, 220_000),
+    ShortRunLimits(60,   256,   2,   8000,   10,    3e-3, 130_000),
 )
 # fmt: on
 # For a model of sentences that is trained from scratch.
@@ -127,7 +127,7 @@ def _short_run_changes(task: Task, usual: Values) -> dict[str, Any]:
     row = next(
         (x for x in SHORT_RUN_LIMITS if task.core_minutes <= x.core_minutes), SHORT_RUN_LIMITS[-1]
     )
-    passes = task.core_minutes * row.words_a_minute / (task.pairs * task.length)
+    passes = task.core_minutes * row.words_per_minute / (task.pairs * task.length)
     wanted = usual["epochs"] * task.repeats
     if passes >= wanted / 2:
         return {}

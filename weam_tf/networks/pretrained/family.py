@@ -173,6 +173,6 @@ PRETRAINED_FAMILY = PretrainedFamily(
     PretrainedOptions,
     chosen=("dropout", "label_smoothing"),
     picked_by="pretrained",
-    bears_float16=False,
+    supports_float16=False,
     large_products=True,
 )

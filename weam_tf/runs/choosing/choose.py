@@ -16,7 +16,7 @@ from weam_tf.networks.families import default_family
 from weam_tf.objectives.options import COSTS
 from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.implied import implied_by, preset_method
-from weam_tf.runs.choosing.measured import Measured
+from weam_tf.runs.choosing.measured import SampleStatistics
 from weam_tf.runs.choosing.reading import case_of, has_tags
 from weam_tf.runs.choosing.sample import Sample
 from weam_tf.runs.inputs.files import layout_to_keep
@@ -84,7 +84,7 @@ def choose(
     values["preset"] = "auto" if automatic else "paper"
     if not values.get("precision"):
         width = family.width(vars(settings_from(values))) if automatic else None
-        values["precision"] = suited_precision(replicas, width, family.bears_float16)
+        values["precision"] = suited_precision(replicas, width, family.supports_float16)
     settings = settings_from(values)
 
     if parent:
@@ -113,7 +113,7 @@ def suited_settings(
     text = text_of if fixed["tags"] else str
     pairs = [(squeezed(text(source)), squeezed(target)) for source, target in sample.pairs]
     max_tags = max(len(symbols_of(source)) for source, _ in sample.pairs) if fixed["tags"] else 0
-    measured = Measured(pairs, sample.distinct)
+    measured = SampleStatistics(pairs, sample.distinct)
     has_pretrained_tokenizer = fixed.get("tokenizer") == PRETRAINED
     source, target = kinds = (
         measured.natural if has_pretrained_tokenizer else measured.tokenizers(fixed)

@@ -43,7 +43,7 @@ SATURATED_SCORE = 90
 PAIRS_FOR_METRIC = 200
 
 
-class Measured:
+class SampleStatistics:
     """Measurements of a sample of pairs, and the settings that follow from them.
 
     Args:

@@ -51,7 +51,7 @@ def _fit_concurrently(
     # Keras names objects by numbering them as they are made, and the compile cache depends on those
     # names. A new run builds its main workers before the LSTMs' workers, so a resumed run must keep
     # that order.
-    workers = [setup.workers, setup.of_lstms().workers if any(kinds) else []]
+    workers = [setup.workers, setup.for_lstm_members().workers if any(kinds) else []]
     idle = [queue.SimpleQueue[Setup]() for _ in workers]
     for waiting, each in zip(idle, workers, strict=True):
         list(map(waiting.put, each))
@@ -60,7 +60,7 @@ def _fit_concurrently(
     def fit(number: int) -> None:
         worker = idle[kinds[number]].get()
         # The lock is needed because every model draws its seeds from Python's global generator.
-        with worker.validation.twin_in_use:
+        with worker.validation.scoring_lock:
             worker.start_member(number)
         _fit(worker, members[number], [progress.of_member(number)], interruption)
         idle[kinds[number]].put(worker)

@@ -22,7 +22,7 @@ FEW_PAIRS = 500
 log = logging.getLogger(__name__)
 
 
-def say_what_was_understood(setup: Setup) -> None:
+def log_setup(setup: Setup) -> None:
     """Log a tokenised pair, the device, and the sizes of the data and of the model."""
     settings, model, data = setup.settings, setup.model, setup.data
     source, target = next(pair for pair in data.valid if not any(map(is_blank, pair)))
@@ -49,7 +49,7 @@ def say_what_was_understood(setup: Setup) -> None:
     )
 
 
-def say_how_it_scored(setup: Setup, score: float, name: str) -> None:
+def log_score(setup: Setup, score: float, name: str) -> None:
     """Log the validation score beside the best trivial baseline's, and warn if it is no better.
 
     `name` is what the message calls the model.

@@ -112,16 +112,16 @@ class Setup:
         for other in others:
             other._build(self.model.jit_compile)
             other.validation = self.validation.for_another(other.translator)
-            steps.lend_to(other.model)
+            steps.share_with(other.model)
         return [self, *others]
 
-    def of_lstms(self) -> Self:
+    def for_lstm_members(self) -> Self:
         """Return a setup for the ensemble's LSTM members, which `is_lstm` identifies."""
         other = copy.copy(self)
         vars(other).pop("workers", None)
         other.settings = lstm_settings(self.settings)
         other._assemble(self.model.jit_compile)
-        other.validation.twin_in_use = self.validation.twin_in_use
+        other.validation.scoring_lock = self.validation.scoring_lock
         return other
 
     def set_length(self, steps: int, members: int) -> None:

@@ -47,7 +47,7 @@ class TimeEstimate:
     """A model of how a run's duration depends on its steps and its ensemble members.
 
     Attributes:
-        still_to_start: The seconds of tracing and compiling that remain.
+        compile_seconds_left: The seconds of tracing and compiling that remain.
         step: The mean seconds of a training step.
         validation: The seconds of one validation.
         joining: The seconds to join one member to the ensemble.
@@ -57,7 +57,7 @@ class TimeEstimate:
         lstm_start: The seconds to compile the LSTMs, if members after the second may be LSTMs.
     """
 
-    still_to_start: float
+    compile_seconds_left: float
     step: float
     validation: float
     joining: float
@@ -97,16 +97,16 @@ class TimeEstimate:
             usual += waiting * (timed(0.0)[1] - usual)
         epoch = usual * float(counts @ work / work[commonest])
         more_shapes = (len(shapes) - 1) * 0.75 * first if model.jit_compile else 0.0
-        still_to_start = more_shapes + VALIDATION_START_COST * first
+        compile_seconds_left = more_shapes + VALIDATION_START_COST * first
         return cls(
-            still_to_start,
+            compile_seconds_left,
             epoch / len(plan) + STEP_SECONDS + EPOCH_SECONDS / len(plan),
             VALIDATION_COST * epoch * pairs / len(plan.corpus) + VALIDATION_SECONDS,
             JOINING_COST * first,
             len(plan),
             settings.validations,
             len(models),
-            (first + still_to_start) * settings.lstm_members,
+            (first + compile_seconds_left) * settings.lstm_members,
         )
 
     def seconds(self, steps: int, members: int) -> float:
@@ -115,7 +115,7 @@ class TimeEstimate:
         validating = min(epochs, self.validations or epochs) * self.validation
         joining = members * (self.joining + self.validation) if members > 1 else 0
         rounds = math.ceil(members / self.workers)
-        starting = self.still_to_start + self.lstm_start * (members > 2)
+        starting = self.compile_seconds_left + self.lstm_start * (members > 2)
         return starting + rounds * steps * self.step + members * validating + joining
 
     def steps_within(self, seconds: float, members: int) -> int:
