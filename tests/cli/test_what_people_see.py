@@ -72,3 +72,6 @@ def test_the_help_fits_two_screens_and_help_all_has_every_flag():
     flags = set(parser._option_string_actions) - {"--help-all"}
     assert flags <= set(re.findall(r"--[\w-]+", whole))
     assert whole.count("With --network lstm") == 1
+    usual, _, advanced = whole.partition("Advanced: ")
+    assert "\n  --margin " in usual and "\n  --loss-anchor " not in usual
+    assert "\n  --loss-anchor " in advanced and "\n  --lstm-gain " in advanced

@@ -44,7 +44,9 @@ def define_evaluate(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `weam evaluate`."""
     parser.usage = "%(prog)s (RUN --test FILE | --hypotheses FILE --references FILE) [flags]"
     define_runs(parser, count="*")
-    parser.add_argument("--test", nargs="+", metavar="FILE", help="one of pairs, or two aligned")
+    parser.add_argument(
+        "--test", nargs="+", metavar="FILE", help="files of pairs, or two aligned files"
+    )
     parser.add_argument("--hypotheses", metavar="FILE", help="outputs, one a line")
     text = "aligned with the outputs, or one file of pairs"
     parser.add_argument("--references", metavar="FILE", nargs="+", action="extend", help=text)

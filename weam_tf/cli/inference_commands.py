@@ -34,7 +34,7 @@ def define_runs(parser: argparse.ArgumentParser, count: str = "+", fast: bool = 
 
 def define_layout(parser: argparse.ArgumentParser) -> None:
     """Add `--columns` and `--delimiter`, which describe a file of pairs."""
-    text = "of a file of pairs, as in weam train (default: the run's)"
+    text = "the layout of a file of pairs, as in weam train (default: the run's)"
     parser.add_argument("--columns", metavar="SOURCE,TARGET", help=text)
     parser.add_argument("--delimiter", metavar="CHARACTER", help=text)
 
@@ -45,7 +45,10 @@ def _define_reading(parser: argparse.ArgumentParser) -> None:
         "--batch-size", type=int, metavar="N", help="texts at once (default: about 64)"
     )
     parser.add_argument(
-        "--encoding", default="utf-8", metavar="NAME[,NAME]", help="of the input, or of each file"
+        "--encoding",
+        default="utf-8",
+        metavar="NAME[,NAME]",
+        help="the encoding of the input, or of each file",
     )
 
 
@@ -55,7 +58,9 @@ def define_lexicon(parser: argparse.ArgumentParser, encoding: bool = True) -> No
     parser.add_argument("--lexicon", metavar="FILE", help=text)
     define_layout(parser)
     if encoding:
-        parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="of the lexicon")
+        parser.add_argument(
+            "--encoding", default="utf-8", metavar="NAME", help="the lexicon's encoding"
+        )
 
 
 def lexicon_pairs(arguments: argparse.Namespace, encoding: str) -> Pairs | None:

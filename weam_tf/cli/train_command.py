@@ -4,7 +4,6 @@ import argparse
 import dataclasses
 import logging
 import shlex
-import textwrap
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -48,6 +47,7 @@ COMMON = {
 # In --help-all, a flag stands in the first group that lists it, and otherwise under Training.
 GROUPS = {
     "Most people need only": COMMON["Most people need only"],
+    "Starting from another model": ("init_from", "add_words", "embeddings", "prompt"),
     "Files": FileFlags.names(),
     "Distillation": TeacherFlags.names(),
     "Tokens": [name for name in DataFlags.names() if name != "preset"],
@@ -55,6 +55,20 @@ GROUPS = {
     "Method": ("method", *MethodFlags.names(), *LossOptions.names()),
     "Validation": ("metric", "select", "validations", "valid_pairs", "patience"),
     "Training": Settings.names(),
+}
+# The groups at the end of --help-all, which most readers can skip. A flag here is in no other.
+ADVANCED_GROUPS = {
+    "Advanced: other readings of the paper": (
+        "coin_per start_margin double_margin loss_anchor loss smooth_over kl_warm_up"
+    ),
+    "Advanced: constants of the methods": (
+        "xi max_bundle sampled_words feed_dropout agreement feed_start feed_schedule "
+        "feed_temperature feed_bundle samples risk_share risk_start"
+    ),
+    "Advanced: tuning constants": (
+        "lstm_gain embedding_gain softmax_words made_up_stems buckets decay ema validations "
+        "valid_pairs select checkpoint_steps"
+    ),
 }
 
 
@@ -103,17 +117,24 @@ def _define_all(
     parser: argparse.ArgumentParser, families: Sequence[Family], done: set[str], taken: set[str]
 ) -> None:
     chosen = _chosen_settings(families)
+    advanced = set(" ".join(ADVANCED_GROUPS.values()).split())
     for title, names in GROUPS.items():
         group = parser.add_argument_group(title)
-        add_flags(group, Settings, done | (set(Settings.names()) - set(names)), chosen)
+        add_flags(group, Settings, done | advanced | (set(Settings.names()) - set(names)), chosen)
         done.update(names)
         for family in families if title == "Network" else ():
             shared = ", ".join(as_flag(name) for name in family.options.names() if name in done)
-            text = shared and textwrap.fill(f"It takes {shared}, as above.", 76)
+            text = shared and f"It takes {shared}, as for the networks above."
             own = parser.add_argument_group(f"With --network {family.name}", text or None)
-            add_flags(own, family.options, done | taken, chosen)
+            add_flags(own, family.options, done | taken | advanced, chosen)
             done.update(family.options.names())
     group.add_argument("--config", metavar="FILE.toml", help=CONFIG_HELP)
+    owners = [*(family.options for family in families), Settings]
+    fields = {field.name: field for owner in owners for field in dataclasses.fields(owner)}
+    for title, listed in ADVANCED_GROUPS.items():
+        group = parser.add_argument_group(title)
+        for name in listed.split():
+            add_flag(group, fields[name], describe(fields[name], name in chosen))
 
 
 def define_with_example(parser: argparse.ArgumentParser) -> None:

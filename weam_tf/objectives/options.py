@@ -18,7 +18,7 @@ COSTS = ("bleu", "chrf", "rouge1", "rouge2", "rougeL", "token_error_rate", "exac
 class LossOptions(Options):
     """The settings that every method takes."""
 
-    label_smoothing: float = option(0.1, "of the loss", at_least=0, below=1)
+    label_smoothing: float = option(0.1, "label smoothing of the loss", at_least=0, below=1)
     kl_warm_up: float = option(0.0, "share of steps for the KL to rise", at_least=0, at_most=1)
 
 
@@ -51,7 +51,7 @@ class CompletionOptions(RisingOptions):
     feed_rate: float = option(
         0.5, "the share of sampled sentences rises to this", at_least=0, at_most=1
     )
-    feed_temperature: float = option(1.0, "of the samples", above=0)
+    feed_temperature: float = option(1.0, "sampling temperature", above=0)
     margin: float | None = option(None, "sample within this margin of the best word", at_least=0)
     feed_bundle: bool = option(False, "feed all the words within the margin, not the sampled one")
 
@@ -65,12 +65,14 @@ class CompletionOptions(RisingOptions):
 class RiskOptions(Options):
     """The settings of `minimum-risk`."""
 
-    cost: str = option("bleu", "of a sample (default: the metric)", choices=COSTS)
-    samples: int = option(4, "for each sentence", at_least=2, at_most=64)
-    risk_share: float = option(0.97, "of the loss; the rest is cross-entropy", above=0, at_most=1)
+    cost: str = option("bleu", "the cost of a sample (default: the metric)", choices=COSTS)
+    samples: int = option(4, "number of samples for each sentence", at_least=2, at_most=64)
+    risk_share: float = option(
+        0.97, "the risk's share of the loss; the rest is cross-entropy", above=0, at_most=1
+    )
     risk_start: float = option(
         0.0, "share of steps of teacher forcing first (default: 0.9, or 0 with --init-from)",
         at_least=0, below=1,
     )  # fmt: skip
-    feed_temperature: float = option(1.0, "of the samples", above=0)
+    feed_temperature: float = option(1.0, "sampling temperature", above=0)
     margin: float | None = option(4.0, "sample within this margin of the best word", at_least=0)

@@ -47,12 +47,16 @@ class FileFlags(Options):
     """The settings that name a run's files and say how to read them."""
 
     train: tuple[str, ...] = option((), "files of pairs, or two aligned files")
-    valid: tuple[str, ...] = option((), "the same; by default some training pairs are held out")
+    valid: tuple[str, ...] = option(
+        (), "files of validation pairs; by default some training pairs are held out"
+    )
     out: str = option("", "the run's folder")
     columns: str | None = option(
         None, "SOURCE,TARGET in a file, by number, name or language; 1+3,2 adds tags"
     )
-    delimiter: str | None = option(None, "between columns, if it is not the format's usual one")
+    delimiter: str | None = option(
+        None, "the character between columns, if it is not the format's usual one"
+    )
     encoding: str = option("utf-8", "one for all text files, or one for each", listed=True)
     init_from: str | None = option(None, "fine-tune this run, with its shape, method and dropout")
     embeddings: tuple[str, ...] = option(
@@ -101,7 +105,9 @@ class DataFlags(TeacherFlags, FileFlags):
         choices=("auto", "paper"),
     )
     tokenizer: str = option("word", "how text is split", choices=TOKENIZERS)
-    target_tokenizer: str | None = option(None, "if the target's differs", choices=TOKENIZERS)
+    target_tokenizer: str | None = option(
+        None, "the target's tokenizer, if it differs", choices=TOKENIZERS
+    )
     case: str = option("keep", "fold every input to one case", choices=("keep", *CASES))
     tags: bool = option(False, "what follows a tab in a source is tags, such as N;GEN;PL")
     prompt: str | None = option(None, "text to put before every source of a pretrained model")
@@ -111,7 +117,7 @@ class DataFlags(TeacherFlags, FileFlags):
         None, "most ids on a side; 8000 for subwords", at_least=4, at_most=MAX_VOCABULARY_SIZE
     )
     subwords: int | None = option(
-        None, "the same for subwords alone, beyond their alphabet", at_least=4, at_most=100_000
+        None, "number of subwords to learn, beyond their alphabet", at_least=4, at_most=100_000
     )
     byte_pairs: bool = option(False, "learn SentencePiece's subwords by byte-pair encoding")
     add_words: bool = option(False, "add the data's new words to a parent's (default: yes)")
@@ -152,21 +158,27 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
         None, "most batch shapes; fitted in the paper preset", at_least=1, at_most=64
     )
     optimizer: str = option("adam", "what makes the updates", choices=("adam", "muon"))
-    learning_rate: float = option(1e-3, "at its peak", above=0)
-    decay: float = option(0.5, "share of the run in which that rate falls", above=0, at_most=1)
+    learning_rate: float = option(1e-3, "the learning rate at its peak", above=0)
+    decay: float = option(
+        0.5, "share of the run in which the learning rate falls", above=0, at_most=1
+    )
     accumulate: int = option(1, "batches whose gradients make one update", at_least=1)
-    weight_decay: float = option(0.0, "of the matrices, as in AdamW", at_least=0, at_most=10)
+    weight_decay: float = option(
+        0.0, "weight decay of the matrices, as in AdamW", at_least=0, at_most=10
+    )
     ema: float | None = option(None, "average the weights with this momentum", above=0, below=1)
     metric: str = option("bleu", "picks the best model", choices=tuple(METRIC_OF))
     select: str = option("score", "what picks the epoch", choices=("score", "score-and-loss"))
-    validations: int | None = option(None, "most in a run; else after each epoch", at_least=1)
+    validations: int | None = option(
+        None, "most validations in a run; else one after each epoch", at_least=1
+    )
     valid_pairs: int | None = option(None, "validate on about this many, at most", at_least=1)
     patience: int | None = option(None, "stop after this many epochs with no gain", at_least=1)
-    seed: int = option(0, "of weights, batches and dropout", at_least=0, below=2**31)
+    seed: int = option(0, "seed of the weights, the batches and dropout", at_least=0, below=2**31)
 
     precision: str | None = option(
         None,
-        "(default: suits the device)",
+        "floating-point precision (default: suits the device)",
         choices=("float32", "mixed_float16", "mixed_bfloat16"),
     )
     xla: bool | None = option(None, "compile the step (default: on, for one device)")

@@ -18,8 +18,12 @@ class StepOptions(Options):
     lstm_gain: float = option(1.0, "multiplies each LSTM's outputs", above=0, at_most=100)
     embedding_gain: float = option(1.0, "multiplies the embeddings' first values", above=0)
     feed_forward: bool = option(False, "a feed-forward block tops the decoder")
-    embedding_dropout: float = option(0.0, "of embedded words' features", at_least=0, below=1)
-    word_dropout: float = option(0.0, "of whole words, on both sides", at_least=0, below=1)
+    embedding_dropout: float = option(
+        0.0, "dropout rate of embedded words' features", at_least=0, below=1
+    )
+    word_dropout: float = option(
+        0.0, "dropout rate of whole words, on both sides", at_least=0, below=1
+    )
 
     def check_attention(self, heads: int) -> None:
         """Raise `InputError` if an option needs attention and `heads` is 0."""
@@ -32,11 +36,13 @@ class PaperOptions(Options):
     """The settings of the network that the paper describes."""
 
     width: int = option(256, "size of embeddings and states", at_least=1)
-    layers: int = option(3, "of the encoder and of the decoder", at_least=1, at_most=256)
-    dropout: float = option(0.3, "in each block", at_least=0, below=1)
+    layers: int = option(
+        3, "number of layers in the encoder and in the decoder", at_least=1, at_most=256
+    )
+    dropout: float = option(0.3, "dropout rate in each block", at_least=0, below=1)
     heads: int = option(1, "attention heads; 0 for none", at_least=0)
     direction: str = option(
-        "bidirectional", "of the encoder", choices=("bidirectional", "forward", "reversed")
+        "bidirectional", "the encoder's direction", choices=("bidirectional", "forward", "reversed")
     )
     start: str = option("vae", "the decoder's first state", choices=("vae", "last", "bridge"))
 

@@ -9,7 +9,7 @@ from weam_tf.settings.options import Options, option
 class NetworkOptions(Options):
     """The settings that a `Pretrained` network stores, which further fine-tuning may change."""
 
-    dropout: float = option(0.1, "in each block", at_least=0, below=1)
+    dropout: float = option(0.1, "dropout rate in each block", at_least=0, below=1)
     softmax_words: int = option(
         4096, "how many words the softmax of a training step is over", at_least=4
     )
@@ -28,6 +28,6 @@ class PretrainedOptions(NetworkOptions):
     )
     freeze: str | None = option(
         None,
-        "(default: the embeddings, unless the data needs many new ones)",
+        "what is not trained (default: the embeddings, unless the data needs many new ones)",
         choices=("nothing", "embeddings", "encoder"),
     )

@@ -10,7 +10,7 @@ class TransducerOptions(Options):
     """The transducer's size, dropout rates and copying."""
 
     width: int = option(96, "size of the states", at_least=1)
-    layers: int = option(1, "of the encoder", at_least=1, at_most=256)
+    layers: int = option(1, "number of layers in the encoder", at_least=1, at_most=256)
     dropout: float = option(0.3, "of embeddings and states", at_least=0, below=1)
     word_dropout: float = option(0.2, "of the symbols written so far", at_least=0, below=1)
     copy: bool = option(False, "favour the symbol under the head, even an unknown one")

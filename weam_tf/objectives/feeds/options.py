@@ -34,7 +34,7 @@ class CoinOptions(Options):
     """The setting that the paper's feeds share: how often their random choices are drawn."""
 
     coin_per: str = option(
-        "token", "toss the paper's coins once for each", choices=tuple(COIN_AXES)
+        "token", "how often the paper's random choices are drawn", choices=tuple(COIN_AXES)
     )
 
 
@@ -49,21 +49,23 @@ class SoftmaxOptions(CoinOptions):
 class MarginOptions(CoinOptions):
     """The settings of `MarginFeed`, for `m-weam`."""
 
-    margin: float = _margin_option(1.0, "of the bundle, below its anchor")
+    margin: float = _margin_option(1.0, "keep the words within this margin of the anchor")
     start_margin: float | None = _margin_option(None, "the margin falls linearly from this")
     xi: float = _fraction_option(0.5, "least chance of anchoring on the best word")
     max_bundle: int | None = option(None, "feed at most this many words (inexact)", at_least=1)
     double_margin: bool = option(False, "twice the margin below the best word, as Eq 12 is printed")
-    loss_anchor: str = option("feed", "of the loss's words", choices=("feed", "target"))
+    loss_anchor: str = option(
+        "feed", "the anchor of the words that the loss is over", choices=("feed", "target")
+    )
 
 
 @dataclasses.dataclass(frozen=True)
 class GuardedOptions(Options):
     """The settings of `GuardedFeed`, for `m-weam-tuned`."""
 
-    margin: float = _margin_option(2.0, "of the bundle, below the best word")
+    margin: float = _margin_option(2.0, "keep the words within this margin of the best word")
     feed_rate: float = _fraction_option(0.5, "chance of feeding a bundle that passes the guard")
-    feed_dropout: float = option(0.2, "on each fed vector", at_least=0, below=1)
+    feed_dropout: float = option(0.2, "dropout rate of each fed vector", at_least=0, below=1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,21 +74,21 @@ class RisingOptions(Options):
 
     feed_rate: float = _fraction_option(0.25, "the chance of replacing the target rises to this")
     feed_start: float = _fraction_option(0.0, "share of steps before that chance starts to rise")
-    feed_schedule: str = option("linear", "how it rises", choices=tuple(CURVES))
+    feed_schedule: str = option("linear", "how the chance of feeding rises", choices=tuple(CURVES))
 
 
 @dataclasses.dataclass(frozen=True)
 class SamplingOptions(RisingOptions):
     """The settings of `SamplingFeed`, for `scheduled-sampling`."""
 
-    feed_temperature: float = option(1.0, "of the draw; 0 takes the best word", at_least=0)
+    feed_temperature: float = option(1.0, "sampling temperature; 0 takes the best word", at_least=0)
 
 
 @dataclasses.dataclass(frozen=True)
 class GumbelOptions(RisingOptions):
     """The settings of `GumbelFeed`, for `gumbel-softmax`."""
 
-    feed_temperature: float = option(0.5, "of the noisy softmax", above=0)
+    feed_temperature: float = option(0.5, "temperature of the noisy softmax", above=0)
 
 
 @dataclasses.dataclass(frozen=True)
