@@ -58,6 +58,7 @@ def export():
         (LATIN + " ", "“new york/city”", "new york city"),
         *((LATIN + "'-", text, None) for text in ["1994", "mp3", ",", "’", "–", "кот", "at&t"]),
         *((LATIN, text, None) for text in ["c++", "acme™", "x²", "\u0301", "dog🐕", "<unk>"]),
+        (LATIN + " -", "\u0301 -’", None),
         ("कतब", "किताब", None),  # a vowel sign is no accent
     ],
 )

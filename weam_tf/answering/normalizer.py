@@ -158,10 +158,10 @@ class Normalizer:
         pieces = self._pieces(joined)
         nearest = {piece: self.nearest(piece) for piece in set(pieces)}
         unknown = [piece for piece in pieces if nearest[piece] != piece]
-        if None in nearest.values() or not any(nearest.values()):
+        rewritten = (" " if self.by_symbol else "").join(nearest[x] or "" for x in pieces)
+        if None in nearest.values() or compiled(self.only_marks).fullmatch(rewritten):
             return Reading(None, unknown)
-        separator = " " if self.by_symbol else ""
-        return Reading(clean(separator.join(nearest[piece] or "" for piece in pieces)), unknown)
+        return Reading(clean(rewritten), unknown)
 
     def _unquoted(self, text: str) -> str:
         return self.standardized(replace_each(text, *self.quotes))

@@ -73,7 +73,7 @@ class NormalizerTables(tf.Module):
         nearest = pieces.with_values(self.nearest.lookup(pieces.values))
         unknown = pieces.with_values(tf.cast(nearest.values != pieces.values, tf.int32))
         rewritten = tf.strings.reduce_join(nearest, axis=1, separator=" " * self.rules.by_symbol)
-        is_whole = tf.reduce_all(nearest != ABSENT, axis=1) & tf.reduce_any(nearest != "", axis=1)
+        is_whole = tf.reduce_all(nearest != ABSENT, axis=1) & ~self._only_marks(rewritten)
         is_readable = is_known | (is_whole & ~has_no_word)
         texts = tf.where(is_known | ~is_readable, texts, rewritten)
         return texts, is_readable, tf.reduce_sum(unknown, axis=1)
