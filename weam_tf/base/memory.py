@@ -74,6 +74,16 @@ def hand_back_freed_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
+def collect_often() -> None:
+    """Have the garbage collector look often, and only at objects that are made from now on.
+
+    A server's abandoned requests end in reference cycles, each of which may hold a large body.
+    """
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(700, 10, 10)  # Python 3.11's defaults
+
+
 def collect_less_often() -> None:
     """Make Python's garbage collector run less often, for the whole process.
 

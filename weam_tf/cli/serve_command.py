@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from weam_tf.base.errors import InputError
-from weam_tf.base.memory import share_one_heap
+from weam_tf.base.memory import collect_often, share_one_heap
 from weam_tf.cli.inference_commands import (
     define_lexicon,
     define_runs,
@@ -42,7 +42,9 @@ def run_serve(arguments: argparse.Namespace) -> None:
     options = search_options(arguments)
     share_one_heap()
     with bound(arguments.host, arguments.port) as listener:  # before the slow loading
-        serve(_served(arguments, options), arguments.name, listener)
+        served = _served(arguments, options)
+        collect_often()
+        serve(served, arguments.name, listener)
 
 
 def _served(arguments: argparse.Namespace, options: dict[str, Any]) -> Any:
