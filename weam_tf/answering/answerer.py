@@ -41,7 +41,8 @@ class Answerer(abc.ABC):
     layout = Layout()
     # The default search options, which a call may override.
     options: Mapping[str, Any] = {}
-    # False only to validate a run that began before word models had a normalizer.
+    # Whether a word model rewrites unknown characters. Validation turns this off for a run that
+    # release 0.3.0 began, so that its new scores compare with its stored best one.
     normalizes = True
 
     @property

@@ -161,7 +161,7 @@ class Network(keras.Layer):
         """Return the context of the sentences at the given indices of the batch."""
         return tf.nest.map_structure(lambda x: tf.gather(x, sentences), context)
 
-    # Models, objectives and search call the methods below.
+    # The methods below are for models, objectives and search. They build on the methods above.
 
     def make_weights(self) -> None:
         """Create all weights by calling the network once, as a loop cannot create them."""

@@ -151,7 +151,7 @@ def _is_unlike_its_columns(cells: list[str], others: Sequence[list[str]]) -> boo
 
 
 def _differs_in_script(cell: str, column: Sequence[str]) -> bool:
-    """Return whether the column is text in another script than the cell's."""
+    """Return whether a would-be heading is in a different script from the column under it."""
     own, scripts = _scripts(cell), list(map(_scripts, column))
     is_text = sum(map(bool, scripts)) >= kinds.NEARLY_ALL * len(column)
     return is_text and sum(bool(own & each) for each in scripts) < NEGLIGIBLE_SHARE * len(column)
