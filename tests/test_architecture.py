@@ -62,6 +62,15 @@ def test_each_folder_imports_only_from_the_rows_below_it():
         assert above <= {own}, path
 
 
+def test_runs_import_no_concrete_network():
+    """Each family has a folder in `networks/`. `Seq2Seq` is the LSTM's model."""
+    families = [path.parent.name for path in LIBRARY.glob("networks/*/family.py")]
+    concrete = re.compile(rf"weam_tf\.networks\.({'|'.join(families)})\b|.*\bSeq2Seq$")
+    assert concrete.match("weam_tf.networks.transducer.family.TRANSDUCER")
+    for path in LIBRARY.glob("runs/**/*.py"):
+        assert not list(filter(concrete.match, names_used(path.read_text()))), path
+
+
 def promises_no_tensorflow(path):
     docstring = " ".join((ast.get_docstring(ast.parse(path.read_text())) or "").split())
     return re.search("(without|needs no) TensorFlow", docstring)

@@ -39,7 +39,7 @@ def batches_of(folder: str) -> list[list[tuple[list[int], list[int]]]]:
         batches[-1].append(pair)
         if (
             len(batches[-1]) * max(len(y) for _, y in batches[-1])
-            >= family.TRAINING["batch_tokens"]
+            >= family.TABLE.rows["batch_tokens"][0]
         ):
             batches.append([])
     random.Random(0).shuffle(batches)
@@ -47,7 +47,9 @@ def batches_of(folder: str) -> list[list[tuple[list[int], list[int]]]]:
 
 
 def train(name: str, folder: str, precision: str) -> None:
-    model = AutoModelForSeq2SeqLM.from_pretrained(name, dropout_rate=family.TRAINING["dropout"])
+    model = AutoModelForSeq2SeqLM.from_pretrained(
+        name, dropout_rate=family.TABLE.rows["dropout"][0]
+    )
     model.shared.requires_grad_(False)
     batches, weights = batches_of(folder), [x for x in model.parameters() if x.requires_grad]
     adam, steps = torch.optim.Adam(weights, t5.LEARNING_RATE, fused=True), len(batches)

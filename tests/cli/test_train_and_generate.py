@@ -162,7 +162,7 @@ def test_a_mistake_is_one_line_and_status_2(flags, message, tmp_path, monkeypatc
 
 
 def test_running_out_of_memory_is_one_line(tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr("weam_tf.runs.run.new_setup", lambda *_: tf.zeros([2**25, 2**25]))
+    monkeypatch.setattr("weam_tf.runs.run.new_run", lambda *_: tf.zeros([2**25, 2**25]))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a").write_text("x\ny\n")
     assert main(["train", "--train", "a", "a", "--out", "run"]) == 1

@@ -10,7 +10,9 @@ from tests.helpers import EXPORT, ROOT, run
 from weam_tf.data import read_pairs
 
 # Windows lacks the last two.
-ABSENT = "tensorflow keras h5py matplotlib huggingface_hub safetensors onnx tf2onnx resource fcntl"
+ABSENT = (
+    "tensorflow keras h5py matplotlib huggingface_hub safetensors onnx tf2onnx resource filelock"
+)
 SMALL = f"""if True:
     import sys, weam_tf
     import portalocker  # sacrebleu's, which has another way on Windows

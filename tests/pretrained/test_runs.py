@@ -10,9 +10,9 @@ import weam_tf
 from tests.helpers import number_pairs, weam, write_pairs
 from tests.inference.test_export import as_a_stranger, assert_stock_serving_can_run
 from tests.pretrained.checkpoints import TINY
+from tests.runs.test_choosing import suited
 from weam_tf import InputError
 from weam_tf.data import Pairs
-from weam_tf.runs.choosing.choose import suited_settings
 from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.choosing.sample import Sample
 from weam_tf.runs.summary import summary
@@ -106,9 +106,9 @@ def test_the_commands_with_tags_a_student_and_an_export(tmp_path):
 def test_a_model_as_it_came_needs_no_pairs_and_is_not_trained_over(tmp_path):
     flags = ["--pretrained", TINY / "t5", "--out", tmp_path / "run"]
     weam("train", *flags, "--steps", 0)
-    assert "as it came" in weam("info", tmp_path / "run").stdout
+    assert "saved unchanged" in weam("info", tmp_path / "run").stdout
     again = weam("train", *flags, "--train", *write_pairs(tmp_path, PAIRS), status=2)
-    assert "holds a model as it came" in again.stderr
+    assert "holds an unchanged pretrained model" in again.stderr
 
 
 def test_every_new_character_gets_a_row_and_a_place_in_the_shortlist():
@@ -126,5 +126,5 @@ def test_only_a_small_corpus_of_sentences_is_told_of_the_flag(caplog):
     ]
     for sources, told in [(sentences, True), ([f"word{n}" for n in range(200)], False)]:
         caplog.clear()
-        suited_settings(Sample.of(Pairs(sources, sources)), len(sources), {"tags": False})
+        suited(Sample.of(Pairs(sources, sources)))
         assert ("--pretrained" in caplog.text) == told

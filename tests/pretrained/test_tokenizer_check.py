@@ -9,7 +9,7 @@ import weam_tf
 from tests.helpers import number_pairs
 from tests.pretrained.checkpoints import TINY
 from weam_tf import InputError
-from weam_tf.networks.pretrained.family import PRETRAINED_FAMILY
+from weam_tf.starting_points.pretrained_checkpoint import PretrainedCheckpoint
 
 METASPACE = {"type": "Metaspace", "replacement": "▁", "add_prefix_space": True}
 TEXT, END, PAD = (
@@ -98,7 +98,7 @@ def test_a_difference_is_refused_by_name(name, place, value, named, tmp_path):
 )
 def test_the_forms_in_which_transformers_saves_a_t5_are_accepted(place, value, tmp_path):
     ids = [
-        PRETRAINED_FAMILY.tokenizer({"pretrained": str(x)}).encode(["two cats sat"]).to_list()
+        PretrainedCheckpoint(str(x), None).tokenizers()[0].encode(["two cats sat"]).to_list()
         for x in (TINY / "t5", edited("t5", tmp_path, place, value))
     ]
     assert ids[0] == ids[1]

@@ -147,7 +147,7 @@ def test_nan_stops_training_and_spares_the_checkpoint(stopped):
         5,
         lambda model: model.trainable_weights[1].assign_add(np.nan * model.trainable_weights[1]),
     )
-    with pytest.raises(TrainingDiverged, match="step 6 of epoch 1.*last good checkpoint"):
+    with pytest.raises(TrainingDiverged, match="step 6 of epoch 1.*last checkpoint"):
         recipe.fit(folder, poison)
     assert (folder / "checkpoint.npz").read_bytes() == before
 

@@ -15,7 +15,10 @@ from weam_tf.networks.families import FAMILIES
 from weam_tf.runs.choosing.choose import choose, suited_settings
 from weam_tf.runs.choosing.implied import checked
 from weam_tf.runs.choosing.sample import Sample
-from weam_tf.runs.settings import CHOSEN, settings_from
+from weam_tf.runs.inputs.start import starting_point
+from weam_tf.runs.settings import CHOSEN, Settings, settings_from
+from weam_tf.starting_points.starting_point import StartingPoint
+from weam_tf.storage.model_file import TRAINING_DATA
 
 LATIN, GREEK = "abcdefghijklmnop", "αβγδεζηθικλμνξοπ"
 HAN = "".join(map(chr, range(0x4E00, 0x4E00 + 2000)))
@@ -43,8 +46,16 @@ def made_up(kind, count=800):
     return Pairs(*zip(*(make() for _ in range(count)), strict=True))
 
 
+def settings_for(pairs, **given):
+    return choose(checked(given), pairs, starting_point(given, {TRAINING_DATA: []}), 1)
+
+
+def suited(sample, **given):
+    return suited_settings(sample, sample.distinct, {"tags": False, **given}, StartingPoint())
+
+
 def chosen(kind, count=800, **given):
-    return choose(checked(given), made_up(kind, count), None, 1)
+    return settings_for(made_up(kind, count), **given)
 
 
 def summary(settings):
@@ -83,7 +94,7 @@ def test_each_kind_of_corpus(kind, wanted):
     ],
 )
 def test_real_corpora(files, wanted):
-    assert summary(choose({}, read_pairs(*map(corpus, files.split())), None, 1)) == wanted
+    assert summary(settings_for(read_pairs(*map(corpus, files.split())))) == wanted
 
 
 def test_more_pairs_get_a_larger_model_and_fewer_epochs():
@@ -159,12 +170,12 @@ def test_the_paper_preset_is_what_the_first_release_did_with_no_flags():
 
 @pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
 def test_the_help_names_all_that_the_data_decides(family):
-    fixed = {"tags": False, "network": family.name}
-    only_some = ["ensemble", "lstm_members", "made_up_stems", "byte_pairs", "quick_start"]
-    only_some += ["optimizer", "decay", "weight_decay"]
-    decided = suited_settings(Sample.of(made_up("headlines")), 800, fixed)
-    decided |= suited_settings(Sample.of(made_up("translation")), 800, fixed)
-    assert {*decided, "tags", *only_some} - {"target_tokenizer"} == {*CHOSEN, *family.chosen}
+    decided = {"tags": None}
+    for kind in ("headlines", "translation"):
+        sample = Sample(Sample.of(made_up(kind)).pairs, distinct=30_000)
+        decided |= suited(sample, network=family.name, minutes=1)
+    flags = {*Settings.names(), *family.options.names()}
+    assert decided.keys() == {*CHOSEN, *family.chosen} & flags
 
 
 def spelled(change, count=300):
@@ -202,7 +213,7 @@ ORDERS = {
 
 @pytest.mark.parametrize(("pairs", "network"), ORDERS.values(), ids=ORDERS)
 def test_the_transducer_is_chosen_where_words_align_in_order(pairs, network):
-    assert choose({}, pairs, None, 1).network == network
+    assert settings_for(pairs).network == network
 
 
 @pytest.mark.parametrize(
@@ -221,23 +232,23 @@ def test_the_transducer_is_chosen_where_words_align_in_order(pairs, network):
     ids=str,
 )
 def test_flags_on_words_that_align(given, wanted):
-    settings = choose(checked(given), spelled(sounds), None, 1)
+    settings = settings_for(spelled(sounds), **given)
     assert {name: getattr(settings, name) for name in wanted} == wanted
 
 
 def test_repeated_words_are_weighed_unless_the_epochs_are_given():
     once = spelled(sounds)
     running = once.at([*range(300), *[0] * 900])
-    weighed, plain = (choose({}, pairs, None, 1) for pairs in (running, once))
+    weighed, plain = (settings_for(pairs) for pairs in (running, once))
     assert weighed.weigh_repeats and weighed.epochs == plain.epochs
-    assert not choose({"epochs": 3}, running, None, 1).weigh_repeats
+    assert not settings_for(running, epochs=3).weigh_repeats
 
 
 def test_running_text_is_regularised_less_than_a_list_of_its_words():
     words = ["".join(letters) for letters in itertools.product("bdkmst", "aiueo", repeat=3)][::5]
     once = Pairs(words, [word.replace("k", "ch") for word in words])
     running = once.at([*range(len(once)), *list(range(100)) * 100])
-    listed, text = (choose({}, pairs, None, 1) for pairs in (once, running))
+    listed, text = (settings_for(pairs) for pairs in (once, running))
     assert listed.network == text.network == "transducer"
     assert text.word_dropout == 0 < listed.word_dropout
     assert text.weight_decay < listed.weight_decay
@@ -247,16 +258,13 @@ def test_fewer_minutes_give_sentences_a_smaller_network_with_less_dropout(monkey
     monkeypatch.setattr("weam_tf.runs.choosing.choose.cores", lambda: 2)
     sample = Sample(Sample.of(made_up("translation")).pairs, distinct=30_000)
 
-    def suited(**given):
-        return suited_settings(sample, sample.distinct, {"tags": False, **given})
-
-    usual, runs = suited(), [suited(minutes=minutes) for minutes in (2, 5, 15, 600)]
+    usual, runs = suited(sample), [suited(sample, minutes=minutes) for minutes in (2, 5, 15, 600)]
     sizes = [(each["layers"], each["width"]) for each in runs]
     dropouts = [each["dropout"] for each in runs]
     assert sizes == sorted(sizes) and len(set(sizes)) == 3
     assert dropouts == sorted(set(dropouts))
     assert runs[-1] == usual
-    assert suited(init_from="run") == suited(minutes=2, init_from="run")
+    assert suited(sample, init_from="run") == suited(sample, minutes=2, init_from="run")
     assert [each["method"] for each in runs[::3]] == ["sampled-softmax", "teacher-forcing"]
     assert [each.get("quick_start") for each in runs] == [True, True, False, None]
 
@@ -264,7 +272,5 @@ def test_fewer_minutes_give_sentences_a_smaller_network_with_less_dropout(monkey
 @pytest.mark.parametrize(("kind", "distinct"), [("headlines", 30_000), ("translation", 8_000)])
 def test_minutes_leave_a_copying_or_a_small_network_as_it_is(kind, distinct):
     sample = Sample(Sample.of(made_up(kind)).pairs, distinct)
-    usual, short = (
-        suited_settings(sample, distinct, {"tags": False, **x}) for x in ({}, {"minutes": 0.01})
-    )
+    usual, short = (suited(sample, **x) for x in ({}, {"minutes": 0.01}))
     assert short == usual

@@ -13,12 +13,11 @@ from tests.helpers import tiny_translator
 from tests.runs.test_choosing import sounds, spelled
 from weam_tf.callbacks.logs import CSVLog
 from weam_tf.networks.direction import is_backward
-from weam_tf.networks.lstm.network import LSTMNetwork
 from weam_tf.networks.lstm.two_way import TwoWayLSTM
 from weam_tf.networks.transducer.network import Transducer
-from weam_tf.runs.inputs.parent import Parent
-from weam_tf.runs.run_folder import TRAINING_DATA
+from weam_tf.runs.inputs.start import starting_point
 from weam_tf.runs.summary import summary
+from weam_tf.storage.model_file import TRAINING_DATA
 
 PAIRS, VALID = spelled(sounds, 70).split(10)
 TINY = {"width": 6, "batch_tokens": 100, "buckets": 1, "xla": False, "epochs": 2, "ensemble": 3}
@@ -27,7 +26,7 @@ TINY["lstm_members"] = False
 
 def train(out, cores=2, **settings):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("weam_tf.runs.fitting.run_setup.cores", lambda: cores)
+        patch.setattr("weam_tf.runs.fitting.scheduler.cores", lambda: cores)
         return weam_tf.train(PAIRS, VALID, out=out, verbose=0, **{**TINY, **settings})
 
 
@@ -99,11 +98,11 @@ def test_an_ensemble_of_lstms_hands_on_its_members_and_its_method(tmp_path):
         file.parent.mkdir()
         tiny_translator(method="m-weam-tuned", seed=files.index(file)).save(file)
     weam_tf.load(*files).save(tmp_path / "model.keras")
-    parent = Parent(str(tmp_path), {TRAINING_DATA: []})
-    assert parent.settings({}, automatic=True)["method"] == "m-weam-tuned"
+    parent = starting_point({"init_from": str(tmp_path)}, {TRAINING_DATA: []})
+    assert parent.inherited_settings({}, automatic=True)["method"] == "m-weam-tuned"
     second = weam_tf.load(files[1])
-    sizes = second.source.vocabulary_size, second.target.vocabulary_size
-    model = parent.model(1, LSTMNetwork, sizes, second.model.method, dtype="float32")
+    settings = {**second.model.network.get_config(), "precision": "float32"}
+    model = parent.model(parent.family, settings, parent.tokenizers(), second.model.method, 1)
     assert_alike(model, second.model)
     assert type(model) is weam_tf.Seq2Seq
 

@@ -12,16 +12,14 @@ from numpy.testing import assert_array_equal
 import weam_tf
 from tests.helpers import number_pairs, tiny_translator
 from tests.runs.test_checkpoint import assert_same
+from tests.runs.test_choosing import settings_for as settings_for_pairs
 from tests.saved_runs import stopped
 from weam_tf import InputError, Method
 from weam_tf.data import Pairs, SentencePieceTokenizer, WordPieceTokenizer, WordTokenizer
 from weam_tf.models.method import settings_for
 from weam_tf.models.weight_names import values_of, weights_of
 from weam_tf.objectives.named_methods import METHODS
-from weam_tf.runs.choosing.choose import choose
 from weam_tf.runs.fitting.time_estimate import TimeEstimate
-from weam_tf.runs.inputs.parent import Parent
-from weam_tf.runs.run_folder import TRAINING_DATA
 from weam_tf.storage.state_file import read_state
 
 PAIRS, VALID = number_pairs(60), number_pairs(10, seed=1)
@@ -146,8 +144,7 @@ def test_a_parent_that_only_ended_with_minimum_risk_hands_on_teacher_forcing(
 ):
     path = tmp_path / "model.keras"
     tiny_translator(Method.named("minimum-risk", risk_start=start), PAIRS).save(path)
-    parent = Parent(str(path), {TRAINING_DATA: "new"})
-    settings = choose({"init_from": str(path), **given}, PAIRS, parent, 1)
+    settings = settings_for_pairs(PAIRS, init_from=str(path), **given)
     assert (settings.method, settings.risk_start) == wanted
 
 

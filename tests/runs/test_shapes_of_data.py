@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from tests.helpers import quick
+from tests.runs.test_choosing import settings_for
 from weam_tf.base.ids import UNKNOWN
 from weam_tf.data import Pairs
 from weam_tf.data.corpus import Corpus
 from weam_tf.evaluation import evaluate
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
-from weam_tf.runs.choosing.choose import choose
 from weam_tf.runs.inputs.vocabularies import tokenizers_for
 
 LATIN, CYRILLIC = "abdegiklmnoprstu", "абдегиклмнопрсту"
@@ -104,7 +104,7 @@ def task(shape, seed):
 
 
 def choices(pairs):
-    return choose({}, pairs, None, 1)
+    return settings_for(pairs)
 
 
 @pytest.mark.parametrize("seed", quick(1, of=range(6)))

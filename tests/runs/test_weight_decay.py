@@ -6,9 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import weam_tf
-from tests.runs.test_choosing import sounds, spelled
-from weam_tf.runs.choosing.choose import choose, suited_settings
-from weam_tf.runs.choosing.implied import checked
+from tests.runs.test_choosing import settings_for, sounds, spelled, suited
 from weam_tf.runs.choosing.sample import Sample
 from weam_tf.runs.fitting.time_estimate import TimeEstimate
 
@@ -17,7 +15,7 @@ LARGE = Sample(Sample.of(WORDS).pairs, distinct=100_000)
 
 
 def decay(**given):
-    return choose(checked(given), WORDS, None, 1).weight_decay
+    return settings_for(WORDS, **given).weight_decay
 
 
 @pytest.mark.parametrize(
@@ -36,7 +34,7 @@ def test_flags_leave_the_product_of_decay_rate_and_updates(given, factor):
     assert decay(**given) == pytest.approx(factor * decay(), rel=0.03)
 
 
-def test_given_steps_get_the_product_in_the_manual():
+def test_given_steps_get_the_product_in_the_table():
     assert decay(steps=5000) * 0.008 * 5000 == pytest.approx(3.5, rel=0.03)
 
 
@@ -46,22 +44,19 @@ def test_the_decay_is_bounded_and_a_given_one_is_kept():
 
 
 def test_minutes_shrink_the_network_only_on_a_cpu(monkeypatch):
-    def suited(**given):
-        return suited_settings(LARGE, LARGE.distinct, {"tags": False, **given})
-
     monkeypatch.setattr("tensorflow.config.get_visible_devices", lambda kind: [])
-    usual, short = suited(), suited(minutes=1)
+    usual, short = suited(LARGE), suited(LARGE, minutes=1)
     assert short["width"] < usual["width"] and short["weight_decay"] == usual["weight_decay"]
     monkeypatch.setattr("tensorflow.config.get_visible_devices", lambda kind: ["a GPU"])
-    assert suited(minutes=1) == usual
+    assert suited(LARGE, minutes=1) == usual
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("members", "optimizer"), [(1, "muon"), (2, "adam")])
 def test_long_minutes_train_with_a_lower_decay(members, optimizer, tmp_path, monkeypatch):
-    monkeypatch.setattr("weam_tf.runs.fitting.run_setup.cores", lambda: 2)
+    monkeypatch.setattr("weam_tf.runs.fitting.scheduler.cores", lambda: 2)
     monkeypatch.setattr("weam_tf.runs.choosing.weight_decay.FEW_STEPS", 1)
-    monkeypatch.setattr("weam_tf.networks.transducer.family.MAX_EPOCHS", 5)
+    monkeypatch.setattr("weam_tf.networks.transducer.defaults.MAX_EPOCHS", 5)
     monkeypatch.setattr(TimeEstimate, "steps_within", lambda *_: 20)
     pairs, valid = spelled(sounds, 40).split(10)
     tiny = {"network": "transducer", "width": 6, "batch_tokens": 500, "buckets": 1, "xla": False}
@@ -71,7 +66,7 @@ def test_long_minutes_train_with_a_lower_decay(members, optimizer, tmp_path, mon
         model = weam_tf.train(pairs, valid, out=tmp_path / name, verbose=0, **tiny, **more).model
         return model, json.loads((tmp_path / name / "run.json").read_text())["settings"]
 
-    usual = choose(checked(tiny), pairs, None, 1)  # an epoch is one step
+    usual = settings_for(pairs, **tiny)  # an epoch is one step
     fitted, settings = train("fitted")
     wanted = usual.weight_decay * usual.epochs / 20
     assert settings["weight_decay"] == pytest.approx(wanted, rel=0.01) and usual.epochs == 5

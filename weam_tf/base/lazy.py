@@ -5,9 +5,9 @@ import importlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-# The modules that `pip install ./lite` leaves out, and then the modules that Windows lacks.
+# The modules that `pip install ./lite` leaves out, and `resource`, which Windows lacks.
 NOT_IN_LITE = {"tensorflow", "keras", "h5py", "matplotlib", "huggingface_hub", "safetensors"}
-NOT_IN_LITE |= {"fcntl", "resource"}
+NOT_IN_LITE |= {"tensorflow_text", "keras_nlp", "onnx", "tf2onnx", "filelock", "resource"}
 
 
 class NotInstalled(ImportError):

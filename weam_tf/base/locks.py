@@ -13,12 +13,14 @@ def sole_writer(lock_file: Path) -> Iterator[None]:
 
     The operating system frees the lock however this process ends.
     """
-    import fcntl  # Windows lacks it, and must still be able to print the help
+    import filelock  # here, because it is slow to import and the small install lacks it
 
-    lock_file.parent.mkdir(parents=True, exist_ok=True)
-    with lock_file.open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"Another process is training in {lock_file.parent}.") from None
+    lock = filelock.FileLock(lock_file)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another process is training in {lock_file.parent}.") from None
+    try:
         yield
+    finally:
+        lock.release()

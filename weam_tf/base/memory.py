@@ -29,8 +29,8 @@ def check_fits(weights: int, copies: int, purpose: str) -> None:
     if needed > there:
         raise InputError(
             f"A model of about {weights:,} weights needs at least {needed / 1e9:,.1f} GB "
-            f"{purpose}, and there are {there / 1e9:,.1f}. Choose a smaller one, or lower its "
-            f"width, layers or vocabulary."
+            f"{purpose}, and {there / 1e9:,.1f} GB are available. Choose a smaller model, or lower "
+            f"its width, layers or vocabulary."
         )
 
 

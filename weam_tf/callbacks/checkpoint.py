@@ -214,7 +214,7 @@ class Checkpoint(keras.callbacks.Callback):
         """Mark the run as diverged and raise `TrainingDiverged`. `what` names what became NaN."""
         if is_chief(self.model):
             self.path.with_name(DIVERGED).touch()
-        kept = f" It carries on from the last good checkpoint, {self.path}." * self.path.exists()
+        kept = f" The run will resume from its last checkpoint, {self.path}." * self.path.exists()
         raise TrainingDiverged(
             f"The {what} became NaN or infinite by step {step} of epoch {self._epoch + 1}. "
             f"Run it again with a lower learning rate.{kept}"

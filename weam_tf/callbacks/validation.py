@@ -102,7 +102,7 @@ class Validation(keras.callbacks.Callback):
         )
         self.scoring_lock = threading.Lock()
 
-    def for_another(self, translator: TextModel) -> Self:
+    def shared_with(self, translator: TextModel) -> Self:
         """Return a callback for another model of the same shape, which may train concurrently.
 
         The two callbacks share the copy of the model that does the scoring, so nothing is traced
@@ -125,7 +125,7 @@ class Validation(keras.callbacks.Callback):
         return self._scores_of(translator, warn)[self.metric]
 
     def _scores_of(self, translator: TextModel, warn: bool) -> dict[str, float]:
-        sources, references = self.questions()
+        sources, references = self.sources_and_references()
         outputs = translator.generate(sources, beam_size=1, warn=False)
         rows = range(0, len(sources), -(-len(sources) // MAX_SAMPLES))
         self.samples = [(sources[row], references[0][row] or "", outputs[row]) for row in rows]
@@ -135,7 +135,7 @@ class Validation(keras.callbacks.Callback):
         tokenize = "none" if at_spaces else self.tokenize
         return evaluate(outputs, references, metrics, tokenize=tokenize, warn=warn)
 
-    def questions(self) -> tuple[list[str], ReferenceSets]:
+    def sources_and_references(self) -> tuple[list[str], ReferenceSets]:
         """Return the sources that are scored, and their references."""
         if not self._groups_sources:
             return list(self.pairs.sources), [list(self.pairs.targets)]

@@ -80,7 +80,7 @@ def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = (
     """
     parser.usage = "%(prog)s --train FILE [FILE ...] --out FOLDER [flags]"
     families = all_families() if parser.get_default("imported") else list(FAMILIES.values())
-    chosen = _chosen_settings(families)
+    chosen = dict.fromkeys(_chosen_settings(families), "")  # only --help-all has room for values
     taken = {flag[2:].replace("-", "_") for flag in parser._option_string_actions} | {"import"}
 
     class HelpAll(argparse.Action):
@@ -99,18 +99,24 @@ def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = (
             fields.setdefault(field.name, field)
     for name, field in fields.items():
         if name in titles and name not in leave_out:
-            add_flag(groups[titles[name]], field, describe(field, name in chosen))
+            add_flag(groups[titles[name]], field, describe(field, chosen.get(name)))
         elif name not in leave_out:
             add_flag(parser, field, argparse.SUPPRESS)
     parser.add_argument("--config", metavar="FILE.toml", help=CONFIG_HELP)
 
 
-def _chosen_settings(families: Sequence[Family]) -> set[str]:
-    """Return the settings that are chosen from the data for any network.
+def _chosen_settings(families: Sequence[Family]) -> dict[str, str]:
+    """Return the settings that are chosen from the data, each with its values in the tables.
 
     Networks that share a setting share its flag, so the result covers all the families.
     """
-    return {*CHOSEN, "target_tokenizer", *(name for family in families for name in family.chosen)}
+    spans: dict[str, list[str]] = {}
+    for number, family in enumerate(families):
+        if family.table not in [earlier.table for earlier in families[:number]]:
+            for name in filter(family.table.span, family.table.rows):
+                spans.setdefault(name, []).append(f"{family.table.span(name)} for {family.name}")
+    names = [*CHOSEN, *(name for family in families for name in family.chosen)]
+    return {name: f"usually {', '.join(spans[name])}" if name in spans else "" for name in names}
 
 
 def _define_all(
@@ -134,7 +140,7 @@ def _define_all(
     for title, listed in ADVANCED_GROUPS.items():
         group = parser.add_argument_group(title)
         for name in listed.split():
-            add_flag(group, fields[name], describe(fields[name], name in chosen))
+            add_flag(group, fields[name], describe(fields[name], chosen.get(name)))
 
 
 def define_with_example(parser: argparse.ArgumentParser) -> None:

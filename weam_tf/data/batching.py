@@ -78,8 +78,8 @@ class BatchPlan:
         batch_tokens, buckets: As in `batches`.
         seed: The seed for shuffling and data augmentation, or None to keep a fixed order.
         stems: If given, it replaces the stems of some pairs in each batch.
-        least_hiding: With copying, the minimum probability that a known word is treated as unknown.
-            None means the default.
+        min_hiding_rate: With copying, the minimum probability that a known word is treated as
+            unknown. None means the default.
 
     Attributes:
         epoch: The number of the next pass over the dataset.
@@ -92,7 +92,7 @@ class BatchPlan:
         buckets: int | None,
         seed: int | None,
         stems: Stems | None = None,
-        least_hiding: float | None = None,
+        min_hiding_rate: float | None = None,
     ) -> None:
         if batch_tokens < 1 or (buckets is not None and buckets < 1):
             raise InputError("batch_tokens and buckets must be at least 1.")
@@ -103,7 +103,7 @@ class BatchPlan:
         self._hiding_rates = None
         if corpus.copying is not None and seed is not None:
             counts = corpus.source.counts(corpus.copying.vocabulary_size + SPARE_IDS)
-            self._hiding_rates = hiding_rates(counts, corpus.copying, least_hiding)
+            self._hiding_rates = hiding_rates(counts, corpus.copying, min_hiding_rate)
         self._groups_of = functools.lru_cache(1)(self._groups)
         lengths = np.stack([corpus.source.lengths, corpus.target.lengths + 1], axis=1)
         # Each shape must save two batches an epoch, or a small corpus would mostly compile.

@@ -60,7 +60,7 @@ def spelt(
 
 
 def hiding_rates(
-    counts: np.ndarray, tokenizer: Tokenizer, least: float | None = None
+    counts: np.ndarray, tokenizer: Tokenizer, minimum: float | None = None
 ) -> np.ndarray:
     """Return, for each id, the probability that training treats the word as unknown.
 
@@ -69,9 +69,9 @@ def hiding_rates(
     Args:
         counts: How often each id, spare ids included, occurs in the sources.
         tokenizer: The tokenizer that both sides share.
-        least: The minimum rate for a word, by default `MIN_HIDING_RATE`.
+        minimum: The minimum rate for a word, by default `MIN_HIDING_RATE`.
     """
-    rates = np.maximum(1 / (1 + counts), least or MIN_HIDING_RATE)
+    rates = np.maximum(1 / (1 + counts), MIN_HIDING_RATE if minimum is None else minimum)
     rates[:FIRST_WORD], rates[tokenizer.vocabulary_size :] = 0, 1
     rates[np.flatnonzero(tokenizer.tag_mask)] = 0
     return rates

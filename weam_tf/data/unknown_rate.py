@@ -33,6 +33,6 @@ def report_unknown(corpus: Corpus, kind: str, trains: bool, always: bool = False
             f"and --vocab-size, and with --init-from give --add-words."
         )
     if max(rates) > WARNING_RATE:
-        log.warning(f"{text} Subwords or characters would know more.")
+        log.warning(f"{text} A subword or character tokenizer would leave fewer unknown.")
     elif always:
         log.info(text)

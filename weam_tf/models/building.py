@@ -1,4 +1,4 @@
-"""Builds a new model from a network's class and arguments."""
+"""Builds a model from a network, or from a network's class and arguments."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from weam_tf.models.network_model import NetworkModel
 from weam_tf.models.precision import global_policy
 from weam_tf.models.seq2seq import Seq2Seq
 from weam_tf.networks.lstm.network import LSTMNetwork
+from weam_tf.networks.network import Network
 
 
 def new_model(
@@ -26,3 +27,13 @@ def new_model(
     with global_policy(precision):
         network = kind(*sizes, **arguments)
     return NetworkModel(network, method)
+
+
+def model_of(network: Network, method: Method) -> NetworkModel:
+    """Return a model with the network's weights. An LSTM network gives a `Seq2Seq`."""
+    plain = NetworkModel(network, method)
+    if type(network) is not LSTMNetwork:
+        return plain
+    model = Seq2Seq(**network.arguments(), method=method)
+    model.take_weights(plain)
+    return model

@@ -38,12 +38,12 @@ class WarmHoldDecay(keras.optimizers.schedules.LearningRateSchedule):
         self.decay = decay
         self._open_steps: keras.Variable | None = None
 
-    def leave_open(self) -> None:
+    def allow_new_length(self) -> None:
         """Keep the number of steps in a variable, so that `set_steps` affects compiled code."""
         self._open_steps = keras.Variable(float(self.steps), dtype="float32", trainable=False)
 
     def set_steps(self, steps: int) -> None:
-        """Change the schedule's length. `leave_open` must have been called first."""
+        """Change the schedule's length. `allow_new_length` must have been called first."""
         assert self._open_steps is not None
         self.steps = steps
         self._open_steps.assign(steps)

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from weam_tf.base.errors import InputError
-from weam_tf.networks.task import Task, usual_training
+from weam_tf.networks.defaults import GENERAL, Table
+from weam_tf.networks.task import Task
 from weam_tf.settings.options import Options
 
 # Settings, or the entries of a config, by name.
@@ -25,30 +26,37 @@ class Family:
         network: The `Network` subclass, or its import path as `module:Class`. The first two
             arguments of the class are the vocabulary sizes.
         options: The family's own settings. Each is a flag, and an argument of the class.
-        chosen: The names of the settings that `suited` chooses for this family.
-        side_by_side: Whether the members of an ensemble should train concurrently, because one step
-            is too small to fill several cores. All the network's state must then be Keras
-            variables.
-        least_hiding: The minimum rate at which training treats a token as unknown, to teach
+        table: The family's default settings for each size of corpus.
+        also_chosen: The settings that `defaults_for` chooses beside those in `table`.
+        trains_concurrently: Whether the members of an ensemble should train at the same time,
+            because one step is too small to fill several cores. All the network's state must then
+            be Keras variables.
+        min_hiding_rate: The minimum rate at which training treats a token as unknown, to teach
             copying. None means the usual minimum; see `data.spare_ids.hiding_rates`.
-        picked_by: The name of an option that selects this family whenever it is given.
+        picked_by: The name of a setting that selects this family, and that no other family takes.
         supports_float16: Whether the network's activations stay within the range of float16.
         large_products: Whether a step consists mostly of large matrix products. A CPU then runs the
             step faster without XLA.
-        scales_weight_decay: Whether the weight decay that `suited` chooses was tuned as a product
-            with the learning rate and the number of steps, and so must change when they do.
+        scales_weight_decay: Whether the weight decay in the defaults was tuned as a product with
+            the learning rate and the number of steps, and so must change when they do.
     """
 
     name: str
     network: Any
     options: type[Options]
-    chosen: tuple[str, ...] = ()
-    side_by_side: bool = False
-    least_hiding: float | None = None
+    table: Table = GENERAL
+    also_chosen: tuple[str, ...] = ()
+    trains_concurrently: bool = False
+    min_hiding_rate: float | None = None
     picked_by: str | None = None
     supports_float16: bool = True
     large_products: bool = False
     scales_weight_decay: bool = False
+
+    @property
+    def chosen(self) -> list[str]:
+        """The names of the settings that `defaults_for` chooses, and of the table's other rows."""
+        return [*self.table.rows, *self.also_chosen]
 
     def network_class(self) -> Any:
         """Return the `Network` subclass, importing it if necessary."""
@@ -67,11 +75,22 @@ class Family:
         """Return whether a run that names no network should use this family, not the LSTM."""
         return False
 
-    def suited(self, task: Task, given: Values) -> dict[str, Any]:
+    def defaults_for(self, task: Task, given: Values) -> dict[str, Any]:
         """Return options and training settings that suit the task and the given settings."""
-        return usual_training(task)
+        return self.table.for_task(task)
 
-    def tuning_rate(self, config: Values) -> float:
+    def member_changes(self, settings: Values, member: int) -> dict[str, Any]:
+        """Return the settings in which an ensemble's member, counted from 0, differs from the run.
+
+        Changes that name another `network` must also give its options, or they take their defaults.
+        """
+        return {}
+
+    def settings_of_mixture(self, others: Sequence[str]) -> dict[str, Any] | None:
+        """Return the settings that add members of the `others` families, or None if none do."""
+        return None
+
+    def fine_tuning_rate(self, config: Values) -> float:
         """Return the learning rate for fine-tuning a trained network that has this config."""
         return 1e-3
 
@@ -101,7 +120,7 @@ class Family:
         """
         return None
 
-    def weights(self, settings: Values, sizes: tuple[int, int]) -> int:
+    def min_weights(self, settings: Values, sizes: tuple[int, int]) -> int:
         """Return a lower bound on the number of weights, given the two vocabulary sizes.
 
         A run uses the bound to refuse a network that is too large for memory before building it.
@@ -112,13 +131,6 @@ class Family:
         """Return the source and target embedding tables, if `--embeddings` can fill them."""
         return []
 
-    def tokenizer(self, settings: Values) -> Any:
-        """Return the tokenizer that a new network comes with, or None to learn one from pairs."""
-        return None
-
-    def fill(self, network: Any, settings: Values) -> None:
-        """Load a new network's initial weights, if they are not random."""
-
     def adapt(self, network: Any, settings: Values, corpus: Any) -> None:
         """Prepare a new or already trained network for the `Corpus` that it will train on."""
 
@@ -128,10 +140,6 @@ class CopyingFamily(Family):
 
     def implied_by(self, given: Values) -> dict[str, Any]:
         return {"shared_vocab": True} if given.get("copy") else {}
-
-    def copying(self, copy: bool) -> dict[str, Any]:
-        """Return the setting `copy` together with the settings that it requires."""
-        return {"copy": copy, **self.implied_by({"copy": copy})}
 
     def check(self, settings: Values) -> None:
         if settings["copy"] and not settings["shared_vocab"]:

@@ -30,8 +30,10 @@ class TwoPasses(Objective):
     encodings = 2
 
     def __init__(self, feed: Feed | None, agreement: float, **kwargs: Any) -> None:
-        if feed is None or not agreement >= 0:
-            raise ValueError(f"agreement needs a feed, and must be at least 0; it is {agreement}.")
+        if feed is None:
+            raise ValueError("agreement needs a feed, because it compares two passes.")
+        if not agreement >= 0:
+            raise ValueError(f"agreement must be at least 0, not {agreement}.")
         super().__init__(feed, **kwargs)
         self.agreement = agreement
 

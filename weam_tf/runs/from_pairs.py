@@ -56,12 +56,13 @@ def prepare(pairs: Pairs, valid: Pairs | None = None, **settings: Any) -> Setup:
     if given.get("ensemble", 1) > 1 or "out" in given:
         raise InputError("prepare builds one model and writes nothing. Use weam_tf.train.")
     if given.get("steps") == 0:
-        raise InputError("prepare needs steps to plan. For a model as it came, use weam_tf.train.")
+        raise InputError(
+            "prepare cannot take steps=0. To save a model unchanged, use weam_tf.train."
+        )
     inputs = Inputs.of_pairs(pairs, valid, given)
     with keeping_random_state():
-        return run.new_setup(
-            {**given, "ensemble": 1}, inputs, tf.distribute.get_strategy(), started
-        )
+        strategy = tf.distribute.get_strategy()
+        return run.new_run({**given, "ensemble": 1}, inputs, strategy, started).setup
 
 
 def _checked(settings: dict[str, Any]) -> dict[str, Any]:

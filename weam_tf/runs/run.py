@@ -21,14 +21,15 @@ from weam_tf.models.devices import default_strategy, is_chief
 from weam_tf.models.precision import suited_precision
 from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.choose import choose
-from weam_tf.runs.fitting.members import fit_members
 from weam_tf.runs.fitting.reporting import log_score, log_setup
+from weam_tf.runs.fitting.run_batches import RunBatches
 from weam_tf.runs.fitting.run_setup import Setup
+from weam_tf.runs.fitting.scheduler import Scheduler
 from weam_tf.runs.fitting.time_estimate import TimeEstimate, in_words
 from weam_tf.runs.fitting.untrained import save_untrained
-from weam_tf.runs.inputs.parent import Parent
 from weam_tf.runs.inputs.run_data import RunData
 from weam_tf.runs.inputs.run_inputs import Inputs
+from weam_tf.runs.inputs.start import starting_point
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import Settings
 
@@ -69,18 +70,18 @@ def train(
     try:
         with folder.claimed(is_chief(strategy)):
             if folder.record.exists():
-                setup = _resumed_setup(given, inputs, folder, strategy)
+                scheduler = _resumed_run(given, inputs, folder, strategy)
             else:
-                setup = new_setup(given, inputs, strategy, started)
-                # The record is written last, so that a mistake in the input files does not tie the
-                # folder to them.
-                if is_chief(strategy):
-                    origin = setup.model.network.origin
-                    folder.write_record(setup.settings, inputs.contents, origin)
+                scheduler = new_run(given, inputs, strategy, started)
+            setup = scheduler.setup
+            # The record is written last, so that a mistake in the input files does not tie the
+            # folder to them.
+            if is_chief(strategy) and not folder.record.exists():
+                folder.write_record(setup.settings, inputs.contents, setup.model.network.origin)
             if is_chief(strategy) and not folder.data.exists():
                 setup.data.save(folder.data)
             with _recording_time(folder, setup, started):
-                score = _fit_all(setup, folder, verbose)
+                score = _fit_all(scheduler, folder, verbose)
             if score is not None:
                 log_score(setup, score, name or f"The model in {folder.path}")
             return setup.settings
@@ -111,9 +112,9 @@ def _recording_time(folder: RunFolder, setup: Setup, started: float) -> Iterator
                 folder.add_seconds(time.monotonic() - started)
 
 
-def new_setup(
+def new_run(
     given: Mapping[str, Any], inputs: Inputs, strategy: tf.distribute.Strategy, started: float
-) -> Setup:
+) -> Scheduler:
     """Choose a new run's settings, prepare its data and build its model.
 
     Args:
@@ -125,39 +126,41 @@ def new_setup(
     replicas = strategy.num_replicas_in_sync
     if given.get("minutes") and replicas > 1:
         raise InputError("--minutes works on one device. On several, give --epochs or --steps.")
-    parent = Parent(given["init_from"], inputs.contents) if given.get("init_from") else None
+    start = starting_point(given, inputs.contents)
     pairs, valid = inputs.read()
-    settings = choose(given, pairs, parent, replicas)
-    data = RunData.prepare(settings, pairs, valid, parent.translator if parent else None)
+    settings = choose(given, pairs, start, replicas)
+    data = RunData.prepare(settings, pairs, valid, start.tokenizers())
     del pairs  # free a large corpus before the compiler needs the memory
-    setup = Setup(settings, data, parent, strategy)
+    scheduler = Scheduler(settings, RunBatches(settings, data, strategy), start)
     hand_back_freed_memory()
-    log_setup(setup)
+    log_setup(scheduler.setup)
     if replicas == 1 and (settings.minutes or settings.preset == "auto"):
-        usual_steps = setup.steps
-        _plan_time(setup, started, members_are_free=not parent and "ensemble" not in given)
+        usual_steps = scheduler.setup.steps
+        _plan_time(scheduler, started, not start.fixes_members and "ensemble" not in given)
         if settings.family.scales_weight_decay and "weight_decay" not in given:
-            _fit_weight_decay(setup, usual_steps)
-    return setup
+            _fit_weight_decay(scheduler, usual_steps)
+    return scheduler
 
 
-def _resumed_setup(
+def _resumed_run(
     given: Mapping[str, Any], inputs: Inputs, folder: RunFolder, strategy: tf.distribute.Strategy
-) -> Setup:
+) -> Scheduler:
     """Rebuild an existing run's setup, and record a permitted new length or learning rate."""
     before, settings = folder.settings_to_resume(given, inputs.contents)
-    parent = Parent(settings.init_from, inputs.contents) if settings.init_from else None
+    start = starting_point(vars(settings), inputs.contents)
     if folder.data.exists():
         data = RunData.load(folder.data, settings.copies)
     else:
-        data = RunData.prepare(settings, *inputs.read(), parent.translator if parent else None)
+        data = RunData.prepare(settings, *inputs.read(), start.tokenizers())
     # Format 1 did not record a precision that the device chose.
     precision = (
         settings.precision
         or saved_precision(folder.path)
         or suited_precision(strategy.num_replicas_in_sync, None)
     )
-    setup = Setup(dataclasses.replace(settings, precision=precision), data, parent, strategy)
+    resumed = dataclasses.replace(settings, precision=precision)
+    scheduler = Scheduler(resumed, RunBatches(resumed, data, strategy), start)
+    setup = scheduler.setup
 
     longer = setup.steps > before.steps_for(len(setup.plan))
     if longer and all(has_finished(member.path) for member in folder.members(settings.ensemble)):
@@ -168,15 +171,16 @@ def _resumed_setup(
     if settings.learning_rate != before.learning_rate and is_chief(strategy):
         folder.change_rate(settings)
     log_setup(setup)
-    return setup
+    return scheduler
 
 
-def _plan_time(setup: Setup, started: float, members_are_free: bool) -> None:
+def _plan_time(scheduler: Scheduler, started: float, members_are_free: bool) -> None:
     """Log how long the run will take, after fitting its length to `--minutes` if that is given.
 
     If `members_are_free`, the size of an ensemble is fitted to the time as well.
     """
-    settings, models = setup.settings, [worker.model for worker in setup.workers]
+    setup, settings = scheduler.setup, scheduler.setup.settings
+    models = [worker.model for worker in scheduler.workers]
     estimate = TimeEstimate.of(models, setup.plan, len(setup.data.valid), settings)
     members, spent = settings.ensemble, time.monotonic() - started
     if settings.minutes:
@@ -184,8 +188,15 @@ def _plan_time(setup: Setup, started: float, members_are_free: bool) -> None:
         if members_are_free and members > 1:
             members = estimate.members_within(seconds, setup.steps)
         if (steps := estimate.steps_within(seconds, members)) < MIN_STEPS:
-            log.warning(f"--minutes {settings.minutes:g} is too short: starting up takes it all.")
-        setup.set_length(max(steps, MIN_STEPS), members)
+            log.warning(
+                f"--minutes {settings.minutes:g} is too short: loading and compiling take that "
+                f"long. The run takes {MIN_STEPS} steps."
+            )
+        scheduler.change_settings(
+            dataclasses.replace(
+                settings, epochs=None, steps=max(steps, MIN_STEPS), ensemble=members
+            )
+        )
     total = spent + estimate.seconds(setup.steps, members)
     each, shorter = f" for each of {members} members" * (members > 1), ""
     if not settings.minutes and total > 60 * LONG_RUN_MINUTES:
@@ -198,18 +209,20 @@ def _plan_time(setup: Setup, started: float, members_are_free: bool) -> None:
     )
 
 
-def _fit_weight_decay(setup: Setup, usual_steps: int) -> None:
+def _fit_weight_decay(scheduler: Scheduler, usual_steps: int) -> None:
     """Adjust the weight decay to the number of steps that the run will actually take."""
+    setup = scheduler.setup
     decay = weight_decay.for_minutes(setup.settings, usual_steps, setup.steps)
     if decay != setup.settings.weight_decay:
         log.info(f"For that many steps, the run takes --weight-decay {decay:g}.")
-        setup.set_weight_decay(decay)
+        scheduler.change_settings(dataclasses.replace(setup.settings, weight_decay=decay))
 
 
-def _fit_all(setup: Setup, folder: RunFolder, verbose: int) -> float | None:
+def _fit_all(scheduler: Scheduler, folder: RunFolder, verbose: int) -> float | None:
     """Train every member, join an ensemble's members, and return the validation score."""
+    setup = scheduler.setup
     members = folder.members(setup.settings.ensemble)
-    fit_members(setup, members, verbose)
+    scheduler.fit(members, verbose)
     if len(members) == 1 or not is_chief(setup.model):
         return setup.validation.best
     setup.validation.release_graphs()

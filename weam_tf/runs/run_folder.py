@@ -14,11 +14,9 @@ from weam_tf.base.versions import FORMAT_VERSION
 from weam_tf.networks.families import FAMILIES
 from weam_tf.runs.settings import LENGTHS, Settings, settings_class, settings_from
 from weam_tf.settings.retired import without_retired
-from weam_tf.storage.model_file import RUN_MODEL, RUN_RECORD, record_of
+from weam_tf.storage.model_file import RUN_MODEL, RUN_RECORD, member_path, record_of
 from weam_tf.storage.state_file import CHECKPOINT, DIVERGED, check_same
 
-# The key of the training data's hashes, in the `contents` of a run's record.
-TRAINING_DATA = "the hash of train"
 # The settings that may differ when a run is resumed. Input files are compared by their contents, so
 # their paths may change. The settings on the second line do not affect the result.
 MAY_CHANGE = (
@@ -54,7 +52,7 @@ class RunFolder:
         """Return the folders of `count` ensemble members. A single model uses this folder."""
         if count == 1:
             return [self]
-        return [RunFolder(self.path / f"member-{number + 1}") for number in range(count)]
+        return [RunFolder(member_path(self.path, number)) for number in range(count)]
 
     @contextlib.contextmanager
     def claimed(self, chief: bool) -> Iterator[None]:
@@ -111,7 +109,9 @@ class RunFolder:
         """
         record, before = self.read_record(), settings_from(self.recorded_values())
         if before.steps == 0:
-            raise InputError(f"{self.path} holds a model as it came. Choose another --out.")
+            raise InputError(
+                f"{self.path} holds an unchanged pretrained model. Choose another --out."
+            )
         values = dataclasses.asdict(before)
         if given.get("epochs") or given.get("steps"):
             values.update(dict.fromkeys(LENGTHS))

@@ -12,7 +12,6 @@ from weam_tf.base.ids import CASES, DEFAULT_MAX_LENGTH, MAX_LENGTH, MAX_VOCABULA
 from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.networks import families
 from weam_tf.networks.family import Family
-from weam_tf.networks.transducer.family import TRANSDUCER
 from weam_tf.objectives.named_methods import (
     DEFAULT_METHOD,
     METHODS,
@@ -32,13 +31,11 @@ TOKENIZERS = ("word", "text", "char", "letter", *SUBWORDS, PRETRAINED)
 DEFAULT_EPOCHS = 20
 # The settings that give a run's length.
 LENGTHS = ("epochs", "steps", "minutes")
-# The settings that are chosen from the data under `--preset auto`. Their defaults in this module
-# are the values of the paper preset.
+# The settings that `--preset auto` chooses from the data for every family. Their defaults in this
+# module are the values of the paper preset.
 CHOSEN = (
-    *("tokenizer", "case", "tags", "shared_vocab", "subwords", "max_length", "method", "epochs"),
-    *("batch_tokens", "buckets", "learning_rate", "metric", "select", "validations", "valid_pairs"),
-    *("network", "ensemble", "lstm_members", "weigh_repeats", "made_up_stems", "byte_pairs"),
-    *("optimizer", "decay", "weight_decay", "quick_start"),
+    *("tokenizer", "target_tokenizer", "case", "tags", "shared_vocab", "max_length", "network"),
+    *("method", "metric", "select", "validations", "valid_pairs", "weigh_repeats"),
 )
 
 
@@ -190,7 +187,7 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
         super().__post_init__()
         mistakes = {
             "Give --epochs or --steps, not both.": self.epochs and self.steps is not None,
-            "--steps must be at least 1, unless --pretrained is to be saved as it came.": (
+            "--steps must be at least 1, unless --pretrained is to be saved unchanged.": (
                 self.steps == 0 and not getattr(self, "pretrained", None)
             ),
             "--prompt and --tokenizer pretrained need --pretrained.": self.network != PRETRAINED
@@ -198,8 +195,6 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
             "--unlabelled, --made-up and --keep-targets need --teacher.": not self.teacher
             and (self.unlabelled or self.made_up or self.keep_targets),
             "--made-up-stems needs --shared-vocab.": self.made_up_stems and not self.shared_vocab,
-            "--lstm-members needs --network transducer.": self.lstm_members
-            and self.network != TRANSDUCER.name,
             "Give --embeddings one file or two.": len(self.embeddings) > 2,
             "A shared vocabulary needs one tokenizer for both sides.": self.shared_vocab
             and (len(set(self.tokenizer_names)) > 1 or len(self.tokenizer_files) > 1),
@@ -208,6 +203,10 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
                 and (len(self.tokenizer_files) > 2 or set(self.tokenizer_names) - {*SUBWORDS})
             ),
         }
+        for family in families.FAMILIES.values():
+            if family.picked_by and getattr(self, family.picked_by, None):
+                message = f"{as_flag(family.picked_by)} needs --network {family.name}."
+                mistakes[message] = self.network != family.name
         for name in self.method_settings:
             accepting = ", ".join(method for method in METHODS if name in settings_of(method))
             message = f"--{name.replace('_', '-')} applies to {accepting}, not to {self.method}."
@@ -224,6 +223,13 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     def copies(self) -> bool:
         """Whether the network can copy tokens from the source."""
         return self.family.copies(vars(self))
+
+    def of_member(self, member: int) -> "Settings":
+        """Return the settings of an ensemble's member, which is counted from 0."""
+        if not (changes := self.family.member_changes(vars(self), member)):
+            return self
+        kept = Settings.names() if "network" in changes else self.names()
+        return settings_from({**{name: getattr(self, name) for name in kept}, **changes})
 
     def steps_for(self, steps_an_epoch: int) -> int:
         """Return the run's total number of steps, given the number of steps in one epoch."""

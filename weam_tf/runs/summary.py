@@ -91,7 +91,7 @@ def _of_run(folder: RunFolder) -> dict[str, str]:
     """Describe a run's data, progress, best score and settings."""
     values = folder.recorded_values()
     if values["steps"] == 0:
-        return {"Training": "none; it is saved as it came"}
+        return {"Training": "none; the pretrained model was saved unchanged"}
     settings, family = Settings.picked_from(values), FAMILIES.get(values["network"])
     facts = {"Data": " ".join(settings.train) or "pairs from Python"}
     if folder.data.exists():

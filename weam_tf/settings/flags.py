@@ -27,17 +27,17 @@ def add_flags(
     parser: argparse._ActionsContainer,
     options: Any,
     leave_out: Collection[str] = (),
-    chosen: Collection[str] = (),
+    chosen: Mapping[str, str] | None = None,
 ) -> None:
     """Add a flag to `parser` for each field of the `Options` class `options`.
 
     Args:
         leave_out: The fields that get no flag.
-        chosen: The fields whose help says that the default is chosen from the data.
+        chosen: The usual values of the fields that are chosen from the data, as in `describe`.
     """
     for field in dataclasses.fields(options):
         if field.name not in leave_out:
-            add_flag(parser, field, describe(field, field.name in chosen))
+            add_flag(parser, field, describe(field, (chosen or {}).get(field.name)))
 
 
 def add_flag(parser: argparse._ActionsContainer, field: dataclasses.Field[Any], text: str) -> None:

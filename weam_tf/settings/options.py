@@ -87,17 +87,19 @@ class Options:
         return cls(**values)
 
 
-def describe(field: dataclasses.Field[Any], chosen: bool = False) -> str:
+def describe(field: dataclasses.Field[Any], chosen: str | None = None) -> str:
     """Return a setting's help text, with its choices and its default.
 
-    A `chosen` setting is chosen from the data, so its default is shown as the paper's value.
+    For a setting that is chosen from the data, `chosen` lists its usual values, or is empty. The
+    field's own default is then shown as the paper's value.
     """
     text = field.metadata["help"]
     if choices := field.metadata["choices"]:
         text += f": {', '.join(choices)}"
     shown = field.default not in (None, (), "") and value_type(field) is not bool
-    if chosen:
-        return f"{text} (chosen from the data{f'; paper: {field.default}' if shown else ''})"
+    if chosen is not None:
+        notes = ["chosen from the data", chosen, f"paper: {field.default}" if shown else ""]
+        return f"{text} ({'; '.join(filter(None, notes))})"
     if shown and "(default" not in text:
         text += f" (default: {field.default})"
     return text

@@ -18,6 +18,8 @@ MEMBER = "weam_tf.json"
 # The names of the model and of the record of settings in a run's folder.
 RUN_MODEL = "model.keras"
 RUN_RECORD = "run.json"
+# The key of the training data's hashes, in the `contents` of a run's record.
+TRAINING_DATA = "the hash of train"
 # The file that marks a folder as a SavedModel.
 SAVED_MODEL = "saved_model.pb"
 
@@ -49,6 +51,11 @@ def members_so_far(path: Path) -> str | None:
     if not (files := _unjoined_members(path)) or not (path / RUN_RECORD).is_file():
         return None
     return f"{len(files)} of {record_of(path)['settings']['ensemble']} members"
+
+
+def member_path(run: Path, member: int) -> Path:
+    """Return the folder of an ensemble's member, which is counted from 0."""
+    return run / f"member-{member + 1}"
 
 
 def _unjoined_members(run: Path) -> list[Path]:

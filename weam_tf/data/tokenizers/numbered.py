@@ -29,7 +29,9 @@ class NumberedTokenizer(Tokenizer):
     def __init__(self, tokens: Sequence[str], padding: int, end: int, unknown: int) -> None:
         special = [padding, end, unknown]
         if len(set(special) & set(range(len(tokens)))) < FIRST_WORD:
-            raise InputError(f"The special ids must be three of the tokens', and not {special}.")
+            raise InputError(
+                f"padding, end and unknown must be three different tokens' ids, not {special}."
+            )
         self.original_ids = special + [id for id in range(len(tokens)) if id not in special]
         self._original_tokens = list(tokens)
         super().__init__(tokens[id] for id in self.original_ids[FIRST_WORD:])

@@ -111,7 +111,10 @@ class Tokenizer:
             prompt: A text to put before each non-empty input.
         """
         if (case or tagged or prompt) and type(self).split is not Tokenizer.split:
-            raise InputError(f"{type(self).__name__} splits its own way: no tags, and no folding.")
+            raise InputError(
+                f"{type(self).__name__} overrides split, so it cannot read tags, fold case or "
+                f"add a prompt."
+            )
         other = copy.copy(self)
         other.case, other.tagged, other.prompt = case, tagged, prompt
         if case:

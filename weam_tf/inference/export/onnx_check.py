@@ -33,7 +33,7 @@ def check(export: ExportedModel, graphs: Graphs, quantized: bool) -> None:
         texts = [text.decode() for text in ours.decode(padded(rows)).numpy()]
         tokens = [[x.decode() for x in row] for row in ours.split(texts).to_list()]
         if list(map(plain.split, texts)) != tokens:
-            raise _failed("its tokenizer splits a text otherwise")
+            raise _failed("its tokenizer splits a text differently from the model's")
 
     source = padded(rows)[:, : graphs.max_source_length]
     options = SearchOptions(beam_size=3, max_length=LONGEST_OUTPUT)

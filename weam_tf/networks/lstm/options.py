@@ -59,7 +59,7 @@ class NetworkFlags(StepOptions, PaperOptions):
         if self.heads and self.width % self.heads:
             raise InputError(f"heads must divide the width {self.width}; {self.heads} does not.")
 
-    def weights(self, source_words: int, target_words: int) -> int:
+    def min_weights(self, source_words: int, target_words: int) -> int:
         """Return a lower bound on the number of weights, given the vocabulary sizes.
 
         The bound counts the larger embedding table and the LSTMs' kernels.
@@ -83,4 +83,4 @@ class NetworkOptions(NetworkFlags):
             raise InputError("Shared embeddings need one vocabulary for both sides.")
         if self.copy and not self.share_embeddings:
             raise InputError("Copying needs one vocabulary for both sides: share_embeddings=True.")
-        check_fits(self.weights(source_size, target_size), 1, "to build")
+        check_fits(self.min_weights(source_size, target_size), 1, "to build")

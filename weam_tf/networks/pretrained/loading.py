@@ -14,7 +14,7 @@ from weam_tf.networks.pretrained.network import Pretrained
 MAX_NEW_SHARE_TO_FREEZE = 0.005
 
 
-def fill(network: Pretrained, checkpoint: Checkpoint, original_ids: list[int]) -> None:
+def load_weights(network: Pretrained, checkpoint: Checkpoint, original_ids: list[int]) -> None:
     """Copy a checkpoint's weights into a network.
 
     Args:
@@ -45,7 +45,7 @@ def adapt(network: Pretrained, corpus: Corpus, freeze: str | None) -> float:
     """Prepare a network for a corpus: count its words, initialise new ones, and freeze weights.
 
     Args:
-        network: A filled network, in which the embeddings of new words are zero.
+        network: A network with its weights loaded, in which the embeddings of new words are zero.
         corpus: The training corpus.
         freeze: `"nothing"`, `"embeddings"`, or `"encoder"`, which freezes the embeddings too. None
             chooses between the first two by the share of new words.

@@ -1,8 +1,7 @@
-"""A new run's settings: from its flags, else from its parent, else from its data."""
+"""A new run's settings: from its flags, else from its starting point, else from its data."""
 
 import dataclasses
 import logging
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,9 +19,9 @@ from weam_tf.runs.choosing.measured import SampleStatistics
 from weam_tf.runs.choosing.reading import case_of, has_tags
 from weam_tf.runs.choosing.sample import Sample
 from weam_tf.runs.inputs.files import layout_to_keep
-from weam_tf.runs.inputs.parent import Parent
 from weam_tf.runs.settings import SUBWORDS, Settings, family_of, settings_from
 from weam_tf.settings.flags import as_flags
+from weam_tf.starting_points.starting_point import StartingPoint
 from weam_tf.text.lines import squeezed
 from weam_tf.text.tags import symbols_of, text_of
 
@@ -38,19 +37,13 @@ ALWAYS = {
 MIN_PAIRS_FOR_REPEATS = 100
 # With fewer sentence pairs than this, the run suggests a pretrained model.
 FEW_SENTENCES = 20_000
-# A trained model needs fewer epochs, and with fewer it forgets less of what it knew.
-MAX_FINE_TUNING_EPOCHS = 20
-# Minimum risk training refines a model that is already trained, and its steps are expensive.
-RISK_LEARNING_RATE_RATIO = 0.3  # relative to the usual learning rate for fine-tuning
-RISK_START = 0.9  # the share of a new model's steps that are teacher-forced first
-RISK_STEP_COST = 10  # relative to an ordinary step; the epochs of fine-tuning are divided by it
+# Under minimum risk training, the share of a new model's steps that are teacher-forced first.
+RISK_START = 0.9
 
 log = logging.getLogger(__name__)
 
 
-def choose(
-    given: Mapping[str, Any], pairs: Pairs, parent: Parent | None, replicas: int
-) -> Settings:
+def choose(given: Mapping[str, Any], pairs: Pairs, start: StartingPoint, replicas: int) -> Settings:
     """Return a new run's settings, and log where they came from.
 
     A given setting overrides an inherited one, which overrides one that other flags imply, which
@@ -59,12 +52,12 @@ def choose(
     Args:
         given: The settings that the user gave.
         pairs: The training pairs.
-        parent: The model that the run fine-tunes, if any.
+        start: What the model starts from.
         replicas: The number of devices that train in sync.
     """
     automatic = given.get("preset", "auto") == "auto"
-    inherited = parent.settings(given, automatic) if parent else {}
-    family = parent.family if parent else family_of(given.get("network", Settings.network))
+    inherited = start.inherited_settings(given, automatic)
+    family = start.family or family_of(given.get("network", Settings.network))
     implied = implied_by(given, family, inherited.get("method") or preset_method(given))
     fixed = {**implied, **inherited, **given}
 
@@ -72,7 +65,7 @@ def choose(
     tags = fixed.get("tags", "+" in (pairs.columns or "") or has_tags(sample))
     chosen: dict[str, Any] = {"tags": tags}
     if automatic:
-        chosen.update(suited_settings(sample, len(pairs), {**fixed, "tags": tags}, parent))
+        chosen.update(suited_settings(sample, len(pairs), {**fixed, "tags": tags}, start))
         family = family_of(chosen["network"])
         if given.get("epochs") or given.get("steps"):
             del chosen["epochs"]
@@ -80,15 +73,17 @@ def choose(
     if values.get("method") == "minimum-risk":
         metric = values.get("metric", Settings.metric)
         values.setdefault("cost", metric if metric in COSTS else "bleu")
-        values["risk_start"] = given.get("risk_start", 0.0 if parent else RISK_START)
+        values["risk_start"] = given.get(
+            "risk_start", 0.0 if given.get("init_from") else RISK_START
+        )
     values["preset"] = "auto" if automatic else "paper"
     if not values.get("precision"):
-        width = family.width(vars(settings_from(values))) if automatic else None
+        width = start.width(family, vars(settings_from(values))) if automatic else None
         values["precision"] = suited_precision(replicas, width, family.supports_float16)
     settings = settings_from(values)
 
-    if parent:
-        log.info(f"From {parent.path}: {as_flags(vars(settings), inherited.keys() - given.keys())}")
+    if inherited:
+        log.info(f"From {start.name}: {as_flags(vars(settings), inherited.keys() - given.keys())}")
     if automatic:
         # With `--minutes`, the epochs and the ensemble's size are settled after a step is timed.
         not_logged = fixed.keys() | ({"epochs", "ensemble"} if settings.minutes else set())
@@ -99,7 +94,7 @@ def choose(
 
 
 def suited_settings(
-    sample: Sample, listed: int, fixed: Mapping[str, Any], parent: Parent | None = None
+    sample: Sample, listed: int, fixed: Mapping[str, Any], start: StartingPoint
 ) -> dict[str, Any]:
     """Return a value for each setting that is chosen from the data.
 
@@ -108,7 +103,7 @@ def suited_settings(
         listed: The number of training pairs, counting repeats.
         fixed: The settings that are already decided, which must include `tags`. The chosen values
             are made to suit them.
-        parent: The model that the run fine-tunes, if any.
+        start: What the model starts from.
     """
     text = text_of if fixed["tags"] else str
     pairs = [(squeezed(text(source)), squeezed(target)) for source, target in sample.pairs]
@@ -122,16 +117,16 @@ def suited_settings(
     can_share = source == target and (isinstance(files, str) or len(files) < 2)
     can_share &= fixed.get("shared_vocab", True)
     # A user who gives `--epochs` means passes over the pairs as listed, repeats included.
-    weighs = fixed.get("weigh_repeats", measured.is_spelling() and not fixed.get("epochs"))
-    repeats = 1 if weighs else max(listed / max(sample.distinct, MIN_PAIRS_FOR_REPEATS), 1)
-    task = measured.task(kinds, can_share, repeats, weighs and listed > 2 * sample.distinct)
+    weighs_repeats = fixed.get("weigh_repeats", measured.is_spelling() and not fixed.get("epochs"))
+    repeats = 1 if weighs_repeats else max(listed / max(sample.distinct, MIN_PAIRS_FOR_REPEATS), 1)
+    task = measured.task(kinds, can_share, repeats, weighs_repeats and listed > 2 * sample.distinct)
     is_new = not fixed.get("init_from")
     if fixed.get("minutes") and is_new and not tf.config.get_visible_devices("GPU"):
-        task = dataclasses.replace(task, core_minutes=fixed["minutes"] * cores())
+        task = dataclasses.replace(task, minutes=fixed["minutes"], cores=cores())
     family = family_of(fixed["network"]) if "network" in fixed else default_family(task, fixed)
     values = {
         "network": family.name,
-        "weigh_repeats": weighs,
+        "weigh_repeats": weighs_repeats,
         "tokenizer": source,
         "target_tokenizer": None if target == source else target,
         "case": case_of(pairs, sample.distinct),
@@ -139,7 +134,7 @@ def suited_settings(
         "max_length": measured.length_limit(kinds, max_tags),
         "metric": measured.metric(kinds, task),
         **ALWAYS,
-        **family.suited(task, fixed),
+        **family.defaults_for(task, fixed),
     }
     if files or "vocab_size" in fixed or not set(kinds) & set(SUBWORDS):
         values.pop("subwords", None)
@@ -149,25 +144,7 @@ def suited_settings(
         values["target_tokenizer"] = None
     elif not task.spelling and task.pairs < FEW_SENTENCES and "network" not in fixed:
         log.info("With so few sentences, --pretrained google-t5/t5-small may do better in English.")
-    if parent:
-        values.update(_for_fine_tuning(values, parent, fixed.get("method")))
+    values |= start.changed_defaults(values, fixed)
     if family.scales_weight_decay:
         values["weight_decay"] = weight_decay.for_flags(task, values, fixed)
     return values
-
-
-def _for_fine_tuning(chosen: Mapping[str, Any], parent: Parent, method: Any) -> dict[str, Any]:
-    """Return the changes to the `chosen` settings for a run that starts from a trained model."""
-    epochs, rate = min(chosen["epochs"], MAX_FINE_TUNING_EPOCHS), parent.rate
-    if method == "minimum-risk":
-        epochs, rate = math.ceil(epochs / RISK_STEP_COST), RISK_LEARNING_RATE_RATIO * rate
-    translator = parent.translator
-    return {
-        "epochs": epochs,
-        "learning_rate": rate,
-        "subwords": None,
-        **({"lstm_members": False} if "lstm_members" in chosen else {}),
-        "max_length": max(chosen["max_length"], translator.max_source_length),
-        # Case is folded only if neither the parent's data nor the new data makes use of it.
-        "case": chosen["case"] if chosen["case"] == translator.source.case else "keep",
-    }

@@ -10,7 +10,6 @@ from typing import Any
 
 from weam_tf.base.errors import InputError
 from weam_tf.networks.family import Family
-from weam_tf.networks.transducer.family import TRANSDUCER
 from weam_tf.objectives.named_methods import METHODS, MethodFlags, settings_of
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import Settings, all_families, family_of, settings_from
@@ -50,10 +49,8 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     """
     given = {name: value for name, value in given.items() if value is not None}
     for family in all_families():
-        if family.picked_by in given:
+        if family.picked_by and given.get(family.picked_by):
             given.setdefault("network", family.name)
-    if given.get("lstm_members"):
-        given.setdefault("network", TRANSDUCER.name)
     if "network" in given:
         given["network"] = family_of(given["network"]).name
     if given.get("minutes") and given.keys() & {"epochs", "steps"}:

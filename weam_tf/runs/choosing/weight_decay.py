@@ -8,7 +8,8 @@ stays the same.
 from collections.abc import Mapping
 from typing import Any
 
-from weam_tf.networks.task import FEW_STEPS, Task
+from weam_tf.networks.defaults import FEW_STEPS
+from weam_tf.networks.task import Task
 from weam_tf.runs.settings import Settings
 
 MAX_WEIGHT_DECAY = Settings.__dataclass_fields__["weight_decay"].metadata["bounds"]["at most"]

@@ -56,7 +56,7 @@ def log_score(setup: Setup, score: float, name: str) -> None:
     """
     check, data = setup.validation, setup.data
     way, trivial = best_trivial(
-        *check.questions(),
+        *check.sources_and_references(),
         check.metric,
         check.tokenize,
         data.memory,
@@ -97,7 +97,7 @@ def _tokens(tokenizer: Tokenizer, text: str) -> str:
 
 def _count_unreachable(setup: Setup) -> int:
     """Count the validation pairs that no model with these tokenizers could get right."""
-    target = setup.encoded_valid.target
+    target = setup.run_batches.encoded_valid.target
     rows = np.repeat(np.arange(len(target.lengths)), target.lengths)
     unwritable = len(np.unique(rows[target.ids == UNKNOWN]))
     return unwritable + len(setup.data.valid) - len(target.lengths)

@@ -54,7 +54,8 @@ class TimeEstimate:
         steps_an_epoch: The number of steps in an epoch.
         validations: The most validations of a member, or None for one after every epoch.
         workers: How many members train at once.
-        lstm_start: The seconds to compile the LSTMs, if members after the second may be LSTMs.
+        kind_start: The seconds to trace and compile another kind of member.
+        first_of_kinds: The number of the first member of each further kind, counted from 0.
     """
 
     compile_seconds_left: float
@@ -64,7 +65,8 @@ class TimeEstimate:
     steps_an_epoch: int
     validations: int | None
     workers: int
-    lstm_start: float = 0.0
+    kind_start: float = 0.0
+    first_of_kinds: tuple[int, ...] = ()
 
     @classmethod
     def of(
@@ -98,6 +100,7 @@ class TimeEstimate:
         epoch = usual * float(counts @ work / work[commonest])
         more_shapes = (len(shapes) - 1) * 0.75 * first if model.jit_compile else 0.0
         compile_seconds_left = more_shapes + VALIDATION_START_COST * first
+        members = [settings.of_member(n) for n in range(max(settings.ensemble, MAX_MEMBERS))]
         return cls(
             compile_seconds_left,
             epoch / len(plan) + STEP_SECONDS + EPOCH_SECONDS / len(plan),
@@ -106,7 +109,8 @@ class TimeEstimate:
             len(plan),
             settings.validations,
             len(models),
-            (first + compile_seconds_left) * settings.lstm_members,
+            first + compile_seconds_left,
+            tuple({members.index(each) for each in members} - {0}),
         )
 
     def seconds(self, steps: int, members: int) -> float:
@@ -115,7 +119,8 @@ class TimeEstimate:
         validating = min(epochs, self.validations or epochs) * self.validation
         joining = members * (self.joining + self.validation) if members > 1 else 0
         rounds = math.ceil(members / self.workers)
-        starting = self.compile_seconds_left + self.lstm_start * (members > 2)
+        further_kinds = sum(first < members for first in self.first_of_kinds)
+        starting = self.compile_seconds_left + further_kinds * self.kind_start
         return starting + rounds * steps * self.step + members * validating + joining
 
     def steps_within(self, seconds: float, members: int) -> int:

@@ -10,10 +10,10 @@ from weam_tf.data.corpus import Corpus
 from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.evaluation.trivial import remembered
-from weam_tf.inference import TextModel
 from weam_tf.runs.inputs.repeats import weighed
 from weam_tf.runs.inputs.vocabularies import tokenizers_for
 from weam_tf.runs.settings import Settings
+from weam_tf.starting_points.starting_point import Tokenizers
 from weam_tf.storage.state_file import read_state, write_state
 from weam_tf.text.tags import check_tags
 
@@ -49,7 +49,7 @@ class RunData:
 
     @classmethod
     def prepare(
-        cls, settings: Settings, train: Pairs, valid: Pairs | None, parent: TextModel | None
+        cls, settings: Settings, train: Pairs, valid: Pairs | None, inherited: Tokenizers | None
     ) -> "RunData":
         """Build the tokenizers and encode the training pairs.
 
@@ -57,7 +57,7 @@ class RunData:
             settings: The run's settings.
             train: The training pairs.
             valid: The validation pairs, or None to hold out some of `train`.
-            parent: The model that the run fine-tunes, if any.
+            inherited: The starting point's tokenizers, if it has any.
         """
         if settings.tags:  # before the split, so that the error has the pair's own number
             check_tags(train.sources, "Training pair")
@@ -67,7 +67,7 @@ class RunData:
         if settings.valid_pairs and len(valid) > settings.valid_pairs:
             given, (_, valid) = len(valid), valid.split(settings.valid_pairs)
             log.info(f"Validating on {len(valid):,} of the {given:,} pairs; see --valid-pairs.")
-        source, target = tokenizers_for(train, settings, parent)
+        source, target = tokenizers_for(train, settings, inherited)
         pairs, weights = weighed(train) if settings.weigh_repeats else (train, None)
         corpus = Corpus.encode(pairs, source, target, settings.max_length, weights, settings.copies)
         report_unknown(corpus, "training pairs", trains=True, always=True)
@@ -95,5 +95,5 @@ class RunData:
 def held_out(pairs: Pairs, seed: int) -> tuple[Pairs, Pairs]:
     """Split `pairs` into training and validation pairs, for a run with no validation data."""
     train, valid = pairs.split(max(1, min(MAX_HELD_OUT, int(HELD_OUT_SHARE * len(pairs)))), seed)
-    log.info(f"Held out {len(valid):,} of them for validation.")
+    log.info(f"Held out {len(valid):,} of the pairs for validation.")
     return train, valid

@@ -8,39 +8,34 @@ from weam_tf.answering.word_models import CHARACTER_KINDS
 from weam_tf.data import Pairs, Tokenizer
 from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.data.tokenizers.tokenizer import alphabet_of, tags_in
-from weam_tf.inference import TextModel
 from weam_tf.runs.settings import SUBWORDS, Settings
+from weam_tf.starting_points.starting_point import Tokenizers
 from weam_tf.text.cleaning import compiled
 from weam_tf.text.pairs import Texts
 from weam_tf.text.splitting import IN_STRAIGHT_QUOTES
 from weam_tf.text.tags import text_of
 
-# The source's tokenizer and the target's.
-Both = tuple[Tokenizer, Tokenizer]
-
 log = logging.getLogger(__name__)
 
 
-def tokenizers_for(pairs: Pairs, settings: Settings, parent: TextModel | None) -> Both:
+def tokenizers_for(pairs: Pairs, settings: Settings, inherited: Tokenizers | None) -> Tokenizers:
     """Return the source and target tokenizers of a new run.
 
     Args:
         pairs: The training pairs.
         settings: The run's settings.
-        parent: The model that the run fine-tunes, if any. The run inherits its tokenizers.
+        inherited: The starting point's tokenizers, if it has any.
     """
     case = None if settings.case == "keep" else settings.case
     texts: Any = map(text_of, pairs.sources) if settings.tags else pairs.sources
     plain = Pairs(map(getattr(str, case), texts) if case else texts, pairs.targets)
     prompt = settings.prompt or ""
-    own = None if parent else settings.family.tokenizer(vars(settings))
-    inherited = (parent.source.reading(), parent.target) if parent else own and (own, own)
     if inherited:
-        source, target = _extended_tokenizers(plain, settings, *inherited)
+        source, target = _extended_tokenizers(plain, settings, inherited[0].reading(), inherited[1])
     else:
         for_tags = len(tags_in(pairs.sources)) if settings.tags and settings.vocab_size else 0
         source, target = _new_tokenizers(plain, settings, for_tags)
-    if settings.tags and (not parent or settings.add_words or not parent.source.tagged):
+    if settings.tags and (not inherited or settings.add_words or not inherited[0].tagged):
         source = source.with_tags(pairs.sources)
     if settings.shared_vocab:
         target = source.reading()
@@ -52,11 +47,11 @@ def tokenizers_for(pairs: Pairs, settings: Settings, parent: TextModel | None) -
     source = source.reading(case, settings.tags, prompt)
     if source.kind in CHARACTER_KINDS:
         is_quoted = any(map(compiled(IN_STRAIGHT_QUOTES).search, plain.sources))
-        source.strips_quotes = not is_quoted and (not parent or parent.source.strips_quotes)
+        source.strips_quotes = not is_quoted and (not inherited or inherited[0].strips_quotes)
     return source, target
 
 
-def _new_tokenizers(pairs: Pairs, settings: Settings, for_tags: int) -> Both:
+def _new_tokenizers(pairs: Pairs, settings: Settings, for_tags: int) -> Tokenizers:
     """Learn tokenizers or read them from files. `for_tags` source ids are left free for tags."""
     kinds = [tokenizer_kinds.KINDS[name] for name in settings.tokenizer_names]
     if files := settings.tokenizer_files:
@@ -78,7 +73,7 @@ def _new_tokenizers(pairs: Pairs, settings: Settings, for_tags: int) -> Both:
 
 def _extended_tokenizers(
     pairs: Pairs, settings: Settings, source: Tokenizer, target: Tokenizer
-) -> Both:
+) -> Tokenizers:
     """Add the pairs' new words to inherited tokenizers, if `settings.add_words` asks for that."""
     if not settings.add_words:
         return source, target

@@ -1,0 +1,1 @@
+"""What a new model starts from: a parent run, a pretrained checkpoint, word vectors or nothing."""
