@@ -12,14 +12,17 @@ __version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from weam_tf import callbacks, data, layers, models, search
+    from weam_tf.answering.text_lexicon import Coverage, write_lexicon, write_review
     from weam_tf.base.errors import InputError
     from weam_tf.evaluation import evaluate
     from weam_tf.inference import TextModel, load
     from weam_tf.models import Method, Network, NetworkModel, Seq2Seq
     from weam_tf.models.learning_rate import WarmHoldDecay, adam
     from weam_tf.runs.from_pairs import prepare, train
+    from weam_tf.text.transcripts import read_transcripts
 
 __all__ = [
+    "Coverage",
     "InputError",
     "Method",
     "Network",
@@ -35,8 +38,11 @@ __all__ = [
     "load",
     "models",
     "prepare",
+    "read_transcripts",
     "search",
     "train",
+    "write_lexicon",
+    "write_review",
 ]
 
 __getattr__ = on_first_use(
@@ -47,6 +53,8 @@ __getattr__ = on_first_use(
         **dict.fromkeys(("TextModel", "load"), "inference"),
         **dict.fromkeys(("WarmHoldDecay", "adam"), "models.learning_rate"),
         **dict.fromkeys(("prepare", "train"), "runs.from_pairs"),
+        **dict.fromkeys(("Coverage", "write_lexicon", "write_review"), "answering.text_lexicon"),
+        "read_transcripts": "text.transcripts",
         "InputError": "base.errors",
         "evaluate": "evaluation",
     },

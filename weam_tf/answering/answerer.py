@@ -2,7 +2,7 @@
 
 import abc
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,16 @@ import numpy as np
 from weam_tf.answering.lexicon import Lexicon
 from weam_tf.answering.normalizer import Normalizer
 from weam_tf.answering.notices import Notices
-from weam_tf.answering.phrases import Phrases, normalized_scoring, normalized_search
+from weam_tf.answering.phrases import (
+    Line,
+    Phrases,
+    normalized_scoring,
+    normalized_search,
+    split_phrase,
+    split_running_text,
+)
 from weam_tf.answering.results import Hypothesis, Score
+from weam_tf.answering.running_text import WordSplitter
 from weam_tf.answering.windows import Batched, Row, aligned, map_rows
 from weam_tf.answering.word_models import CHARACTER_KINDS, is_word_model
 from weam_tf.base.errors import InputError
@@ -19,7 +27,7 @@ from weam_tf.base.files import PathLike
 from weam_tf.decoding.budget import Sizes
 from weam_tf.decoding.length_prior import LengthPrior
 from weam_tf.decoding.records import Hypotheses
-from weam_tf.settings.search import SearchOptions
+from weam_tf.settings.search import RunningTextOptions, SearchOptions
 from weam_tf.text.layout import Layout
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.tags import with_tags_checked
@@ -56,6 +64,15 @@ class Answerer(abc.ABC):
         pairs = self.layout.pairs_of(listed, self.source.tagged, self.source.vocabulary)
         return Lexicon.of(pairs, self.source, self.normalizer)
 
+    def word_splitter(self) -> WordSplitter:
+        """Return what finds the words of running text for this model and its lexicon."""
+        if not self._is_word_model() or self.source.kind not in CHARACTER_KINDS:
+            raise InputError(
+                "Only a model that reads single words letter by letter can answer running text "
+                "word by word. This one was trained on sentences, or on symbols between spaces."
+            )
+        return WordSplitter(self._source_normalizer, self.lexicon)
+
     def generate(self, texts: Iterable[str], **options: Any) -> list[str]:
         """Return the best output for each text. The options are those of `search`."""
         return [found[0].text if found else "" for found in self.stream(texts, **options)]
@@ -74,6 +91,8 @@ class Answerer(abc.ABC):
         batch_size: int = BATCH_SIZE,
         window: int | None = None,
         warn: bool = True,
+        word_separator: str | None = None,
+        preserve_punctuation: bool = False,
         **options: Any,
     ) -> Iterator[list[Hypothesis]]:
         """Yield the results of `search` one by one, in bounded memory.
@@ -85,10 +104,16 @@ class Answerer(abc.ABC):
             batch_size: The most texts searched at once. A wide beam or vocabulary makes it fewer.
             window: Texts read ahead, to be sorted by length. 1 answers each before the next.
             warn: Log the lines that hold something unknown, or that were cut.
+            word_separator: Have a word model read running text, and put this between its words.
+            preserve_punctuation: Have a word model read running text, and keep its punctuation.
             **options: `beam_size`, `sample` and the others in docs/search.md.
         """
         chosen = self.search_options(options)
         columns = [texts] if prefixes is None else [texts, prefixes]
+        running_text = RunningTextOptions(word_separator, preserve_punctuation)
+        if running_text.is_on and prefixes is not None:
+            raise InputError("Running text is answered word by word, so it takes no prefixes.")
+        split = self._splitting(running_text)
         search = self._searching(chosen, len(columns), attention, input_noise)
         if normalizer := self.normalizer:
             search = normalized_search(search, normalizer, self.max_source_length)
@@ -96,14 +121,18 @@ class Answerer(abc.ABC):
             search = self.lexicon.before(search, chosen.n_best)
         most = min(batch_size, self._sizes().searches_within_budget(chosen.slots))
         draws = chosen.sample or chosen.sample_latent or input_noise is not None
-        notices = Notices(self.source, normalizer, self.max_source_length, len(columns) > 1)
-        rows = notices.of_rows(self._rows(columns)) if warn else self._rows(columns)
+        notices = Notices(
+            self.source, normalizer, self.max_source_length, len(columns) > 1, by_word=bool(split)
+        )
+        rows = self._rows(columns)
+        if warn and not running_text.is_on:  # punctuation is no surprise in running text
+            rows = notices.of_rows(rows)
 
         def search_rows(rows: Iterable[Row]) -> Iterator[list[Hypothesis]]:
             return map_rows(search, rows, most, window, draws)
 
-        if normalizer and not normalizer.knows_spaces:
-            phrases = Phrases(normalizer, self.lexicon, chosen, self.target.kind in CHARACTER_KINDS)
+        if split:
+            phrases = Phrases(split, chosen, self.target.kind in CHARACTER_KINDS)
             results = phrases.answer(rows, search_rows)
         else:
             results = search_rows(rows)
@@ -156,6 +185,14 @@ class Answerer(abc.ABC):
     @abc.abstractmethod
     def _sizes(self) -> Sizes:
         """Return how many numbers the network holds for one hypothesis."""
+
+    def _splitting(self, running_text: RunningTextOptions) -> Callable[[Row], Line] | None:
+        """Return the function that splits a row into words, or None if rows stay whole."""
+        if running_text.is_on:
+            return functools.partial(split_running_text, self.word_splitter(), running_text)
+        if (normalizer := self.normalizer) and not normalizer.knows_spaces:
+            return functools.partial(split_phrase, normalizer, self.lexicon)
+        return None
 
     def _is_word_model(self) -> bool:
         return is_word_model(self.source, self.target, self.length_prior)

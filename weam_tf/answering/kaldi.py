@@ -17,10 +17,12 @@ from weam_tf.text.lexicon_notation import (
 )
 from weam_tf.text.tags import tags_of, text_of
 
+FORMATS = ("lexicon", "lexiconp")
 # Kaldi refuses a probability of 0, and the aligner would take an exponent for a phone.
 DECIMALS = 6
 RESERVED_WORDS = ("<s>", "</s>", "<eps>", "#0")
 RESERVED_PHONE = re.compile(r"(?:^| )(?:#|<eps>(?: |$))")
+NO_ANSWER = "Sources with no answer"
 
 log = logging.getLogger(__name__)
 
@@ -43,20 +45,44 @@ def lexicon_lines(
         if not word or (word, tags) in seen:
             continue
         seen.add((word, tags))
-        if reason := _fault_of_source(word, tags, found, weighted):
+        answers, reasons = usable_answers(word, tags, found, weighted)
+        for reason in reasons:
             left_out[reason].append(number)
-            continue
-        answers: dict[str, float] = {}
-        for hypothesis in sorted(found, key=lambda each: -each.log_probability):
-            text = clean(hypothesis.text)
-            if reason := _fault_of_answer(text, hypothesis.finished, weighted):
-                left_out[reason].append(number)
-            else:
-                answers.setdefault(text, hypothesis.log_probability)
-        yield from (_weighted_lines if weighted else _plain_lines)(word, tags, answers)
+        yield from entry_lines(word, tags, answers, weighted)
     if left_out:
         counts = (f"{why}: {len(at):,} (first at line {at[0]:,})" for why, at in left_out.items())
         log.warning(f"Left out of the lexicon. {'. '.join(counts)}.")
+
+
+def usable_answers(
+    word: str, tags: str, found: list[Hypothesis], weighted: bool
+) -> tuple[dict[str, float], list[str]]:
+    """Return the answers that a lexicon can hold, and the reasons why others are left out.
+
+    The answers come likeliest first, each with its log-probability.
+
+    Args:
+        word: The cleaned source.
+        tags: The source's tags, joined by semicolons, or `""`.
+        found: The source's hypotheses.
+        weighted: Whether the lexicon is Kaldi's `lexiconp.txt`.
+    """
+    if reason := _fault_of_source(word, tags, found, weighted):
+        return {}, [reason]
+    answers: dict[str, float] = {}
+    reasons = []
+    for hypothesis in sorted(found, key=lambda each: -each.log_probability):
+        text = clean(hypothesis.text)
+        if reason := _fault_of_answer(text, hypothesis.finished, weighted):
+            reasons.append(reason)
+        else:
+            answers.setdefault(text, hypothesis.log_probability)
+    return answers, reasons
+
+
+def entry_lines(word: str, tags: str, answers: dict[str, float], weighted: bool) -> Iterator[str]:
+    """Return a line for each of the `answers` that `usable_answers` gave for these arguments."""
+    return (_weighted_lines if weighted else _plain_lines)(word, tags, answers)
 
 
 def _joined_tags(source: str) -> str:
@@ -66,7 +92,7 @@ def _joined_tags(source: str) -> str:
 
 def _fault_of_source(word: str, tags: str, found: list[Hypothesis], weighted: bool) -> str | None:
     if not any(clean(hypothesis.text) for hypothesis in found):
-        return "Sources with no answer"
+        return NO_ANSWER
     if any(hypothesis.truncated for hypothesis in found):
         return "Sources that were cut to the length limit"
     if word in RESERVED_WORDS and not tags:

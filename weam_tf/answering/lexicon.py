@@ -79,6 +79,11 @@ class Lexicon:
             for answer, score in scores.items()
         ]
 
+    def lists(self, source: str) -> bool:
+        """Return whether a cleaned source is listed as it is spelt, with all its punctuation."""
+        key = "".join(_text_and_tags(source, self._source))
+        return key in self.answers or key in self.aliases
+
     def before(self, search: Batched, most: int) -> Batched:
         """Wrap `search` so that it is given only the texts that are not listed."""
 

@@ -31,14 +31,20 @@ class Notices:
         source: The model's tokenizer for sources.
         normalizer: The model's rules for unknown characters, if it has them.
         has_targets: Whether the rows hold targets or prefixes, which have a limit of their own.
+        by_word: Whether the lines are answered word by word.
     """
 
     def __init__(
-        self, source: Any, normalizer: Normalizer | None, max_source_length: int, has_targets: bool
+        self,
+        source: Any,
+        normalizer: Normalizer | None,
+        max_source_length: int,
+        has_targets: bool,
+        by_word: bool = False,
     ) -> None:
         self._source, self._normalizer = source, normalizer
         self._limit = f"{max_source_length} source tokens"
-        if normalizer and not normalizer.knows_spaces:
+        if by_word:
             self._limit += f" in a word, {MAX_WORDS} words"
         if has_targets:
             self._limit += f" and {MAX_LENGTH} target tokens"

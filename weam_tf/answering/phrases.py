@@ -1,20 +1,22 @@
 """Answering a word model's input word by word, and joining the answers of each line.
 
-`inference.graphs.answers` does the same in a SavedModel.
+`inference.graphs.answers` does the same in a SavedModel, except for running text.
 """
 
 import collections
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from weam_tf.answering.lexicon import Lexicon
 from weam_tf.answering.normalizer import Normalizer, Reading
 from weam_tf.answering.results import Hypothesis, Score
+from weam_tf.answering.running_text import WordSplitter, punctuation_between
 from weam_tf.answering.windows import Batched, Row
-from weam_tf.settings.search import SearchOptions
+from weam_tf.settings.search import RunningTextOptions, SearchOptions
 from weam_tf.text.cleaning import clean
 
 # The words of one line that are answered. A longer line is cut, and marked as truncated.
@@ -77,16 +79,62 @@ def _with_unknown(results: Sequence[Hypothesis | Score], unknown: list[str]) -> 
     return [dataclasses.replace(x, unknown=[*x.unknown, *unknown]) for x in results]
 
 
-@dataclasses.dataclass(frozen=True)
-class Phrases:
-    """Splits lines into words for a model that never saw a space.
+class Line(NamedTuple):
+    """A line that is split into words.
 
     Attributes:
+        rows: A row for each word that is answered.
+        gaps: What the output has before, between and after the words' answers.
+        truncated: Whether the line had more than `MAX_WORDS` words.
+    """
+
+    rows: list[Row]
+    gaps: list[str]
+    truncated: bool = False
+
+
+def split_phrase(normalizer: Normalizer, lexicon: Lexicon | None, row: Row) -> Line:
+    """Split a row for a model that never saw a space. A row that it can read stays whole."""
+    source, *prefix = row
+    text, tags = _text_and_tags(normalizer, source)
+
+    def is_listed(word: str) -> bool:
+        return bool(lexicon and lexicon.look_up(word + tags))
+
+    # A prefix may reach into any word's answer, so its line cannot be split.
+    if normalizer.is_plain(clean(text)) or any(map(clean, prefix)) or is_listed(text):
+        return Line([row], ["", ""])
+    words = list(itertools.islice(normalizer.words(text, is_listed), MAX_WORDS + 1))
+    rows = [(word + tags, *prefix) for word in words[:MAX_WORDS]] or [row]
+    return Line(rows, _spaces_between(len(rows)), len(words) > MAX_WORDS)
+
+
+def split_running_text(splitter: WordSplitter, options: RunningTextOptions, row: Row) -> Line:
+    """Split a row of running text. The word separator takes the place of each space."""
+    text, tags = _text_and_tags(splitter.normalizer, row[0])
+    words = list(itertools.islice(splitter.words(text, tags), MAX_WORDS + 1))
+    # A line with no word is searched as a blank one, which has an empty answer.
+    rows: list[Row] = [(x.spelling + tags,) for x in words[:MAX_WORDS]] or [("",)]
+    gaps = _spaces_between(len(rows))
+    if options.preserve_punctuation:
+        gaps = [*punctuation_between(text, words), ""][: len(gaps)]
+    return Line(rows, [x.replace(" ", options.separator) for x in gaps], len(words) > MAX_WORDS)
+
+
+def _spaces_between(words: int) -> list[str]:
+    return ["", *[" "] * (words - 1), ""]
+
+
+@dataclasses.dataclass(frozen=True)
+class Phrases:
+    """Answers lines word by word.
+
+    Attributes:
+        split: Finds the words of a row.
         spells_output: Whether the target's tokens are characters, so that a space is one too.
     """
 
-    normalizer: Normalizer
-    lexicon: Lexicon | None
+    split: Callable[[Row], Line]
     options: SearchOptions
     spells_output: bool
 
@@ -94,50 +142,32 @@ class Phrases:
         self, rows: Iterable[Row], search: Callable[[Iterable[Row]], Iterator[Found]]
     ) -> Iterator[Found]:
         """Yield each row's hypotheses, from one `search` over the words of all the rows."""
-        word_counts: collections.deque[int] = collections.deque()
+        lines: collections.deque[Line] = collections.deque()
 
         def word_rows() -> Iterator[Row]:
             for row in rows:
-                words = self._word_rows(row)
-                word_counts.append(len(words))
-                yield from words[:MAX_WORDS]
+                lines.append(line := self.split(row))
+                yield from line.rows
 
         results = search(word_rows())
         for first in results:
-            count = word_counts.popleft()
-            if count == 1:
+            line = lines.popleft()
+            if line.gaps == ["", ""]:
                 yield first
-                continue
-            found = self._joined([first, *itertools.islice(results, min(count, MAX_WORDS) - 1)])
-            yield [
-                dataclasses.replace(x, truncated=x.truncated or count > MAX_WORDS) for x in found
-            ]
+            else:
+                yield self._joined([first, *itertools.islice(results, len(line.rows) - 1)], line)
 
-    def _word_rows(self, row: Row) -> list[Row]:
-        """Return a row for each word, and at most one more than `MAX_WORDS`."""
-        source, *prefix = row
-        text, tags = _text_and_tags(self.normalizer, source)
-
-        def is_listed(word: str) -> bool:
-            return bool(self.lexicon and self.lexicon.look_up(word + tags))
-
-        # A prefix may reach into any word's answer, so its line cannot be split.
-        if self.normalizer.is_plain(clean(text)) or any(map(clean, prefix)) or is_listed(text):
-            return [row]
-        words = itertools.islice(self.normalizer.words(text, is_listed), MAX_WORDS + 1)
-        return [(word + tags, *prefix) for word in words] or [row]
-
-    def _joined(self, words: Sequence[Found]) -> Found:
+    def _joined(self, words: Sequence[Found], line: Line) -> Found:
         """Return the best hypotheses of a line, from those of each of its words."""
         if not all(words):
             return []
         unknown = [token for found in words for token in found[0].unknown]
         if any(found[0].unreadable for found in words):
-            return [Hypothesis.unread(unknown)]
+            return [dataclasses.replace(Hypothesis.unread(unknown), truncated=line.truncated)]
         choices = [[hypothesis] for hypothesis in words[0]]
         for found in words[1:]:
             choices = self._extended(choices, found)
-        return [self._hypothesis_of(choice, unknown) for choice in choices]
+        return [self._hypothesis_of(choice, line, unknown) for choice in choices]
 
     def _extended(self, choices: list[Found], found: Found) -> list[Found]:
         if self.options.sample:
@@ -154,7 +184,7 @@ class Phrases:
             distinct.setdefault(" ".join(x.text for x in choice), choice)
         return list(distinct.values())[: self.options.n_best]
 
-    def _hypothesis_of(self, words: Found, unknown: list[str]) -> Hypothesis:
+    def _hypothesis_of(self, words: Found, line: Line, unknown: list[str]) -> Hypothesis:
         tokens, starts = _concatenated([x.tokens for x in words], self.spells_output)
         source_tokens, source_starts = _concatenated([x.source_tokens for x in words], True)
         attention = None
@@ -164,8 +194,9 @@ class Phrases:
                 if word.attention is not None:
                     rows, columns = word.attention.shape
                     attention[row : row + rows, column : column + columns] = word.attention
+        before, *after = line.gaps
         return Hypothesis(
-            text=" ".join(x.text for x in words),
+            text=before + "".join(x.text + gap for x, gap in zip(words, after, strict=True)),
             tokens=tokens,
             log_probability=sum(x.log_probability for x in words),
             score=sum(x.score for x in words),
@@ -173,7 +204,7 @@ class Phrases:
             source_tokens=source_tokens,
             attention=attention,
             unknown=unknown,
-            truncated=any(x.truncated for x in words),
+            truncated=line.truncated or any(x.truncated for x in words),
             from_lexicon=all(x.from_lexicon for x in words),
         )
 

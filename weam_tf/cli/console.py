@@ -31,8 +31,14 @@ def set_up() -> None:
     warnings.showwarning = show
 
 
-def counting(items: Iterable[T]) -> Iterator[T]:
-    """Pass the items on, and show their count on stderr once that takes a while."""
+def counting(items: Iterable[T], unit: str = "lines", total: int | None = None) -> Iterator[T]:
+    """Pass the items on, and show their count on stderr once that takes a while.
+
+    Args:
+        unit: What the items are called.
+        total: The number of items, if it is known.
+    """
+    of_total = f" of {total:,}" if total else ""
     interval, ending = (1, "\r") if sys.stderr.isatty() else (30, "\n")
     started = shown = time.monotonic()
     count = 0
@@ -40,10 +46,11 @@ def counting(items: Iterable[T]) -> Iterator[T]:
         yield item
         if (now := time.monotonic()) > shown + interval:
             print(
-                f"{count:,} lines, {count / (now - started):,.0f} a second",
+                f"{count:,}{of_total} {unit}, {count / (now - started):,.0f} a second",
                 end=ending,
                 file=sys.stderr,
             )
             shown = now
     if shown > started:
-        print(f"{count:,} lines in {time.monotonic() - started:,.0f} s".ljust(40), file=sys.stderr)
+        seconds = time.monotonic() - started
+        print(f"{count:,} {unit} in {seconds:,.0f} s".ljust(50), file=sys.stderr)

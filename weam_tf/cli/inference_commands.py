@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from weam_tf.answering.kaldi import lexicon_lines
+from weam_tf.answering.kaldi import FORMATS, lexicon_lines
 from weam_tf.answering.onnx.folder import Folder, is_export
 from weam_tf.answering.onnx.summary import export_summary
 from weam_tf.base.errors import InputError
@@ -17,15 +17,16 @@ from weam_tf.cli.console import counting
 from weam_tf.inference.loading import load, read_for_model
 from weam_tf.settings.export import ExportOptions
 from weam_tf.settings.flags import add_flags, given
-from weam_tf.settings.search import SearchOptions
+from weam_tf.settings.search import RunningTextOptions, SearchOptions
 from weam_tf.text.lines import encodings_for, iter_lines, printable
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.segments import read_texts, texts_of
 
 
-def define_runs(parser: argparse.ArgumentParser, count: str = "+", fast: bool = True) -> None:
+def define_runs(parser: argparse.ArgumentParser, count: str | int = "+", fast: bool = True) -> None:
     """Add the models to load, with `count` as argparse's `nargs`, and `--fast` if `fast`."""
-    text = "a run's folder, a .keras file or an ONNX export; several runs make an ensemble"
+    text = "a run's folder, a .keras file or an ONNX export"
+    text += "" if count == 1 else "; several runs make an ensemble"
     parser.add_argument("runs", nargs=count, metavar="RUN", help=text)
     if fast:
         text = "multiply in bfloat16; a few outputs may differ"
@@ -54,8 +55,8 @@ def _define_reading(parser: argparse.ArgumentParser) -> None:
 
 def define_lexicon(parser: argparse.ArgumentParser, encoding: bool = True) -> None:
     """Add `--lexicon` and the flags that describe its file, with `--encoding` if `encoding`."""
-    text = "pairs whose sources are looked up, and not given to the model"
-    parser.add_argument("--lexicon", metavar="FILE", help=text)
+    text = "pairs whose sources are looked up, and not given to the model; repeat it for more files"
+    parser.add_argument("--lexicon", action="append", default=[], metavar="FILE", help=text)
     define_layout(parser)
     if encoding:
         parser.add_argument(
@@ -64,10 +65,10 @@ def define_lexicon(parser: argparse.ArgumentParser, encoding: bool = True) -> No
 
 
 def lexicon_pairs(arguments: argparse.Namespace, encoding: str) -> Pairs | None:
-    """Read the file that `--lexicon` names, or return None if there is none."""
+    """Read the files that `--lexicon` names, or return None if there are none."""
     layout = arguments.columns, arguments.delimiter
     if arguments.lexicon:
-        return read_for_model(arguments.runs[0], [arguments.lexicon], *layout, encoding)
+        return read_for_model(arguments.runs[0], arguments.lexicon, *layout, encoding)
     if any(layout):
         raise InputError("--columns and --delimiter describe the file after --lexicon.")
     return None
@@ -86,14 +87,22 @@ def search_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return options
 
 
+def running_text_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the options for running text that are given on the command line."""
+    options = given(arguments, RunningTextOptions)
+    RunningTextOptions(**options)  # refuse a mistake before the slow loading
+    return options
+
+
 def define_generate(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `weam generate`."""
     _define_reading(parser)
     add_flags(parser, SearchOptions)
+    add_flags(parser, RunningTextOptions)
     parser.add_argument("--prefixes", metavar="FILE", help="how each output must start")
     define_lexicon(parser, encoding=False)
     text = "a line for each input, or lines of source, tab and answer; lexiconp adds probabilities"
-    parser.add_argument("--format", choices=("text", "lexicon", "lexiconp"), help=text)
+    parser.add_argument("--format", choices=("text", *FORMATS), help=text)
     parser.add_argument("--json", action="store_true", help="print hypotheses with their scores")
     parser.add_argument("--attention", action="store_true", help="add the weights; implies --json")
     parser.add_argument(
@@ -103,13 +112,14 @@ def define_generate(parser: argparse.ArgumentParser) -> None:
 
 def run_generate(arguments: argparse.Namespace) -> None:
     """Write an answer to stdout for each line of stdin."""
-    options, as_json = search_options(arguments), arguments.json or arguments.attention
+    options = search_options(arguments) | running_text_options(arguments)
+    as_json = arguments.json or arguments.attention
     if as_json and arguments.format:
         raise InputError("--format does not go with --json or --attention.")
     interactive = arguments.interactive or sys.stdin.isatty()
-    files = 1 + bool(arguments.prefixes) + bool(arguments.lexicon)
-    encodings = encodings_for(files, arguments.encoding)
-    model = load_runs(arguments, lexicon_pairs(arguments, encodings[-1]))
+    inputs = 1 + bool(arguments.prefixes)
+    encodings = encodings_for(inputs + len(arguments.lexicon), arguments.encoding)
+    model = load_runs(arguments, lexicon_pairs(arguments, ",".join(encodings[inputs:])))
     lines = iter_lines(sys.stdin.buffer, "The input", encodings[0])
     sources, echoed = itertools.tee(texts_of(_flushing(lines), "The input"))
     results = model.stream(
@@ -122,7 +132,7 @@ def run_generate(arguments: argparse.Namespace) -> None:
     )
     counted = results if interactive else counting(results)
     answered = ((next(echoed, ""), found) for found in counted)
-    if arguments.format in ("lexicon", "lexiconp"):
+    if arguments.format in FORMATS:
         outputs = lexicon_lines(answered, arguments.format == "lexiconp", model.source.tagged)
     elif as_json or (options.get("n_best", 1) > 1 and not arguments.format):
         lists = ([each.as_json() for each in found] for _, found in answered)

@@ -19,6 +19,7 @@ from weam_tf.cli import console
 MODULES = {
     "train": "train_command",
     **dict.fromkeys(("info", "generate", "score", "export"), "inference_commands"),
+    "lexicon": "lexicon_command",
     "serve": "serve_command",
     "evaluate": "evaluate_command",
     **dict.fromkeys(("report", "compare"), "measuring_commands"),

@@ -12,10 +12,11 @@ from weam_tf.cli.inference_commands import (
     define_runs,
     lexicon_pairs,
     load_runs,
+    running_text_options,
     search_options,
 )
 from weam_tf.settings.flags import add_flags
-from weam_tf.settings.search import SearchOptions
+from weam_tf.settings.search import RunningTextOptions, SearchOptions
 from weam_tf.storage.model_file import saved_model_in
 
 
@@ -29,6 +30,7 @@ def define_serve(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", default="model", help="in /v1/models/NAME (default: model)")
     define_lexicon(parser)
     add_flags(parser, SearchOptions, leave_out=["seed"])
+    add_flags(parser, RunningTextOptions)
 
 
 def run_serve(arguments: argparse.Namespace) -> None:
@@ -39,20 +41,27 @@ def run_serve(arguments: argparse.Namespace) -> None:
         raise InputError("--name may hold letters, digits, dots, dashes and underscores.")
     if not 0 <= arguments.port < 2**16:
         raise InputError("--port must be from 0 to 65535.")
-    options = search_options(arguments)
+    options, running_text = search_options(arguments), running_text_options(arguments)
     share_one_heap()
     with bound(arguments.host, arguments.port) as listener:  # before the slow loading
-        served = _served(arguments, options)
+        served = _served(arguments, options, running_text)
         collect_often()
         serve(served, arguments.name, listener)
 
 
-def _served(arguments: argparse.Namespace, options: dict[str, Any]) -> Any:
+def _served(
+    arguments: argparse.Namespace, options: dict[str, Any], running_text: dict[str, Any]
+) -> Any:
     if not (saved := saved_model_in(Path(arguments.runs[0]))):
         from weam_tf.server.signatures import served_from
 
         model = load_runs(arguments, lexicon_pairs(arguments, arguments.encoding))
-        return served_from(model, options)
+        return served_from(model, options | running_text)
+    if running_text:
+        raise InputError(
+            "A SavedModel takes no --word-separator or --preserve-punctuation. Serve the run or an "
+            "ONNX export."
+        )
     if options or arguments.lexicon or arguments.fast or arguments.runs[1:]:
         raise InputError(
             "A SavedModel's search, lexicon and members are fixed. Give them to weam export."

@@ -12,7 +12,7 @@ from weam_tf.base.ids import PAD, UNKNOWN
 from weam_tf.decoding.records import BANNED
 from weam_tf.server.costs import words_per_batch
 from weam_tf.server.interface import DEFAULT, IDS, RANKED, SIGNATURES, TEXT, Spec
-from weam_tf.settings.search import SearchOptions
+from weam_tf.settings.search import RunningTextOptions, SearchOptions
 from weam_tf.text.tags import check_tags
 
 # Values by the name of their input or output. Each list has an entry for each row of the batch.
@@ -47,12 +47,13 @@ class Served(NamedTuple):
 
 
 def served_from(model: Answerer, given: Mapping[str, Any]) -> Served:
-    """Build the signatures of `model`, with the `given` search options.
+    """Build the signatures of `model`, with the `given` options for search and running text.
 
     Each signature runs once here, so that a bad option is refused at once and the first client does
     not wait.
     """
-    calls = _Calls(model, model.search_options(given))
+    search = {name: x for name, x in given.items() if name not in RunningTextOptions.names()}
+    calls = _Calls(model, model.search_options(search), RunningTextOptions.picked_from(given))
     signatures = {
         DEFAULT: Signature(*SIGNATURES[DEFAULT], calls.best, calls.check),
         "n_best": Signature(*SIGNATURES["n_best"], calls.n_best, calls.check),
@@ -69,6 +70,7 @@ def served_from(model: Answerer, given: Mapping[str, Any]) -> Served:
 class _Calls:
     model: Answerer
     options: SearchOptions
+    running_text: RunningTextOptions
 
     def check(self, inputs: Columns) -> None:
         if self.model.source.tagged:
@@ -88,7 +90,8 @@ class _Calls:
         } | _source_columns(rows)
 
     def answers(self, inputs: Columns) -> Columns:
-        texts, lexicon = inputs["text"], self.model.lexicon
+        # A lookup of the whole line would lose the punctuation of running text.
+        texts, lexicon = inputs["text"], None if self.running_text.is_on else self.model.lexicon
         # A search would cut a listed text's answers to the number of hypotheses.
         rows = [lexicon.look_up(text) if lexicon else [] for text in texts]
         for is_short in (True, False):
@@ -148,7 +151,8 @@ class _Calls:
     def _search(
         self, texts: list[str], most: int, attention: bool = False
     ) -> list[list[Hypothesis]]:
-        options, size = vars(self._reseeded_options(most)), words_per_batch(texts)
+        options = vars(self._reseeded_options(most)) | vars(self.running_text)
+        size = words_per_batch(texts)
         # With a window of one batch, the search holds one batch at a time, in the queue's thread.
         return self.model.search(
             texts, attention=attention, batch_size=size, window=size, warn=False, **options

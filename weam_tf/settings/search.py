@@ -1,4 +1,4 @@
-"""The options of greedy search, beam search and sampling."""
+"""The options of greedy search, beam search and sampling, and those for running text."""
 
 import dataclasses
 
@@ -53,3 +53,26 @@ class SearchOptions(Options):
     def slots(self) -> int:
         """The number of hypotheses that the search holds for each sentence."""
         return self.n_best if self.sample else self.beam_size
+
+
+@dataclasses.dataclass(frozen=True)
+class RunningTextOptions(Options):
+    """How a word model's answers for the words of a sentence are joined, as in phonemizer."""
+
+    word_separator: str | None = option(None, "read running text, and put this between its words")
+    preserve_punctuation: bool = option(False, "read running text, and keep its punctuation")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if {"\n", "\r"} & set(self.separator):
+            raise InputError("word_separator cannot hold a line break: each text gets one line.")
+
+    @property
+    def is_on(self) -> bool:
+        """Whether the input is running text, as either option says."""
+        return self.word_separator is not None or self.preserve_punctuation
+
+    @property
+    def separator(self) -> str:
+        """What stands between two words, which is a space by default."""
+        return " " if self.word_separator is None else self.word_separator

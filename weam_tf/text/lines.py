@@ -83,7 +83,11 @@ def read_lines(
 
 
 def iter_lines(
-    stream: IO[bytes], name: str, encoding: str = "utf-8", longest: int = MAX_LINE_CHARACTERS
+    stream: IO[bytes],
+    name: str,
+    encoding: str = "utf-8",
+    longest: int = MAX_LINE_CHARACTERS,
+    wrap: bool = False,
 ) -> Iterator[str]:
     """Yield the lines of a binary stream, without line endings or a byte order mark.
 
@@ -94,16 +98,15 @@ def iter_lines(
         name: What messages call the stream.
         encoding: The encoding of the text.
         longest: The maximum characters in a line. A longer line is truncated, with a warning.
+        wrap: Yield a longer line in parts that end at spaces, and lose none of it.
     """
-    try:
-        codecs.lookup(encoding)
-    except LookupError:
-        raise InputError(f"Unknown encoding {encoding!r}.") from None
+    check_encoding(encoding)
     # Bad bytes are let through here and refused below, where their line is known.
     text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
-    number, readline = 1, text.readline
+    number, readline, carried = 1, text.readline, ""
     try:
-        while line := readline(longest + 1):
+        while line := carried + readline(longest + 1 - len(carried)):
+            carried = ""
             if number == 1 and not line.endswith("\n") and "\r" in line.rstrip():
                 whole = io.StringIO(line + text.read(), newline=None)
                 readline, line = whole.readline, whole.readline(longest + 1)
@@ -114,6 +117,11 @@ def iter_lines(
                     f"--encoding (encoding= in Python)."
                 )
             if len(line) > longest and not line.endswith("\n"):
+                if wrap:
+                    end = line.rfind(" ") + 1 or longest
+                    yield line[:end].removeprefix("\ufeff")
+                    carried = line[end:]
+                    continue
                 log.warning(f"{name}, line {number}: cut to {longest:,} characters.")
                 while (rest := readline(longest)) and not rest.endswith("\n"):
                     pass
@@ -127,6 +135,14 @@ def iter_lines(
     finally:
         if not stream.closed:
             text.detach()
+
+
+def check_encoding(encoding: str) -> None:
+    """Raise `InputError` unless Python knows an encoding of this name."""
+    try:
+        codecs.lookup(encoding)
+    except LookupError:
+        raise InputError(f"Unknown encoding {encoding!r}.") from None
 
 
 def encodings_for(files: int, encoding: str) -> list[str]:

@@ -10,13 +10,14 @@ from weam_tf.base.files import PathLike
 from weam_tf.text.formats.anki import SETTING, anki_table
 from weam_tf.text.formats.catalogues import catalogue_pairs
 from weam_tf.text.formats.columns import Columns, ColumnsLike
-from weam_tf.text.formats.held_lines import SAMPLE_LINES
+from weam_tf.text.formats.held_lines import SAMPLE_LINES, HeldLines
 from weam_tf.text.formats.json_files import json_pairs
 from weam_tf.text.formats.kinds import NEARLY_ALL, share
 from weam_tf.text.formats.lexicons import find_lexicon
 from weam_tf.text.formats.parquet import parquet_pairs
 from weam_tf.text.formats.po import po_entries
-from weam_tf.text.formats.separators import csv_table, split_table
+from weam_tf.text.formats.reviews import review_delimiter, review_pairs
+from weam_tf.text.formats.separators import csv_table, split_table, unquoted
 from weam_tf.text.formats.spreadsheets import workbook_table
 from weam_tf.text.formats.tables import Table, rows_of, table_pairs
 from weam_tf.text.formats.tmx import tmx_pairs
@@ -49,13 +50,20 @@ def _read_delimited(file: File, is_lexicon: bool = False, is_csv: bool = False) 
         table = anki_table(file.path, lines, keep_columns=file.columns is not None)
     elif is_treebank(head):
         table = treebank_table(file.path, lines, file.columns)
+    elif found := review_delimiter(head):
+        table = Table(file.path, HeldLines(unquoted(file.path, lines, found)), found)
     elif is_csv and file.delimiter != "space":
         table = Table(file.path, *csv_table(file.path, lines, file.delimiter))
     else:
         delimiter = "\t" if file.delimiter in (None, "space") else str(file.delimiter)
         is_lexicon = is_lexicon or file.delimiter == "space"
         table = Table(file.path, split_table(file.path, lines, delimiter), delimiter, is_lexicon)
-    return table_pairs(table, file.columns)
+    return _pairs_of(table, file.columns)
+
+
+def _pairs_of(table: Table, columns: Columns | None) -> Pairs:
+    reviewed = review_pairs(table, columns)
+    return table_pairs(table, columns) if reviewed is None else reviewed
 
 
 def _read_lexicon(file: File) -> Pairs:
@@ -75,7 +83,7 @@ def _read_parquet(file: File) -> Pairs:
 
 
 def _read_workbook(file: File) -> Pairs:
-    return table_pairs(workbook_table(file.path, file.columns), file.columns)
+    return _pairs_of(workbook_table(file.path, file.columns), file.columns)
 
 
 def _read_tmx(file: File) -> Pairs:
@@ -151,6 +159,8 @@ def is_file_of_pairs(path: PathLike, encoding: str = "utf-8") -> bool:
 def look_like_pairs(path: PathLike, lines: list[str]) -> bool:
     """Return whether `lines`, the first non-blank lines of a delimited file, are pairs."""
     if lines and (SETTING.fullmatch(lines[0]) or is_treebank(lines) or unread_format(lines)):
+        return True
+    if review_delimiter(lines):
         return True
     uncommented = [line for line in lines if "\t" in line or not line.startswith("#")]
     tabbed = share(lambda line: "\t" in line.strip(), uncommented)

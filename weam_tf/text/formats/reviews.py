@@ -1,0 +1,94 @@
+"""The table that `weam lexicon --review` writes, and reading it back after it was corrected."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from weam_tf.text.cleaning import compiled
+from weam_tf.text.formats.columns import Columns, collected, say_what_was_read
+from weam_tf.text.formats.headers import SEARCH_ROWS, Header, header_with
+from weam_tf.text.formats.tables import Table, rows_of
+from weam_tf.text.pairs import Pairs
+
+# The table is recognised by these two headings, so its other columns may be changed freely.
+WORD, ANSWER = "word", "best answer"
+HEADINGS = (WORD, ANSWER, "probability", "count", "second answer", "third answer")
+ANSWERS_PER_ROW = 3
+# Without it, Excel does not open a file as UTF-8.
+BYTE_ORDER_MARK = "\ufeff"
+# The usual apostrophe will not do: some spreadsheets drop it, and words such as `'n` begin with it.
+ESCAPE = "\\"
+# Matches the start of a cell that a spreadsheet would run or change.
+NEEDS_ESCAPE = (
+    "[=+@\uff1d\uff0b\uff20\uff0d-]"  # a formula
+    r"""|['"#\\]"""  # a quote, an error such as #N/A, or our own escape
+    r"|\PL*\d|\pL{3,}[ ./-]?\d+$"  # a number, or a date such as mar-1
+    r"|(?i:true|false)$"
+)
+_DELIMITER = re.compile(rf'([\t,;|]) *"?{ANSWER}\b|\b{ANSWER}"? *([\t,;|])', re.IGNORECASE)
+
+
+class ReviewRow(NamedTuple):
+    """A word to be checked, with the model's answers and the best one's probability."""
+
+    word: str
+    answers: Sequence[str]
+    probability: float
+    occurrences: int
+
+
+def review_lines(rows: Iterable[ReviewRow]) -> Iterator[str]:
+    """Yield the header and a tab-separated line for each row."""
+    yield BYTE_ORDER_MARK + "\t".join(HEADINGS)
+    for word, answers, probability, occurrences in rows:
+        best, *others = map(_cell, [*answers, *[""] * ANSWERS_PER_ROW][:ANSWERS_PER_ROW])
+        yield "\t".join([_cell(word), best, f"{probability:.3f}", str(occurrences), *others])
+
+
+def _cell(text: str) -> str:
+    """Return a cell that a spreadsheet keeps as this text.
+
+    >>> print(_cell("@ b aU t"), _cell("true"), _cell("a,=b"), _cell("plain"))
+    \\@ b aU t \\true "a,=b" plain
+    """
+    if compiled(NEEDS_ESCAPE).match(text):
+        text = ESCAPE + text
+    # A spreadsheet may split at commas and semicolons too, and take what follows for a formula.
+    return '"' + text.replace('"', '""') + '"' if re.search("[,;]", text) else text
+
+
+def review_delimiter(head: Sequence[str]) -> str | None:
+    """Return the delimiter of a review table that opens with these lines, or else None."""
+    for line in itertools.islice(filter(str.strip, head), SEARCH_ROWS):
+        if found := _DELIMITER.search(line):
+            delimiter = found[1] or found[2]
+            if Header(0, line.split(delimiter)).has((WORD, ANSWER)):
+                return delimiter
+    return None
+
+
+def review_pairs(table: Table, columns: Columns | None) -> Pairs | None:
+    """Return the pairs of a review table, or None if the table is not one.
+
+    Args:
+        table: The table. Its lines are consumed if it is a review table.
+        columns: These are used only if they are headings of the table. Any others describe the
+            training file, beside which the table is given.
+    """
+    if not (header := header_with((WORD, ANSWER), table.top())):
+        return None
+    if not (columns and len(columns.names) == len(columns.all) == 2 and header.has(columns.names)):
+        columns = Columns(WORD, ANSWER)
+    source, target = map(header.place, columns.names)
+
+    def texts() -> Iterator[tuple[str, str]]:
+        for number, cells in rows_of(table.lines.released()):
+            cells = [x.removeprefix(ESCAPE) for x in cells] + [""] * len(header.cells)
+            # Tables that were joined repeat their header.
+            is_header = Header(number, cells).has((WORD, ANSWER))
+            if number > header.number and not is_header and (cells[source] or cells[target]):
+                yield cells[source], cells[target]
+
+    say_what_was_read(table.name, columns, [], ["It is a review table."])
+    return collected(texts(), None)  # its columns describe no other file
