@@ -7,6 +7,7 @@ import pytest
 import weam_tf
 from tests.helpers import EXPORT, tiny_translator
 from tests.inference.test_unseen_characters import word_model
+from tests.networks.own_parts import model_of
 from tests.onnx_export.test_commands import weam
 from tests.server.running import serving
 from weam_tf import InputError
@@ -93,7 +94,7 @@ def test_the_options_mean_what_they_do_in_phonemizer(text, plain, punctuated, ex
 
 
 def test_each_line_keeps_its_place_whatever_it_holds(export, caplog):
-    texts = ["Oboe!", "", "cab 1994.", "  cab-box  ", "cab, " * (MAX_WORDS + 1), "?", "box"]
+    texts = ["Oboe!", "", "cab 1994.", "  cab-box  ", "cab," * (MAX_WORDS + 1), "?", "box"]
     listed, empty, unread, compound, cut, mark, last = (x[0] for x in export.search(texts, **BOTH))
     assert listed.text == "oʊ b oʊ!" and listed.from_lexicon
     assert empty.text == unread.text == "" and unread.unreadable and not empty.unreadable
@@ -116,6 +117,14 @@ def test_a_text_model_answers_tagged_sentences_word_by_word():
     assert found == [f"“{first}, | {second}.”", "!"]
     with pytest.raises(InputError, match="needs tags"):
         weam_tf.write_lexicon(model, ["ab"], "never-written.tsv")
+
+
+def test_a_model_that_copies_answers_running_text_too():
+    letters = CharTokenizer("abc")
+    network = model_of("transducer", "teacher-forcing", *[letters.vocabulary_size] * 2)
+    model = weam_tf.TextModel(network, letters, letters)
+    first, second = model.generate(["ab", "c4"], max_length=3)
+    assert model.generate(["ab, c4!"], max_length=3, **BOTH) == [f"{first}, | {second}!"]
 
 
 def test_what_cannot_be_answered_word_by_word_is_refused(export):

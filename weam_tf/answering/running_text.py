@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import regex
@@ -11,8 +11,9 @@ from weam_tf.answering.lexicon import Lexicon
 from weam_tf.answering.normalizer import APOSTROPHES, HYPHENS, SPOKEN_MARKS, Normalizer
 from weam_tf.text.cleaning import clean, compiled, folded, replace_each
 
-# The splits of this many recent chunks are kept. A chunk is what stands between two spaces.
+# A chunk is what stands between two spaces. The words of this many recent short ones are kept.
 CACHED_CHUNKS = 2**16
+MAX_CACHED_CHARACTERS = 50
 # Anything but punctuation. Digits and symbols stay in their word, so `mp3` is not read as `mp`.
 LETTER = rf"(?:[^\pP{regex.escape(HYPHENS)}]|[{regex.escape(SPOKEN_MARKS)}])"
 APOSTROPHE = f"[{regex.escape(APOSTROPHES)}]"
@@ -49,7 +50,7 @@ class WordSplitter:
         known = "".join(regex.findall(r"\pP", "".join(sorted(normalizer.tokens))))
         self._part = compiled(part)
         self._compound = compiled(f"{part}(?:[{regex.escape(HYPHENS + known)}]{part})*")
-        self._chunk_words = functools.lru_cache(CACHED_CHUNKS)(self._split_chunk)
+        self._cached_split = functools.lru_cache(CACHED_CHUNKS)(lambda *x: [*self._split_chunk(*x)])
 
     def words(self, text: str, tags: str = "") -> Iterator[Word]:
         """Yield the words of a text, with their places in `clean(text)`.
@@ -61,11 +62,12 @@ class WordSplitter:
         offset = 0
         # Each quote is replaced by one space, so the words keep their places.
         for chunk in replace_each(clean(text), *self.normalizer.quotes).split(" "):
-            for spelling, start, end in self._chunk_words(chunk, tags):
+            split = self._cached_split if len(chunk) <= MAX_CACHED_CHARACTERS else self._split_chunk
+            for spelling, start, end in split(chunk, tags):
                 yield Word(spelling, offset + start, offset + end)
             offset += len(chunk) + 1
 
-    def _split_chunk(self, chunk: str, tags: str) -> list[Word]:
+    def _split_chunk(self, chunk: str, tags: str) -> Iterable[Word]:
         compounds = list(self._compound.finditer(chunk))
         spans = [(0, len(chunk))]
         if compounds:
@@ -79,9 +81,9 @@ class WordSplitter:
                 return [Word(spelling, start, end)]
         words = (word for compound in compounds for word in self._split_compound(compound, tags))
         is_marks = compiled(self.normalizer.only_marks).fullmatch
-        return [word for word in words if not is_marks(word.spelling)]
+        return (word for word in words if not is_marks(word.spelling))
 
-    def _split_compound(self, compound: regex.Match[str], tags: str) -> list[Word]:
+    def _split_compound(self, compound: regex.Match[str], tags: str) -> Iterable[Word]:
         """Return a compound whole, unless only its parts are listed or can be read."""
         whole = self._word(compound, tags)
         parts = list(self._part.finditer(compound.string, *compound.span()))
@@ -93,7 +95,7 @@ class WordSplitter:
         knows_joiners = self.normalizer.knows(self.normalizer.standardized(joiners))
         if knows_joiners and not all(self._listed(part[0], tags) for part in parts):
             return [whole]
-        return [self._word(part, tags) for part in parts]
+        return (self._word(part, tags) for part in parts)
 
     def _word(self, found: regex.Match[str], tags: str) -> Word:
         rules = self.normalizer
