@@ -1,10 +1,12 @@
 """The contract of a family, through whole runs. A new one of ours is tested by being listed."""
 
+import itertools
 import sys
 
 import keras
 import numpy as np
 import pytest
+from allpairspy import AllPairs
 
 import weam_tf
 from tests.helpers import ROOT, number_pairs, quick, run
@@ -45,24 +47,44 @@ def assert_learns(setup):
     assert setup.model.evaluate(setup.batches, verbose=0, return_dict=True)["loss"] < before
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(
-    "name", [x for x in NAMES if x != "two-way-lstm"]
-)  # its step is the LSTM's
-def test_each_method_trains_it_under_xla(name, method):
-    setup = weam_tf.prepare(PAIRS, VALID, **small(name, method=method, epochs=6, xla=True))
-    assert setup.model.jit_compile
-    assert_learns(setup)
+def is_wanted(case):
+    """Whether to test a combination, of which `AllPairs` may have filled in only the start."""
+    _, name, precision, compiler = [*case, None, None, None][:4]
+    if precision == "mixed_float16":
+        return family_of(name).supports_float16
+    # Most other tests train in float32 without XLA.
+    return (precision, compiler) != ("float32", "no-xla")
+
+
+FACTORS = [
+    list(METHODS),
+    [name for name in NAMES if name != "two-way-lstm"],  # its step is the LSTM's
+    ["float32", "mixed_float16", "mixed_bfloat16"],
+    ["xla", "no-xla"],
+]
+PAIRWISE = [
+    *map(tuple, AllPairs(FACTORS, filter_func=is_wanted)),
+    ("teacher-forcing", "two-way-lstm", "mixed_float16", "no-xla"),
+    ("teacher-forcing", "two-way-lstm", "mixed_bfloat16", "no-xla"),
+]
+
+
+def test_the_pairwise_cases_cover_every_pair_of_values():
+    """`AllPairs` is greedy, and with a filter it may stop early."""
+
+    def pairs_in(cases):
+        return {pair for case in cases for pair in itertools.combinations(case, 2)}
+
+    assert pairs_in(filter(is_wanted, itertools.product(*FACTORS))) <= pairs_in(PAIRWISE)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("precision", ["mixed_float16", "mixed_bfloat16"])
-@pytest.mark.parametrize("name", NAMES)
-def test_it_trains_in_mixed_precision(name, precision):
-    if precision == "mixed_float16" and not family_of(name).supports_float16:
-        pytest.skip("it is refused")
-    setup = weam_tf.prepare(PAIRS, VALID, **small(name, precision=precision, epochs=6))
+@pytest.mark.parametrize(("method", "name", "precision", "compiler"), PAIRWISE)
+def test_each_method_trains_it(method, name, precision, compiler):
+    xla = compiler == "xla"
+    settings = small(name, method=method, precision=precision, xla=xla, epochs=6)
+    setup = weam_tf.prepare(PAIRS, VALID, **settings)
+    assert setup.model.jit_compile == xla
     assert setup.model.network.dtype_policy.name == precision
     assert keras.config.dtype_policy().name == "float32"
     assert_learns(setup)
