@@ -1,9 +1,12 @@
+import contextlib
 import functools
+import io
 import os
 import random
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import keras
 import numpy as np
@@ -11,6 +14,7 @@ import pytest
 import tensorflow as tf
 
 import weam_tf
+from weam_tf.cli.main import parse
 from weam_tf.data import Pairs, WordTokenizer
 
 ROOT = Path(__file__).parents[1]
@@ -98,6 +102,18 @@ def run(arguments, stdin=b"", status=0, env=None, **options):
 
 def weam(*arguments, **options):
     return run(command(*arguments), **options)
+
+
+@functools.cache
+def help_of(arguments):
+    """What a command such as `train --help` prints on a terminal so wide that no line wraps."""
+    with (
+        mock.patch.dict(os.environ, COLUMNS="1000", NO_COLOR="1"),
+        contextlib.redirect_stdout(io.StringIO()) as printed,
+        pytest.raises(SystemExit, match="^0$"),
+    ):
+        parse(arguments.split())
+    return printed.getvalue()
 
 
 def corpus(name):

@@ -1,47 +1,106 @@
-"""`weam train --help-all` claims no default that a run with no flags does not use."""
+"""The help of every command, as a user sees it, and the defaults that it states."""
 
 import re
+import shlex
 
 import pytest
 
+from tests.helpers import ROOT, help_of
 from tests.pretrained.checkpoints import TINY
-from tests.runs.test_choosing import made_up, sounds, spelled
-from weam_tf.cli.main import main
-from weam_tf.runs.choosing.choose import choose
-from weam_tf.runs.choosing.implied import checked
+from tests.runs.test_choosing import made_up, settings_for, sounds, spelled
+from weam_tf.cli.main import MODULES, parse
+
+PAGES = [*(f"{name} --help" for name in MODULES), "train --help-all", "compare --help-all"]
+CORPORA = {
+    "lexicon": (spelled(sounds), {}),
+    "inflection": (made_up("inflection"), {}),
+    "translation": (made_up("translation"), {}),
+    "headlines": (made_up("headlines"), {}),
+    "pretrained": (made_up("headlines"), {"pretrained": str(TINY / "t5")}),
+}
+# The flags that have no description yet.
+UNDESCRIBED = {"compare --help": {"--seeds"}, "report --help": {"--out"}}
 
 
-@pytest.fixture
-def helps(capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "1000")
-    with pytest.raises(SystemExit):
-        main(["train", "--help-all"])
-    entries = re.findall(r"^  --([\w-]+)(.*(?:\n {4,}.*)?)", capsys.readouterr().out, re.M)
-    return {flag.replace("-", "_"): text for flag, text in entries}
+def entries(page):
+    """Return each flag of a page of help, with its description on one line."""
+    found = re.findall(r"^  (?:-\w, )?(--[\w-]+)(?: ?\S)*(.*(?:\n {4,}.*)*)", help_of(page), re.M)
+    return [(flag, " ".join(text.split())) for flag, text in found]
 
 
-@pytest.mark.parametrize(
-    ("pairs", "given"),
-    [
-        (spelled(sounds), {}),
-        (made_up("inflection"), {}),
-        (made_up("translation"), {}),
-        (made_up("headlines"), {}),
-        (made_up("headlines"), {"pretrained": str(TINY / "t5")}),
-    ],
-    ids=["lexicon", "inflection", "translation", "headlines", "pretrained"],
-)
-def test_a_stated_default_is_the_value_that_a_run_uses(helps, pairs, given):
-    settings = vars(choose(checked(given), pairs, None, 1))
-    stated = {
-        name: found[1]
-        for name, text in helps.items()
-        if settings.get(name) is not None and (found := re.search(r"\(default: ([\w.-]+)\)", text))
+def stated(pattern):
+    """Return the value that `pattern` finds in the help of each setting of training."""
+    matches = {flag: re.search(pattern, text) for flag, text in entries("train --help-all")}
+    return {flag[2:].replace("-", "_"): match[1] for flag, match in matches.items() if match}
+
+
+def assert_run_uses(values, settings):
+    used = {name: str(settings[name]) for name in values if settings.get(name) is not None}
+    assert used and used == {name: values[name] for name in used}
+
+
+@pytest.fixture(scope="module")
+def settings():
+    """The settings of a run with no flags, for each corpus."""
+    return {name: vars(settings_for(pairs, **given)) for name, (pairs, given) in CORPORA.items()}
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_the_list_of_commands_says_what_each_one_does(name):
+    summary = " ".join(help_of(f"{name} --help").split("\n\n")[1].split())
+    assert summary.endswith(".")
+    assert f" {name} {summary}" in " ".join(help_of("--help").split())
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_each_flag_is_listed_once_and_described(page):
+    text, flags = help_of(page), [flag for flag, _ in entries(page)]
+    assert text.startswith(f"usage: weam {page.split()[0]} ")
+    assert not re.search(r"SUPPRESS|%\(|\bNone\b| object at ", text)
+    assert flags and len(flags) == len(set(flags))
+    assert {flag for flag, words in entries(page) if not words} <= UNDESCRIBED.get(page, set())
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_each_public_flag_is_in_the_help(name):
+    recorded = (ROOT / "tests/fixtures/public-interface.txt").read_text("utf-8")
+    public = re.search(rf"^weam {name}\b(.*)", recorded, re.M)[1].split()
+    text = "".join(help_of(page) for page in PAGES if page.split()[0] == name)
+    assert {"--import", *public} <= set(re.findall(r"--[\w-]+", text))
+
+
+def test_the_short_help_of_training_agrees_with_the_full_help():
+    short, full = (dict(entries(f"train {flag}")) for flag in ("--help", "--help-all"))
+    assert short.keys() - full.keys() <= {"--help", "--help-all", "--import"}
+    for flag in short.keys() & full.keys():
+        # Only the full help has each network's usual values.
+        assert re.sub(r"; usually [^;)]*", "", full[flag]) == short[flag]
+
+
+def test_the_examples_in_the_help_are_valid():
+    examples = re.findall(r"^  weam (.*)", help_of("train --help"), re.M)
+    assert examples and all(parse(shlex.split(line)).out for line in examples)
+
+
+@pytest.mark.parametrize("corpus", CORPORA)
+def test_a_stated_default_is_the_value_that_a_run_uses(corpus, settings):
+    defaults = stated(r"\(default: ([\w.-]+)\)")
+    defaults.pop("add_words")  # it is about a parent's vocabulary
+    assert "seed" in defaults
+    assert_run_uses(defaults, settings[corpus])
+
+
+def test_a_stated_value_of_the_paper_is_the_one_that_its_preset_uses():
+    paper = vars(settings_for(made_up("translation"), preset="paper"))
+    assert_run_uses(stated(r"paper: ([\w.-]+)\)"), paper)
+
+
+def test_a_setting_that_differs_between_corpora_is_said_to_be_chosen(settings):
+    varying = {
+        name
+        for name in stated("(.*)")
+        if len({str(run[name]) for run in settings.values() if run.get(name) is not None}) > 1
     }
-    stated.pop("add_words")  # it is about a parent's vocabulary
-    assert "seed" in stated and stated == {name: str(settings[name]) for name in stated}
-
-
-def test_a_setting_that_only_some_networks_choose_is_marked(helps):
-    for name in ("word_dropout", "label_smoothing", "target_tokenizer", "weight_decay"):
-        assert "chosen from the data" in helps[name]
+    varying.discard("add_words")  # it is about a parent's vocabulary
+    assert {"word_dropout", "label_smoothing", "weight_decay"} <= varying
+    assert varying | {"target_tokenizer"} <= stated("(chosen from the data)").keys()
