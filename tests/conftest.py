@@ -9,6 +9,8 @@ from tests.helpers import number_pairs, tiny_translator
 from weam_tf.base.compiler import FAST_COMPILE_FLAGS
 from weam_tf.base.memory import collect_less_often
 
+pytest_plugins = ["tests.recycling"]
+
 collect_less_often()
 os.environ.setdefault("XLA_FLAGS", FAST_COMPILE_FLAGS)
 # Not in the user's own cache.
