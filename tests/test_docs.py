@@ -1,35 +1,20 @@
 """The README and the manual, run as they are written."""
 
+import contextlib
 import doctest
-import os
 import re
+import shlex
+import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT, number_pairs, run
+from tests import manual
+from tests.helpers import help_of, run
+from tests.manual import NOT_RUN, PAGES, TUTORIAL, WITH_WEAM, blocks, commands_in, fenced
+from weam_tf.cli.main import parse
 
-# Later flags override earlier ones, so these only shrink the job.
-TINY = "--width 8 --layers 1 --epochs 1 --no-xla"
-SHRINK = {"train": TINY, "compare": f"{TINY} --seeds 1 --jobs 2"}
-
-
-def pages_of(root):
-    """In the README's order, in which a page may use the runs of those before it."""
-    listed = re.findall(r"^\| \[.*?\]\((docs/\w+\.md)\)", (root / "README.md").read_text(), re.M)
-    assert sorted(listed) == sorted(f"docs/{page.name}" for page in root.glob("docs/*.md"))
-    return [root / name for name in ("README.md", *listed)]
-
-
-PAGES = pages_of(ROOT)
-TUTORIAL = re.search(r"## A first model.*?\n## ", (ROOT / "docs/sentences.md").read_text(), re.S)[0]
-WITH_WEAM = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-
-
-def blocks(page, language):
-    text = page.read_text("utf-8").replace(TUTORIAL, "")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+COMMANDS = [command for page in PAGES for command in commands_in(page.read_text("utf-8"))]
 
 
 def run_session(page):
@@ -52,42 +37,69 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
-def files_of_the_manual(folder):
-    for seed, split in enumerate(("train", "valid", "test")):
-        pairs = number_pairs(40, seed)
-        for language, texts in {"de": pairs.sources, "en": pairs.targets}.items():
-            (folder / f"{split}.{language}").write_text("\n".join(texts) + "\n", "utf-8")
+def test_commands_are_found_in_blocks_of_any_kind():
+    text = (
+        "```sh\n# a comment\nunheard-of --flag \\\nvalue  # another\n```\n"
+        "```text\nan output\n```\n"
+        "```text\ncd somewhere\necho word | weam generate run\n```\n"
+        "- In a list:\n  ```\n  $ docker run image\n  ```\n"
+    )
+    wanted = ["unheard-of --flag value", "cd somewhere", "echo word | weam generate run"]
+    assert commands_in(text) == [*wanted, "docker run image"]
+
+
+def test_each_command_can_be_run_or_has_a_reason_not_to_be():
+    runnable = r"(weam|python|curl) |.*\| weam "
+    others = {x for x in COMMANDS if not re.match(runnable, manual.with_stand_ins(x))}
+    assert others <= NOT_RUN.keys() <= set(COMMANDS), "See tests/manual.py."
+
+
+def test_each_weam_command_parses():
+    calls = [x for line in COMMANDS for x in re.findall(r"(?:^|\| )weam ([^|<>]*)", line)]
+    assert calls
+    for arguments in map(shlex.split, calls):
+        if "--import" not in arguments:  # parsing would import the reader's module
+            assert parse(arguments).command == arguments[0]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_command_in_prose_has_only_flags_that_exist(page):
+    for name, rest in re.findall(r"`weam ([a-z]+)([^`]*)`", page.read_text("utf-8")):
+        text = help_of(f"{name} --help")
+        text += help_of(f"{name} --help-all") if "--help-all" in text else ""
+        assert set(re.findall(r"--[\w-]+", rest)) <= set(re.findall(r"--[\w-]+", text)), name
+
+
+@pytest.fixture(scope="module")
+def readers_folder(tmp_path_factory):
+    """The stand-in files, and the model `run` that several pages take as given."""
+    folder = tmp_path_factory.mktemp("manual")
+    manual.write_stand_ins(folder)
+    with contextlib.chdir(folder):
+        manual.run_commands(
+            ["weam train --train train.de train.en --valid valid.de valid.en --out run"]
+        )
     return folder
 
 
-def run_commands(page, folder):
-    env = {**WITH_WEAM, "D": "."}
-    script = "".join(blocks(page, "sh")).replace("\\\n", "")
-    script = re.sub(r" +# .*", "", script).replace("python recipes/", f"python {ROOT}/recipes/")
-    commands = r"^((?:.*\| )?weam (?!serve)(\w+).*|python .*english_words.*)"
-    for line, name in re.findall(commands, script, re.M):
-        command = f"{line} {SHRINK.get(name, '')}"
-        run(["bash", "-o", "pipefail", "-c", command], cwd=folder, env=env)
-
-
-def run_pages(pages, folder):
-    for page in pages:
-        run_commands(page, folder)
-    for page in pages:
-        for code in blocks(page, "python"):
-            if "import grpc" not in code:  # that one needs a server
-                run([sys.executable, "-c", code], cwd=folder)
-
-
 @pytest.mark.slow
-def test_every_weam_command_and_python_block_runs(tmp_path):
-    run_pages(PAGES, files_of_the_manual(tmp_path))
+@pytest.mark.parametrize(
+    "page",
+    [x for x in PAGES if commands_in(x.read_text("utf-8")) or blocks(x, "python")],
+    ids=lambda page: page.name,
+)
+def test_every_command_and_python_block_runs(page, readers_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(readers_folder, tmp_path / "folder"))
+    manual.run_commands(x for x in commands_in(manual.without_tutorial(page)) if x not in NOT_RUN)
+    for code in blocks(page, "python"):
+        if "import grpc" not in code:  # that one needs TF Serving
+            run([sys.executable, "-c", code])
 
 
 @pytest.mark.slow
 def test_the_tutorial_gives_what_it_shows(tmp_path):
     runners = {"python": [sys.executable, "-c"], "sh": ["bash", "-e", "-o", "pipefail", "-c"]}
-    steps = re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL, re.M | re.S)
+    steps = fenced(TUTORIAL)
     assert [language for language, _ in steps].count("text") == 2
     printed = None
     for language, code in steps:

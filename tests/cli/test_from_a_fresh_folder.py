@@ -8,7 +8,7 @@ import pytest
 
 from tests.helpers import ROOT, number_pairs, weam
 from tests.inference.test_export import as_a_stranger
-from tests.test_docs import blocks
+from tests.manual import blocks
 from weam_tf.cli.main import main
 
 ENDINGS = {"N;SG": "", "N;PL": "lar", "N;LOC": "da"}
