@@ -21,7 +21,7 @@ import numpy as np
 import weam_tf
 from weam_tf import layers
 from weam_tf.callbacks import Checkpoint, CSVLog, Validation, WarmUp
-from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.choosing.implied import checked_flags
 from weam_tf.runs.run import train
 
 TEXTS = ["eins zwei", "vier fünf"]
@@ -130,7 +130,7 @@ def make(kind):
             script()
         else:
             network = {} if kind == "pretrained" else LSTM
-            train(checked(COMMON | network | SETTINGS[kind]), verbose=0)
+            train(checked_flags(COMMON | network | SETTINGS[kind]), verbose=0)
 
     stopped(start)
     found = [each[0] for each in weam_tf.load("run").search(TEXTS, length_rule="prior")]

@@ -17,7 +17,7 @@ from weam_tf.networks.lstm import network
 from weam_tf.networks.lstm.block import Block
 from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
 from weam_tf.runs import settings as run_settings
-from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.choosing.implied import checked_flags
 from weam_tf.runs.run import train
 from weam_tf.settings.options import option
 from weam_tf.settings.retired import RETIRED, without_retired
@@ -45,7 +45,7 @@ def assert_resumes_to_its_old_end(name, expected, caplog):
     else:
         with open("run/run.json", encoding="utf-8") as file:
             settings = without_retired(json.load(file)["settings"])
-        train(checked(settings), verbose=0)
+        train(checked_flags(settings), verbose=0)
     assert "Resuming at epoch 2, after its step 3" in caplog.text
     score = weam_tf.load("run").score(expected["texts"][:1], ["one"])[0].log_probability
     assert score == pytest.approx(expected["score_at_the_end"], abs=1e-3)

@@ -15,7 +15,7 @@ from weam_tf.evaluation import paired_bootstrap
 from weam_tf.evaluation.metrics import rows_to_score
 from weam_tf.evaluation.names import suited_tokenizer
 from weam_tf.evaluation.overlap import edit_distance, repeated_share
-from weam_tf.evaluation.trivial import COMMONEST, LOOKING_UP, best_trivial, remembered
+from weam_tf.evaluation.trivial import COMMONEST, LOOKING_UP, baseline_memory, best_trivial
 
 WORDS = ["The", "dogs", "dog", "runs", "running,", "quickly.", "it's", "3.5", "<unk>", "a-b"]
 
@@ -225,7 +225,7 @@ def test_the_trivial_baselines_look_up_repeat_or_guess():
     train = Pairs(["a", "a", "a", "b", "c", "d"], ["x", "y", "y", "z", "z", "z"])
 
     def best(sources, targets):
-        memory = remembered(train, sources)
+        memory = baseline_memory(train, sources)
         return best_trivial(sources, [targets], "exact_match", "none", memory, tagged=True)
 
     assert best(["a", "e", "f"], ["y", "e", "g"]) == (LOOKING_UP, pytest.approx(200 / 3))

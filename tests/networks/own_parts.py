@@ -68,14 +68,16 @@ class Running(weam_tf.Network):
     def embeddings(self):
         return self.target_table.embeddings
 
-    def placed(self, x):
+    def with_positions(self, x):
         return x + self.places(ops.arange(ops.shape(x)[1]))
 
     def encode(self, source, training=False):
-        return self.dropout(self.placed(self.source_table(source)), training=training), source != 0
+        return self.dropout(
+            self.with_positions(self.source_table(source)), training=training
+        ), source != 0
 
     def run(self, inputs, context, training=False):
-        x, (memory, real) = self.placed(inputs), context
+        x, (memory, real) = self.with_positions(inputs), context
         x += self.attentions[0](x, x, use_causal_mask=True)
         x += self.attentions[1](x, memory, attention_mask=real[:, None])
         return self.dense(self.dropout(x, training=training))

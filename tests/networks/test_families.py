@@ -20,7 +20,7 @@ from weam_tf.data import Pairs
 from weam_tf.models.weight_names import values_of, weights_of
 from weam_tf.networks.families import FAMILIES
 from weam_tf.objectives.named_methods import METHODS
-from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.choosing.implied import checked_flags
 from weam_tf.runs.settings import family_of
 
 NAMES = [*FAMILIES, "Stepping"]
@@ -175,4 +175,4 @@ def test_a_users_class_brings_its_arguments_as_settings():
 )
 def test_a_mistake_about_a_family_is_named(given, message):
     with pytest.raises(InputError, match=message):
-        checked(given)
+        checked_flags(given)

@@ -50,7 +50,7 @@ def test_smoothing_can_be_over_all_words():
     [("token", 5, 7), ("position", 5, 1), ("sentence", 1, 7), ("batch", 1, 1)],
 )
 def test_coins_can_be_shared(unit, positions, sentences):
-    coins = Method.named("weam", coin_per=unit).feed.tossed(derive(1), 5, 7).numpy()
+    coins = Method.named("weam", coin_per=unit).feed.draw_coins(derive(1), 5, 7).numpy()
     assert coins.shape == (5, 7, 2)
     assert (len(set(coins[:, 0, 0])), len(set(coins[0, :, 0]))) == (positions, sentences)
     assert len(np.unique(coins)) == 2 * positions * sentences

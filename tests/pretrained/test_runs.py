@@ -13,7 +13,7 @@ from tests.pretrained.checkpoints import TINY
 from tests.runs.test_choosing import suited
 from weam_tf import InputError
 from weam_tf.data import Pairs
-from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.choosing.implied import checked_flags
 from weam_tf.runs.choosing.sample import Sample
 from weam_tf.runs.summary import summary
 
@@ -78,7 +78,7 @@ def test_what_is_frozen(name, given, trained):
 )
 def test_flags_that_cannot_go_together_are_named(given, message):
     with pytest.raises(InputError, match=message):
-        checked(given)
+        checked_flags(given)
 
 
 @pytest.mark.slow

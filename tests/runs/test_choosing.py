@@ -13,7 +13,7 @@ from weam_tf import InputError
 from weam_tf.data import Pairs, read_pairs
 from weam_tf.networks.families import FAMILIES
 from weam_tf.runs.choosing.choose import choose, suited_settings
-from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.choosing.implied import checked_flags
 from weam_tf.runs.choosing.sample import Sample
 from weam_tf.runs.inputs.start import starting_point
 from weam_tf.runs.settings import CHOSEN, Settings, settings_from
@@ -47,7 +47,7 @@ def made_up(kind, count=800):
 
 
 def settings_for(pairs, **given):
-    return choose(checked(given), pairs, starting_point(given, {TRAINING_DATA: []}), 1)
+    return choose(checked_flags(given), pairs, starting_point(given, {TRAINING_DATA: []}), 1)
 
 
 def suited(sample, **given):
@@ -133,9 +133,9 @@ def test_a_flag_overrides_the_choice_and_brings_what_it_leans_on(given, wanted):
 
 def test_a_flag_that_several_methods_take_names_them():
     with pytest.raises(InputError, match="--margin: m-weam, m-weam-tuned, optimal-completion, min"):
-        checked({"margin": 2})
+        checked_flags({"margin": 2})
     with pytest.raises(InputError, match="No method takes --xi and --samples together"):
-        checked({"xi": 0.5, "samples": 4})
+        checked_flags({"xi": 0.5, "samples": 4})
 
 
 @pytest.mark.parametrize("kind", ["headlines", "translation", "inflection"])

@@ -26,7 +26,13 @@ from weam_tf.runs.choosing.text_statistics import TextStatistics
 from weam_tf.settings.flags import Joined, add_flags
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.formats import READERS, is_file_of_pairs
-from weam_tf.text.lines import aligned_length, encodings_for, is_blank, plain_name, squeezed
+from weam_tf.text.lines import (
+    aligned_length,
+    encodings_for,
+    is_blank,
+    normalized_spaces,
+    uncompressed_name,
+)
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.reading import read_pairs
 from weam_tf.text.segments import read_texts
@@ -124,7 +130,7 @@ def _holds_pairs(path: str, encoding: str, outputs: list[str]) -> bool:
     """Return whether a file given as references is really a file of pairs."""
     if not is_file_of_pairs(path, encoding):
         return False
-    if plain_name(path).suffix in READERS:
+    if uncompressed_name(path).suffix in READERS:
         return True
     # A few lines of phones look like a lexicon with spaces, but the outputs have their first words.
     lines = [line for line in read_texts(path, encoding) if not is_blank(line)]
@@ -154,12 +160,12 @@ def _outputs_for(
 
     The file of outputs may have a line for each pair, a line for each distinct source, or pairs.
     """
-    sources = list(map(squeezed, pairs.sources))
+    sources = list(map(normalized_spaces, pairs.sources))
     distinct = list(dict.fromkeys(sources))
     if any("\t" in line.strip() for line in lines) and is_file_of_pairs(path, encoding):
         answers: dict[str, str] = {}
         for source, output in read_pairs(path, encoding=encoding, **layout):
-            answers.setdefault(squeezed(source), output)  # the best of several comes first
+            answers.setdefault(normalized_spaces(source), output)  # the best of several comes first
         if lacking := [source for source in distinct if source not in answers]:
             raise InputError(f"{path} has no output for {lacking[0]!r}.")
         return [answers[source] for source in sources]

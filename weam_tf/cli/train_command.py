@@ -14,7 +14,7 @@ from weam_tf.networks.families import FAMILIES
 from weam_tf.networks.family import Family
 from weam_tf.objectives.named_methods import MethodFlags
 from weam_tf.objectives.options import LossOptions
-from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.choosing.implied import checked_flags
 from weam_tf.runs.settings import (
     CHOSEN,
     LENGTHS,
@@ -166,7 +166,7 @@ def setting_values(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def run_train(arguments: argparse.Namespace) -> None:
     """Train a model, or carry on training one."""
-    started, values = time.monotonic(), checked(setting_values(arguments))
+    started, values = time.monotonic(), checked_flags(setting_values(arguments))
     FileFlags.picked_from(values).check_complete(trains=values.get("steps") != 0)
     keep_freed_memory()
     compile_sooner()

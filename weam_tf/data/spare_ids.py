@@ -40,7 +40,7 @@ def ids_for_copying(tokenizer: Tokenizer, *sides: tf.RaggedTensor) -> list[tf.Ra
     return [side.with_flat_values(ids) for side, ids in zip(sides, by_side, strict=True)]
 
 
-def spelt(
+def tokens_of_ids(
     tokenizer: Tokenizer, ids: tf.Tensor, source_ids: tf.Tensor, source_tokens: tf.Tensor
 ) -> tf.Tensor:
     """Return the token of each id. A spare id gives the source token that it stands for.

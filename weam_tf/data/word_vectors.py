@@ -13,7 +13,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.base.ids import FIRST_WORD, JOINER
 from weam_tf.data.tokenizers.tokenizer import Tokenizer
-from weam_tf.text.lines import opened, plain_name
+from weam_tf.text.lines import opened, uncompressed_name
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class WordVectors:
 
 def read_vectors(path: PathLike, wanted: Container[str]) -> dict[str, np.ndarray]:
     """Return the first vector of each wanted word, from lines of a word and its numbers."""
-    if plain_name(path).suffix == ".bin":
+    if uncompressed_name(path).suffix == ".bin":
         raise InputError(f"{path} is binary. Use the text file: .vec or .txt.")
     found: dict[str, np.ndarray] = {}
     size = broken = 0

@@ -20,14 +20,14 @@ class Bounds:
     """What search needs to know about a model in order to limit its outputs.
 
     Attributes:
-        never: A boolean mask, `(words,)`, of the ids that no output may hold.
+        forbidden: A boolean mask, `(words,)`, of the ids that no output may hold.
         blank: A boolean mask, `(words,)`, of the ids that show nothing.
         attends: Whether the network has attention weights.
     """
 
     max_source_length: int
     length_prior: LengthPrior | None
-    never: np.ndarray
+    forbidden: np.ndarray
     blank: np.ndarray
     attends: bool
 
@@ -56,7 +56,7 @@ class Bounds:
         usual = xp.gather(self._default_limits, lengths) + forced + options.min_length - 1
         limits = xp.where(lengths == 0, 0, options.max_length or usual)
         prior = xp.gather(self._prior, lengths) if options.length_rule == "prior" else None
-        masks = (xp.constant(mask) if mask.any() else None for mask in (self.never, self.blank))
+        masks = (xp.constant(mask) if mask.any() else None for mask in (self.forbidden, self.blank))
         return Request(limits, keys, prefixes, prior, banned_after_prefix, *masks)
 
     @functools.cached_property

@@ -16,7 +16,7 @@ def constrain(
     time: Array,
     prefixes: Array | None,
     options: SearchOptions,
-    never: Array | None = None,
+    forbidden: Array | None = None,
 ) -> Array:
     """Return `log_probabilities`, `(slots, batch, words)`, with banned words made impossible.
 
@@ -24,14 +24,14 @@ def constrain(
         ids: The hypotheses so far, `(slots, batch, longest limit)`.
         time: The position of the word that is being chosen.
         prefixes: The padded ids that each output must start with, `(batch, time)`.
-        never: A boolean mask, `(words,)`, of the ids that no output may hold.
+        forbidden: A boolean mask, `(words,)`, of the ids that no output may hold.
     """
     words = xp.range(xp.shape(log_probabilities)[-1])
     banned = (words == PAD) | ((words == END) & (time < options.min_length))
     if options.unknown == "ban":
         banned |= words == UNKNOWN
-    if never is not None:
-        banned |= never
+    if forbidden is not None:
+        banned |= forbidden
     allowed = log_probabilities + xp.where(banned, BANNED, 0.0)
     if options.block_ngrams:
         allowed = _ban(xp, allowed, _repeating_words(xp, ids, time, options.block_ngrams))

@@ -109,7 +109,7 @@ def _advance(
     last = xp.where(time == 0, END, xp.gather(beams.ids, xp.maximum(time - 1, 0), axis=-1))
     allowed, state, attention = step(last, batch.state, sentences, time)
     prefixes = None if request.prefixes is None else xp.gather(request.prefixes, sentences)
-    allowed = constrain(xp, allowed, beams.ids, time, prefixes, options, request.never)
+    allowed = constrain(xp, allowed, beams.ids, time, prefixes, options, request.forbidden)
     if request.blank is not None:
         allowed = after_blank_start(xp, allowed, beams.ids, time, request.blank)
     if request.banned_after_prefix is not None:

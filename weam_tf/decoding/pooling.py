@@ -56,7 +56,7 @@ def search_both_directions(
     proposed = list(each(lambda decoder: decoder.propose(wide), proposers))
     pool = xp.map_structure(lambda *each: xp.concat(each, axis=1), *proposed)
     beams = Beams(pool.ids, pool.lengths, pool.log_probabilities, pool.finished, pool.attention)
-    ids = closed(xp, pool, request.limits, trim)
+    ids = with_end_tokens(xp, pool, request.limits, trim)
     if len(proposers) == 1:
         kept, totals = pool.found, pool.log_probabilities + decoders[1].rescore(ids)
     else:
@@ -66,7 +66,7 @@ def search_both_directions(
     return rank(xp, beams, request.length_prior, options)
 
 
-def closed(xp: Arrays, found: Hypotheses, limits: Array, trim: bool) -> Array:
+def with_end_tokens(xp: Arrays, found: Hypotheses, limits: Array, trim: bool) -> Array:
     """Return the hypotheses' ids, with the end token appended to those that finished.
 
     Args:

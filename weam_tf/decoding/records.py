@@ -24,7 +24,7 @@ class Request(NamedTuple):
     prefixes: Array = None  # (batch, time) forced first ids, padded
     length_prior: Array = None  # (batch, lengths) log-probability of each output length
     banned_after_prefix: Array = None  # (batch, words), for the first free position
-    never: Array = None  # (words,), a mask of the ids that no output may hold
+    forbidden: Array = None  # (words,), a mask of the ids that no output may hold
     blank: Array = None  # (words,), a mask of the ids that show nothing, so make no output alone
 
 

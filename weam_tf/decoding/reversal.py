@@ -4,7 +4,7 @@ from weam_tf.base.ids import END
 from weam_tf.decoding.records import Array, Arrays, Hypotheses
 
 
-def turned(xp: Arrays, backwards: Array, ids: Array, values: Array = None) -> Array:
+def reversed_if_backward(xp: Arrays, backwards: Array, ids: Array, values: Array = None) -> Array:
     """Reverse the words of each row if `backwards`. The end token and the padding stay last.
 
     Args:
@@ -24,7 +24,11 @@ def turned(xp: Arrays, backwards: Array, ids: Array, values: Array = None) -> Ar
 def left_to_right(xp: Arrays, backwards: Array, source: Array, found: Hypotheses) -> Hypotheses:
     """Return the hypotheses with their ids, and both attention axes, in left-to-right order."""
     if backwards is not None and 0 not in list(found.attention.shape):
-        by_source = xp.transpose(turned(xp, backwards, found.ids, found.attention), [0, 3, 1, 2])
-        attention = xp.transpose(turned(xp, backwards, source, by_source), [0, 2, 3, 1])
+        by_source = xp.transpose(
+            reversed_if_backward(xp, backwards, found.ids, found.attention), [0, 3, 1, 2]
+        )
+        attention = xp.transpose(
+            reversed_if_backward(xp, backwards, source, by_source), [0, 2, 3, 1]
+        )
         found = found._replace(attention=attention)
-    return found._replace(ids=turned(xp, backwards, found.ids))
+    return found._replace(ids=reversed_if_backward(xp, backwards, found.ids))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from weam_tf.base.errors import InputError
-from weam_tf.text.lines import is_blank, squeezed
+from weam_tf.text.lines import is_blank, normalized_spaces
 
 References = Sequence[str | None] | Sequence[Sequence[str | None]]
 # Lists that are each aligned with the outputs. None marks an output with no reference in a list.
@@ -60,7 +60,7 @@ def grouped_by_source(pairs: Iterable[tuple[str, str]]) -> tuple[list[int], Refe
     """Return the first row of each distinct source, and all its targets as references."""
     groups: dict[str, tuple[int, dict[str, None]]] = {}
     for place, (source, target) in enumerate(pairs):
-        _, targets = groups.setdefault(squeezed(source), (place, {}))
+        _, targets = groups.setdefault(normalized_spaces(source), (place, {}))
         targets[target] = None
     lists = [list(targets) for _, targets in groups.values()]
     most = min(max(map(len, lists)), MAX_REFERENCES)

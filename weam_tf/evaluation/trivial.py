@@ -18,7 +18,7 @@ LOOKING_UP = "looking the source up in the training pairs"
 COMMONEST = "the commonest target"
 
 
-def remembered(train: Pairs, sources: Sequence[str]) -> dict[str, Any]:
+def baseline_memory(train: Pairs, sources: Sequence[str]) -> dict[str, Any]:
     """Return what the baselines need of the training pairs, as JSON values.
 
     That is the commonest target of each of `sources` that `train` has, and the commonest of all.
@@ -45,7 +45,7 @@ def best_trivial(
     """Return the description and the score of the trivial baseline that does best on `figure`.
 
     Args:
-        memory: The result of `remembered`, which adds the baselines that use the training pairs.
+        memory: The result of `baseline_memory`, which adds the baselines that use the training pairs.
         tagged: Whether the sources carry tags, which are then left out of the copies.
 
     >>> best_trivial(["cat", "dog"], [["k a t", "d o g"]], "exact_match", "none")

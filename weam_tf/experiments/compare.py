@@ -25,7 +25,7 @@ from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.evaluation.references import ReferenceSets
 from weam_tf.objectives.named_methods import METHODS, MethodFlags, settings_of
-from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.choosing.implied import checked_flags
 from weam_tf.runs.inputs.files import read_files
 from weam_tf.runs.settings import FileFlags
 from weam_tf.settings.search import SearchOptions
@@ -154,7 +154,7 @@ def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Given:
             values[key] = text
     out = Path(shared["out"], method.replace(":", ",").replace("/", "_"), f"seed-{seed}")
     values.update(method=name, seed=seed, out=str(out))
-    values = checked(values)
+    values = checked_flags(values)
     FileFlags.picked_from(values).check_complete()
     return values
 

@@ -10,7 +10,7 @@ from weam_tf.base.ids import PAD
 from weam_tf.data import Pairs
 from weam_tf.data.batching import BatchPlan
 from weam_tf.data.corpus import Corpus
-from weam_tf.data.spare_ids import ids_for_copying, spelt
+from weam_tf.data.spare_ids import ids_for_copying, tokens_of_ids
 from weam_tf.inference import TextModel
 from weam_tf.inference.graphs.text_graphs import Graphs
 from weam_tf.portable.margin_relaxed_softmax import MarginRelaxedSoftmax
@@ -103,7 +103,7 @@ def bundles(model: TextModel, source: str, reference: str) -> list[dict[str, Any
     tokens = model.source.split([source]).to_tensor()
     if model.model.network.spare_ids:
         (source_ids,) = ids_for_copying(model.source, tf.RaggedTensor.from_tensor(tokens))
-        words = spelt(model.target, ids, source_ids.to_tensor(), tokens)
+        words = tokens_of_ids(model.target, ids, source_ids.to_tensor(), tokens)
     else:
         words = model.target.tokens_of(ids)
     vocabulary = [word.decode() for word in words[0].numpy()]

@@ -13,7 +13,7 @@ from weam_tf.models.batch import Batch
 RESERVED = ("loss", "kl", "tokens", "tokens_per_second")
 
 
-class Figures:
+class LoggedMetrics:
     """Holds and updates the metrics that `fit` and `evaluate` log.
 
     Args:

@@ -12,7 +12,7 @@ from weam_tf.models import weight_names
 from weam_tf.models.method import Method, MethodLike, own_copy
 from weam_tf.models.precision import global_policy
 from weam_tf.models.trainer import Trainer
-from weam_tf.networks.direction import logits_of, turned
+from weam_tf.networks.direction import logits_of, reversed_if_backward
 from weam_tf.networks.network import Network
 from weam_tf.objectives.choice import objective_for
 from weam_tf.objectives.named_methods import DEFAULT_METHOD
@@ -186,11 +186,16 @@ class _Joined(keras.Layer):
         network, target = (
             self.network.for_training(source, target) if training else (self.network, target)
         )
-        contexts = [network.encode(turned(network, source), training) for _ in range(encodings)]
+        contexts = [
+            network.encode(reversed_if_backward(network, source), training)
+            for _ in range(encodings)
+        ]
         own_loss = network.own_loss(contexts[0])
         own_loss = tf.cast(0 if own_loss is None else own_loss, self.variable_dtype)
-        outputs = self.objective.outputs(network, turned(network, target), contexts, training)
-        outputs = {name: turned(network, target, x) for name, x in outputs.items()}
+        outputs = self.objective.outputs(
+            network, reversed_if_backward(network, target), contexts, training
+        )
+        outputs = {name: reversed_if_backward(network, target, x) for name, x in outputs.items()}
         outputs["prediction"] = network.vocabulary_ids(outputs["prediction"])
         return {**outputs, "kl": tf.where(empty[:, 0], tf.zeros_like(own_loss), own_loss)}
 

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from weam_tf.base.errors import InputError
 from weam_tf.models.batch import Batch, for_keras
-from weam_tf.models.figures import Figures
+from weam_tf.models.figures import LoggedMetrics
 from weam_tf.models.hooks import DrivesSchedules, Ordered, WrapsFit
 from weam_tf.models.learning_rate import LearningRateGuard
 from weam_tf.models.strategies import check_strategy_allows, for_reduction, on_first_replica
@@ -27,7 +27,7 @@ class Trainer(BuiltModel):
     padding.
     """
 
-    _figures: Figures
+    _figures: LoggedMetrics
     # Whether XLA compiles the optimizer's update when it does not compile the whole step.
     compiles_update = False
 
@@ -57,7 +57,7 @@ class Trainer(BuiltModel):
         check_strategy_allows(strategy, bool(jit_compile), bool(accumulates), is_float16)
         stamp_paths(self)
         with strategy.scope():
-            self._figures = Figures(self.objective.logged(), metrics, weighted_metrics)
+            self._figures = LoggedMetrics(self.objective.logged(), metrics, weighted_metrics)
             super().compile(optimizer, jit_compile=jit_compile, **kwargs)
 
     @property

@@ -11,7 +11,7 @@ from weam_tf.networks.network import Network
 from weam_tf.ops import arrays
 
 
-def turned(network: Network, ids: tf.Tensor, values: tf.Tensor = None) -> tf.Tensor:
+def reversed_if_backward(network: Network, ids: tf.Tensor, values: tf.Tensor = None) -> tf.Tensor:
     """Reverse each sequence if the network works from right to left.
 
     The end token and the padding stay last. A second call restores the original order.
@@ -21,7 +21,7 @@ def turned(network: Network, ids: tf.Tensor, values: tf.Tensor = None) -> tf.Ten
         ids: Padded ids, `(..., time)`.
         values: An optional tensor, `(..., time, ...)`, to reorder and return in place of `ids`.
     """
-    return reversal.turned(arrays, _backwards(network), ids, values)
+    return reversal.reversed_if_backward(arrays, _backwards(network), ids, values)
 
 
 def left_to_right(network: Network, source: tf.Tensor, found: Hypotheses) -> Hypotheses:
@@ -45,4 +45,8 @@ def logits_of(network: Network, source: tf.Tensor, target: tf.Tensor) -> tf.Tens
     Each position holds the logits that predict the target token at that position.
     """
     source, target = (tf.cast(ids, tf.int32) for ids in (source, target))
-    return turned(network, target, network.call(turned(network, source), turned(network, target)))
+    return reversed_if_backward(
+        network,
+        target,
+        network.call(reversed_if_backward(network, source), reversed_if_backward(network, target)),
+    )

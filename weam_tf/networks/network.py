@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from weam_tf.base.ids import END, PAD, UNKNOWN
 from weam_tf.ops.layer_scan import layer_scan
-from weam_tf.ops.numerics import IMPOSSIBLE, precise
+from weam_tf.ops.numerics import IMPOSSIBLE, at_least_float32
 from weam_tf.ops.private import is_compiling
 
 # A tensor, or any nest of tuples, lists and dicts of them.
@@ -239,7 +239,7 @@ class Network(keras.Layer):
 
 def word_logits(logits: tf.Tensor) -> tf.Tensor:
     """Return the logits in at least 32 bits, with the padding id ruled out."""
-    return tf.where(tf.range(logits.shape[-1]) != PAD, precise(logits), IMPOSSIBLE)
+    return tf.where(tf.range(logits.shape[-1]) != PAD, at_least_float32(logits), IMPOSSIBLE)
 
 
 def swap_batch_and_time(x: tf.Tensor) -> tf.Tensor:

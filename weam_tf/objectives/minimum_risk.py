@@ -18,7 +18,7 @@ from weam_tf.objectives.options import RiskOptions
 from weam_tf.objectives.own_cost import OwnCost
 from weam_tf.objectives.spelling import Spelling
 from weam_tf.ops.cross_entropy import cross_entropy
-from weam_tf.ops.numerics import IMPOSSIBLE, setting
+from weam_tf.ops.numerics import IMPOSSIBLE, scalar_weight
 from weam_tf.ops.random_bits import derive, next_key
 from weam_tf.settings.schedules import Ramp, Schedule
 from weam_tf.settings.search import SearchOptions
@@ -59,7 +59,7 @@ class MinimumRisk(Objective):
             raise InputError("The cost chrf counts characters, so it needs a tokenizer=.")
         self.begins_at = self.options.risk_start
         if self.begins_at:
-            self.begun = setting(self, "begun", 1.0)
+            self.begun = scalar_weight(self, "begun", 1.0)
 
     def train(self, network: Network, targets: tf.Tensor, contexts: Sequence[Nest]) -> Record:
         time, batch = tf.unstack(tf.shape(targets))

@@ -27,7 +27,7 @@ class SelfFed(Objective):
         known = {
             "targets": targets,
             "following": following(targets),
-            "coins": self.feed.tossed(next_key(self.seed_generator), time, batch),
+            "coins": self.feed.draw_coins(next_key(self.seed_generator), time, batch),
             "seed": integers(next_key(self.seed_generator), (time, 2)),
         }
 

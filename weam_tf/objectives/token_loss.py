@@ -8,7 +8,7 @@ import tensorflow as tf
 from weam_tf.base.errors import check_choice
 from weam_tf.objectives.options import LOSS_WORDS, SMOOTHED_WORDS, LossOptions
 from weam_tf.ops.cross_entropy import cross_entropy, pick
-from weam_tf.ops.numerics import check_rate, is_word
+from weam_tf.ops.numerics import check_rate, one_hot_mask
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -49,7 +49,7 @@ class TokenLoss:
         if self.words == "all":
             kept = None
         elif self.words == "kept-and-target" and kept is not None:
-            kept = kept | is_word(logits, targets)
+            kept = kept | one_hot_mask(logits, targets)
         if kept is None or self.smooth_over == "kept":
             return cross_entropy(logits, targets, kept, self.label_smoothing)
         uniform_loss = tf.where(pick(kept, targets), cross_entropy(logits, targets, None, 1.0), 0)

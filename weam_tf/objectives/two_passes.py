@@ -58,7 +58,7 @@ class TwoPasses(Objective):
             tf.reshape(logits, (-1, logits.shape[-1])),
             tf.reshape(targets, [-1]),
             tf.cast(network.embeddings, network.compute_dtype),
-            tf.reshape(self.feed.tossed(next_key(self.seed_generator), time, batch), (-1, 2)),
+            tf.reshape(self.feed.draw_coins(next_key(self.seed_generator), time, batch), (-1, 2)),
             integers(next_key(self.seed_generator), [2]),
             tf.reshape(following(targets), [-1]),
         )

@@ -15,7 +15,7 @@ import tensorflow as tf
 
 from weam_tf.base.ids import PAD
 from weam_tf.ops.custom import custom_gradient
-from weam_tf.ops.numerics import is_word, row_max
+from weam_tf.ops.numerics import one_hot_mask, row_max
 from weam_tf.ops.products import remember
 
 
@@ -53,7 +53,7 @@ def cross_entropy(
         def gradient(upstream: tf.Tensor) -> tf.Tensor:
             scale = (upstream * counted)[..., None]
             d_kept = tf.where(kept, weights * (scale / total) - scale * (smoothing / size), 0)
-            return d_kept - tf.where(is_word(logits, targets), scale * (1 - smoothing), 0)
+            return d_kept - tf.where(one_hot_mask(logits, targets), scale * (1 - smoothing), 0)
 
         return (loss[..., 0] - (1 - smoothing) * target) * counted, gradient
 

@@ -9,7 +9,7 @@ from weam_tf.ops.products import Tensor, remember
 IMPOSSIBLE = -1e9
 
 
-def precise(x: Tensor) -> Tensor:
+def at_least_float32(x: Tensor) -> Tensor:
     """Cast `x` to float32, unless it is float64."""
     return x if keras.backend.standardize_dtype(x.dtype) == "float64" else ops.cast(x, "float32")
 
@@ -19,13 +19,13 @@ def row_max(x: Tensor) -> Tensor:
     return remember(lambda: ops.max(x, axis=-1, keepdims=True))
 
 
-def is_word(logits: Tensor, ids: Tensor) -> Tensor:
+def one_hot_mask(logits: Tensor, ids: Tensor) -> Tensor:
     """Return `ids` as a one-hot boolean mask shaped like `logits`."""
     words = ops.arange(ops.shape(logits)[-1], dtype="int32")
     return ops.equal(words, ops.cast(ids, "int32")[..., None])
 
 
-def setting(layer: keras.Layer, name: str, value: float) -> keras.Variable:
+def scalar_weight(layer: keras.Layer, name: str, value: float) -> keras.Variable:
     """Add a non-trainable scalar weight to `layer`, with the initial `value`, and return it.
 
     A callback can assign the weight, and a compiled step reads the new value.

@@ -13,7 +13,7 @@ from weam_tf.base.seeds import keeping_random_state
 from weam_tf.data import Pairs
 from weam_tf.inference import TextModel, load
 from weam_tf.runs import run
-from weam_tf.runs.choosing.implied import checked
+from weam_tf.runs.choosing.implied import checked_flags
 from weam_tf.runs.fitting.run_setup import Setup
 from weam_tf.runs.inputs.run_inputs import Inputs
 
@@ -72,4 +72,4 @@ def _checked(settings: dict[str, Any]) -> dict[str, Any]:
     given = {
         name: os.fspath(x) if isinstance(x, os.PathLike) else x for name, x in settings.items()
     }
-    return checked(given)
+    return checked_flags(given)

@@ -11,7 +11,7 @@ from weam_tf.answering.onnx.folder import MANIFEST
 from weam_tf.base.errors import InputError
 from weam_tf.base.versions import check_not_newer
 from weam_tf.text.layout import Layout
-from weam_tf.text.lines import plain_name
+from weam_tf.text.lines import uncompressed_name
 
 # The member that a `TextModel` adds to the Keras archive, to describe itself and its tokenizers.
 MEMBER = "weam_tf.json"
@@ -82,7 +82,7 @@ def layout_of(path: Path) -> Layout:
     single = [files[0] for name in ("train", "valid") if len(files := settings[name]) == 1]
     # If one split is two aligned files, the columns describe the other split's single file.
     described = settings["train"] if len(settings["train"]) > 2 else single or settings["train"]
-    suffix = plain_name(described[0]).suffix if described else Layout().suffix
+    suffix = uncompressed_name(described[0]).suffix if described else Layout().suffix
     return Layout(suffix, settings.get("columns"), settings.get("delimiter"))
 
 

@@ -14,7 +14,7 @@ from weam_tf.text.formats.held_lines import SAMPLE_LINES
 from weam_tf.text.formats.kinds import are_labels, are_numbers, are_tags, share
 from weam_tf.text.formats.separators import DELIMITERS, evenness_of
 from weam_tf.text.formats.sounds import are_ipa, are_phones, letters_in
-from weam_tf.text.lines import aligned_length, is_blank, plain_name, read_lines
+from weam_tf.text.lines import aligned_length, is_blank, read_lines, uncompressed_name
 from weam_tf.text.pairs import Pairs, Texts
 from weam_tf.text.segments import read_texts
 
@@ -72,7 +72,7 @@ def are_aligned(paths: Sequence[PathLike], encodings: Sequence[str], delimiter: 
 
 
 def _is_text(path: PathLike) -> bool:
-    return is_delimited(path) or plain_name(path).suffix in JSON_SUFFIXES
+    return is_delimited(path) or uncompressed_name(path).suffix in JSON_SUFFIXES
 
 
 def _head(path: PathLike, encoding: str) -> list[str]:
@@ -89,7 +89,7 @@ def _head(path: PathLike, encoding: str) -> list[str]:
 
 
 def _content(path: PathLike, head: list[str], delimiter: str | None) -> Content:
-    suffix = plain_name(path).suffix
+    suffix = uncompressed_name(path).suffix
     if not _is_text(path):
         return Content.PAIRS
     if not head or any(re.search(r"<seg\b", line, re.I) and line[0] == "<" for line in head):

@@ -40,7 +40,7 @@ def is_blank(text: str) -> bool:
     return not "!" <= text < "~" and _BLANK.fullmatch(text) is not None
 
 
-def squeezed(text: str) -> str:
+def normalized_spaces(text: str) -> str:
     """Return the text in NFC with single spaces.
 
     Texts that differ only in ways that a tokenizer ignores then compare equal.
@@ -53,7 +53,7 @@ def printable(text: str) -> str:
     return regex.sub(r"[\p{Cc}\p{Cs}\ufffe\uffff]", "\ufffd", text)
 
 
-def plain_name(path: PathLike) -> Path:
+def uncompressed_name(path: PathLike) -> Path:
     """Return the file's name in lower case, without a compression suffix such as `.gz`."""
     name = Path(Path(path).name.lower())
     return name.with_suffix("") if name.suffix in COMPRESSIONS else name
@@ -62,7 +62,7 @@ def plain_name(path: PathLike) -> Path:
 @contextlib.contextmanager
 def opened(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file as a binary stream, decompressed if its name ends in `.gz`, `.bz2` or `.xz`."""
-    if kind := ARCHIVES.get(plain_name(path).suffix):
+    if kind := ARCHIVES.get(uncompressed_name(path).suffix):
         raise InputError(f"{path} is {kind}.")
     try:
         with COMPRESSIONS.get(Path(path).suffix.lower(), open)(path, "rb") as stream:
@@ -76,7 +76,7 @@ def read_lines(
     path: PathLike, encoding: str = "utf-8", longest: int = MAX_LINE_CHARACTERS
 ) -> Iterator[str]:
     """Yield the lines of a text file, which may be compressed. `iter_lines` has the details."""
-    if plain_name(path).suffix in (".xlsx", ".xlsm"):
+    if uncompressed_name(path).suffix in (".xlsx", ".xlsm"):
         raise InputError(f"{path} is a spreadsheet, which is read only as a file of pairs.")
     with opened(path) as stream:
         yield from iter_lines(stream, str(path), encoding, longest)

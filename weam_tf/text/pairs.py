@@ -11,7 +11,7 @@ import numpy as np
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.spool import Spool
-from weam_tf.text.lines import squeezed
+from weam_tf.text.lines import normalized_spaces
 
 # The number of texts that are read through one view of the packed bytes.
 TEXTS_PER_VIEW = 1000
@@ -138,5 +138,5 @@ class Pairs:
 
 def _split_key(source: str, seed: int) -> int:
     """Return a seeded hash that is equal for sources that a tokenizer cannot tell apart."""
-    seeded = f"{seed} {squeezed(source)}".encode()
+    seeded = f"{seed} {normalized_spaces(source)}".encode()
     return int.from_bytes(hashlib.blake2b(seeded, digest_size=7).digest())

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
-from weam_tf.text.lines import is_blank, plain_name, read_lines
+from weam_tf.text.lines import is_blank, read_lines, uncompressed_name
 
 # Matches the first line of a test set in XML or SGML.
 _TEST_SET_START = re.compile(
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def read_texts(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
     """Iterate over a file's texts: its lines, or its `<seg>` elements if it is a test set."""
-    marked_up = plain_name(path).suffix in (".sgm", ".sgml")
+    marked_up = uncompressed_name(path).suffix in (".sgm", ".sgml")
     return texts_of(read_lines(path, encoding), str(path), marked_up)
 
 

@@ -12,7 +12,7 @@ from weam_tf.base.ids import END, PAD
 from weam_tf.base.step_hook import step_hook
 from weam_tf.decoding import arrays, loop
 from weam_tf.decoding.records import Hypotheses, Request, Step
-from weam_tf.decoding.reversal import left_to_right, turned
+from weam_tf.decoding.reversal import left_to_right, reversed_if_backward
 from weam_tf.settings.search import SearchOptions
 
 Arrays = tuple[np.ndarray, ...]
@@ -82,7 +82,7 @@ class OnnxDecoder:
 
     def token_scores(self, ids: np.ndarray) -> np.ndarray:
         """Return the log-probability of each of `ids`, `(batch, outputs, time)`; 0 for padding."""
-        targets = self._turned(ids).T
+        targets = self._reversed_if_backward(ids).T
         step, state = self._stepping(ids.shape[1])
         scores, sentences = np.zeros(targets.shape, np.float32), np.arange(len(ids), dtype=np.int32)
         for time, words in enumerate(targets):
@@ -95,15 +95,19 @@ class OnnxDecoder:
             scores[time][:, sentences] = arrays.gather(
                 log_probabilities, words[:, sentences], batch_dims=2
             )
-        return self._turned(ids, np.where(targets == PAD, 0, scores).T)
+        return self._reversed_if_backward(ids, np.where(targets == PAD, 0, scores).T)
 
-    def _turned(self, ids: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-        return turned(arrays, self._direction.backwards, ids, values)
+    def _reversed_if_backward(
+        self, ids: np.ndarray, values: np.ndarray | None = None
+    ) -> np.ndarray:
+        return reversed_if_backward(arrays, self._direction.backwards, ids, values)
 
     def _stepping(self, slots: int) -> tuple[Step, Arrays]:
         """Return the step function and the first state, for `slots` hypotheses of each sentence."""
         direction, length = self._direction, np.array(self._longest + 1, np.int32)
-        self._encoded = self._encoded or direction.encode(self._turned(self._source), length)
+        self._encoded = self._encoded or direction.encode(
+            self._reversed_if_backward(self._source), length
+        )
         whole, first = self._encoded[: direction.contexts], self._encoded[direction.contexts :]
         graph = direction.attend if self._attention else direction.step
         copies = 1 if direction.broadcasts else slots

@@ -141,7 +141,7 @@ class ExportedModel(Answerer):
         for ids, length, log_probability, score, finished, found, weights in zip(*row, strict=True):
             if not found:
                 continue
-            tokens = texts.spelt(self.target, ids[:length], source)
+            tokens = texts.tokens_of_ids(self.target, ids[:length], source)
             for place, id in enumerate(ids[:length] if options.unknown == "copy" else ()):
                 if id == UNKNOWN:
                     tokens[place] = texts.copied(

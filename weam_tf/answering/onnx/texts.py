@@ -51,7 +51,7 @@ def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
     return np.array([[*row, *[0] * (width - len(row))] for row in rows], np.int32)
 
 
-def spelt(tokenizer: Words, ids: list[int], source: TokenizedText) -> list[str]:
+def tokens_of_ids(tokenizer: Words, ids: list[int], source: TokenizedText) -> list[str]:
     """Return the token of each id. A spare id gives the word of `source` that it stands for."""
     vocabulary, copied = tokenizer.vocabulary, {id: word for word, id in source.spare.items()}
     return [vocabulary[id] if id < len(vocabulary) else copied.get(id, UNKNOWN_WORD) for id in ids]

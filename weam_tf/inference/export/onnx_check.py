@@ -11,7 +11,7 @@ from weam_tf.answering.onnx.texts import padded
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import FIRST_WORD, PAD
 from weam_tf.decoding import arrays
-from weam_tf.decoding.pooling import closed
+from weam_tf.decoding.pooling import with_end_tokens
 from weam_tf.inference.graphs.decoder import token_scores
 from weam_tf.inference.graphs.text_graphs import Graphs
 from weam_tf.settings.search import SearchOptions
@@ -39,7 +39,7 @@ def check(export: ExportedModel, graphs: Graphs, quantized: bool) -> None:
     options = SearchOptions(beam_size=3, max_length=LONGEST_OUTPUT)
     try:
         found = export.search_ids(source, options)
-        ids = closed(arrays, found, np.ones(len(source)), trim=True)[:, 0]
+        ids = with_end_tokens(arrays, found, np.ones(len(source)), trim=True)[:, 0]
         scores = export.token_scores(source, ids)
     except Exception as error:  # ONNX Runtime's errors share no other base class
         raise _failed(str(error)[:300]) from error

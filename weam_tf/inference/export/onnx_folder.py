@@ -106,7 +106,7 @@ def _search(graphs: Graphs, options: SearchOptions) -> dict[str, Any]:
         "attends": network.attends,
         "spare_ids": network.spare_ids,
         "sizes": graphs.sizes()._asdict(),
-        "never": np.flatnonzero(bounds.never).tolist(),
+        "never": np.flatnonzero(bounds.forbidden).tolist(),
         "blank": np.flatnonzero(bounds.blank).tolist(),
         "length_counts": graphs.length_prior and graphs.length_prior.counts,
     }

@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from weam_tf.decoding.records import Hypotheses
-from weam_tf.networks.direction import is_backward, left_to_right, logits_of, turned
+from weam_tf.networks.direction import is_backward, left_to_right, logits_of, reversed_if_backward
 from weam_tf.networks.ensemble import Pool
 from weam_tf.networks.network import Network, swap_batch_and_time
 from weam_tf.ops.cross_entropy import cross_entropy
@@ -40,15 +40,15 @@ class NetworkDecoder:
         return is_backward(self.network)
 
     def propose(self, options: SearchOptions) -> Hypotheses:
-        found = self.search(self.network, turned(self.network, self.source), options)
+        found = self.search(self.network, reversed_if_backward(self.network, self.source), options)
         return left_to_right(self.network, self.source, found)
 
     def rescore(self, ids: tf.Tensor) -> tf.Tensor:
         """Score `ids`, `(batch, outputs, time)`, encoding each source only once."""
         network, (batch, outputs, time) = self.network, tf.unstack(tf.shape(ids))
-        context = network.tiled(network.encode(turned(network, self.source)), outputs)
+        context = network.tiled(network.encode(reversed_if_backward(network, self.source)), outputs)
         rows = tf.reshape(tf.transpose(ids, [1, 0, 2]), (-1, time))
-        targets = swap_batch_and_time(turned(network, rows))
+        targets = swap_batch_and_time(reversed_if_backward(network, rows))
         logits = tf.cast(network.forced_logits(targets, context), tf.float32)
         losses = tf.reduce_sum(cross_entropy(logits / self.temperature, targets), axis=0)
         return -tf.transpose(tf.reshape(losses, (outputs, batch)))

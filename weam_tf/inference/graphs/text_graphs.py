@@ -12,7 +12,7 @@ import tensorflow as tf
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import END, MAX_LENGTH, PAD, UNKNOWN
 from weam_tf.data import CharTokenizer, Tokenizer
-from weam_tf.data.spare_ids import ids_for_copying, spelt
+from weam_tf.data.spare_ids import ids_for_copying, tokens_of_ids
 from weam_tf.data.tokenizers import tags
 from weam_tf.data.tokenizers.tokenizer import clean
 from weam_tf.decoding.bounds import Bounds
@@ -92,7 +92,7 @@ class Graphs:
         found = self.search_ids(source, wider, numbers, forced, noise, attention, xla, banned)
 
         if self.model.network.spare_ids:
-            tokens = spelt(self.target, found.ids, source, source_tokens)
+            tokens = tokens_of_ids(self.target, found.ids, source, source_tokens)
         else:
             tokens = self.target.tokens_of(found.ids)
         if options.unknown == "copy":

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from weam_tf.networks.lstm.block import Block, Tensors
 from weam_tf.networks.network import swap_batch_and_time
-from weam_tf.ops.numerics import IMPOSSIBLE, precise
+from weam_tf.ops.numerics import IMPOSSIBLE, at_least_float32
 from weam_tf.ops.products import product
 
 
@@ -84,7 +84,7 @@ class AttentionBlock(Block):
         """Return the attention logits, `(..., batch, heads, source time)`, with padding masked."""
         leading = tf.unstack(tf.shape(x))[:-1]
         queries = tf.reshape(x, [*leading, self.heads, self.width // self.heads])
-        scores = precise(product("...bhd,bhsd->...bhs", queries, tensors["keys"]))
+        scores = at_least_float32(product("...bhd,bhsd->...bhs", queries, tensors["keys"]))
         return tf.where(tensors["real"], scores, IMPOSSIBLE)
 
     def mean_value(self, tensors: Tensors, weights: tf.Tensor) -> tf.Tensor:

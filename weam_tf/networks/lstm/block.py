@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from weam_tf.ops.numerics import precise
+from weam_tf.ops.numerics import at_least_float32
 from weam_tf.ops.random_bits import next_key, uniform
 
 Tensors = dict[str, Any]
@@ -72,7 +72,7 @@ class Block(keras.Layer):
             y = y * (tf.cast(keep["keep"], y.dtype) / (1 - self.dropout))
         if not self.wrapped:
             return y
-        total = precise(x) + precise(y)
+        total = at_least_float32(x) + at_least_float32(y)
         centred = total - tf.reduce_mean(total, axis=-1, keepdims=True)
         variance = tf.reduce_mean(tf.square(centred), axis=-1, keepdims=True)
         normal = centred * tf.math.rsqrt(variance + 1e-5)

@@ -18,7 +18,7 @@ from weam_tf.networks.lstm.pointer import Pointer
 from weam_tf.networks.lstm.token_embedding import TokenEmbedding
 from weam_tf.networks.lstm.tracking_block import TrackingBlock
 from weam_tf.networks.network import StepResult, word_logits
-from weam_tf.ops.numerics import precise
+from weam_tf.ops.numerics import at_least_float32
 from weam_tf.ops.products import product
 from weam_tf.settings.options import taking
 
@@ -261,7 +261,9 @@ class DecoderStep(keras.Layer):
         x, following = tf.cast(inputs, self.compute_dtype), list(state)
         if self.input_dropout:
             x = self.input_dropout.apply(x, keep[-1])
-        attention = precise(0 * x[..., :1]) * tf.cast(context["real"], precise(x).dtype)
+        attention = at_least_float32(0 * x[..., :1]) * tf.cast(
+            context["real"], at_least_float32(x).dtype
+        )
         for i, lstm in enumerate(self.lstms):
             x, following[i] = lstm.step(context["lstms"][i], x, state[i], keep[i])
             if not self.heads:
@@ -306,7 +308,7 @@ class DecoderStep(keras.Layer):
         """Apply any feed-forward block, and append the attention weights for any pointer."""
         if self.feed_forward:
             x = self.feed_forward.transform(context["feed_forward"], x, keep)
-        return tf.concat([precise(x), attention], axis=-1) if self.pointer else x
+        return tf.concat([at_least_float32(x), attention], axis=-1) if self.pointer else x
 
     def project(self, outputs: tf.Tensor, context: Tensors) -> tf.Tensor:
         """Turn the outputs of `advance` or `run` into logits, which include any copying."""

@@ -10,7 +10,7 @@ import tensorflow as tf
 from weam_tf.base.errors import check_choice
 from weam_tf.networks.lstm.block import Block, Tensors
 from weam_tf.networks.network import swap_batch_and_time
-from weam_tf.ops.numerics import precise
+from weam_tf.ops.numerics import at_least_float32
 from weam_tf.ops.products import product
 from weam_tf.ops.replay import replayed_scan
 
@@ -88,7 +88,7 @@ class LSTMBlock(Block):
 
     def initial_state(self, hidden: tf.Tensor) -> State:
         """Return `hidden` and a zero cell state, which keeps 32 bits under mixed precision."""
-        return tf.cast(hidden, self.compute_dtype), tf.zeros_like(precise(hidden))
+        return tf.cast(hidden, self.compute_dtype), tf.zeros_like(at_least_float32(hidden))
 
     def step(
         self, tensors: Tensors, x: tf.Tensor, state: State, keep: Tensors
@@ -162,7 +162,7 @@ def _project(x: tf.Tensor, cell: Tensors) -> tf.Tensor:
 def _advance(projected: tf.Tensor, state: State, recurrent_kernel: tf.Tensor) -> State:
     """Run one LSTM step on inputs that `_project` has already projected."""
     hidden, cell = state
-    gates = precise(projected + product("...d,dg->...g", hidden, recurrent_kernel))
+    gates = at_least_float32(projected + product("...d,dg->...g", hidden, recurrent_kernel))
     input_gate, forget_gate, candidate, output_gate = tf.split(gates, 4, axis=-1)
     cell = tf.sigmoid(forget_gate) * cell + tf.sigmoid(input_gate) * tf.tanh(candidate)
     return tf.cast(tf.sigmoid(output_gate) * tf.tanh(cell), hidden.dtype), cell

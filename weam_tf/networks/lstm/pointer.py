@@ -17,7 +17,7 @@ import tensorflow as tf
 from weam_tf.base.ids import SPARE_IDS
 from weam_tf.networks.lstm.block import Tensors
 from weam_tf.networks.network import word_logits
-from weam_tf.ops.numerics import precise
+from weam_tf.ops.numerics import at_least_float32
 from weam_tf.ops.products import product
 
 # The log-probability of a spare id that stands for no word. It is finite for label smoothing.
@@ -65,7 +65,9 @@ class Pointer(keras.Layer):
             tf.range(size) < size - SPARE_IDS, logits, log_total + UNUSED_LOG_PROBABILITY
         )
 
-        log_odds = precise(product("...d,dg->...g", x, tensors["kernel"])) + tensors["bias"]
+        log_odds = (
+            at_least_float32(product("...d,dg->...g", x, tensors["kernel"])) + tensors["bias"]
+        )
         by_word = product("...bs,bst->...bt", attention, tensors["same"])
         copied = log_total + log_odds + tf.math.log(by_word + FLOOR)
 

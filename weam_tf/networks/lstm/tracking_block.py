@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from weam_tf.networks.lstm.attention_block import AttentionBlock, normalised
 from weam_tf.networks.lstm.block import Tensors
-from weam_tf.ops.numerics import precise
+from weam_tf.ops.numerics import at_least_float32
 from weam_tf.ops.products import product
 from weam_tf.ops.replay import replayed_scan
 
@@ -74,7 +74,10 @@ class TrackingBlock(AttentionBlock):
 
     def _intentions(self, tensors: Tensors, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Return the attention logits and the moves' probabilities, which need no state."""
-        odds = precise(product("...d,dm->...m", x, tensors["move_kernel"])) + tensors["move_bias"]
+        odds = (
+            at_least_float32(product("...d,dm->...m", x, tensors["move_kernel"]))
+            + tensors["move_bias"]
+        )
         return self.scores(tensors, x), normalised(odds)
 
     def _outputs(

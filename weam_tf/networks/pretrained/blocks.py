@@ -14,7 +14,7 @@ import tensorflow as tf
 
 from weam_tf.networks.pretrained.shape import Shape
 from weam_tf.ops import random_bits
-from weam_tf.ops.numerics import IMPOSSIBLE, precise
+from weam_tf.ops.numerics import IMPOSSIBLE, at_least_float32
 from weam_tf.ops.products import product
 
 # Keys and values, each `(..., batch, heads, time, head width)`.
@@ -48,7 +48,7 @@ class Blocks:
         self.shape, self.weights = shape, weights
         self._dropout, self._key, self._draws = dropout, key, 0
 
-    def through(
+    def run_layers(
         self,
         x: tf.Tensor,
         layers: int,
@@ -75,32 +75,34 @@ class Blocks:
         x = self._dropped(x if first else self._normalised(x, "outer"))
         for layer in range(layers):
             name = f"{layer}_own"
-            queries, *new = self._heads(self._entering(x, name), f"{name}_in", 3)
+            queries, *new = self._heads(self._sublayer_input(x, name), f"{name}_in", 3)
             y, _ = self._attended(queries, remember(layer, *new), bias)
-            x = self._leaving(x, y, name)
+            x = self._sublayer_output(x, y, name)
             if memories:
                 name = f"{layer}_cross"
-                (queries,) = self._heads(self._entering(x, name), f"{name}_in", 1)
+                (queries,) = self._heads(self._sublayer_input(x, name), f"{name}_in", 1)
                 y, attention = self._attended(queries, memories[layer], source_bias)
-                x = self._leaving(x, y, name)
+                x = self._sublayer_output(x, y, name)
             name = f"{layer}_feed"
-            x = self._leaving(x, self._hidden(self._entering(x, name), f"{name}_in"), name)
+            x = self._sublayer_output(
+                x, self._hidden(self._sublayer_input(x, name), f"{name}_in"), name
+            )
         return self._normalised(x, "outer") if first else x, attention
 
     def memory(self, encoded: tf.Tensor, layer: int) -> Memory:
         """Return a decoder layer's keys and values for the time-major output of the encoder."""
         return whole(layer, *self._heads(encoded, f"{layer}_memory", 2))
 
-    def placed(self, x: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+    def with_positions(self, x: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
         """Add the position embeddings of `places` to `x`, if the architecture has any.
 
         `places` broadcasts against the leading axes of `x`. A position beyond the end of the table
         uses the last embedding.
         """
         if not self.shape.positions:
-            return precise(x)
+            return at_least_float32(x)
         places = tf.minimum(places, self.shape.positions - 1)
-        return precise(x) + tf.gather(self.weights["positions"], places)
+        return at_least_float32(x) + tf.gather(self.weights["positions"], places)
 
     def bias(self, distances: tf.Tensor, both_ways: bool) -> tf.Tensor:
         """Return the bias of the self-attention logits, `(..., 1, heads or 1, keys)`.
@@ -118,13 +120,13 @@ class Blocks:
             bias = tf.where(distances[..., None] > 0, tf.cast(IMPOSSIBLE, bias.dtype), bias)
         return tf.linalg.matrix_transpose(bias)[..., None, :, :]
 
-    def _entering(self, x: tf.Tensor, name: str) -> tf.Tensor:
+    def _sublayer_input(self, x: tf.Tensor, name: str) -> tf.Tensor:
         """Return a sublayer's input, which a pre-norm architecture normalises."""
         return self._normalised(x, name) if self.shape.normalises_first else x
 
-    def _leaving(self, x: tf.Tensor, y: tf.Tensor, name: str) -> tf.Tensor:
+    def _sublayer_output(self, x: tf.Tensor, y: tf.Tensor, name: str) -> tf.Tensor:
         """Project a sublayer's result `y` and add it to `x`. Post-norm then normalises the sum."""
-        x += self._dropped(precise(self._dense(y, f"{name}_out")))
+        x += self._dropped(at_least_float32(self._dense(y, f"{name}_out")))
         return x if self.shape.normalises_first else self._normalised(x, name)
 
     def _normalised(self, x: tf.Tensor, name: str) -> tf.Tensor:
@@ -161,7 +163,7 @@ class Blocks:
         """Return the attention's result, with its heads concatenated, and its weights."""
         keys, values = memory
         each = "..." if keys.shape.rank > 4 else ""
-        scores = precise(product(f"...bhd,{each}bhtd->...bht", queries, keys))
+        scores = at_least_float32(product(f"...bhd,{each}bhtd->...bht", queries, keys))
         if self.shape.score_scale != 1:
             scores *= self.shape.score_scale
         weights = tf.nn.softmax(scores + bias)

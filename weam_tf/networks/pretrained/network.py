@@ -15,7 +15,7 @@ from weam_tf.networks.pretrained.options import NetworkOptions
 from weam_tf.networks.pretrained.shape import Shape
 from weam_tf.networks.pretrained.shortlist import Shortlist, shortlisted
 from weam_tf.ops import random_bits
-from weam_tf.ops.numerics import IMPOSSIBLE, precise
+from weam_tf.ops.numerics import IMPOSSIBLE, at_least_float32
 from weam_tf.ops.private import is_compiling
 from weam_tf.ops.products import product
 
@@ -131,9 +131,9 @@ class Pretrained(Network):
         padding = tf.cast(ids == PAD, self.variable_dtype)[:, None] * IMPOSSIBLE
 
         blocks = self._blocks(self.encoder.read(), training)
-        x = blocks.placed(self._vectors(tf.transpose(ids)), places[:, None])
+        x = blocks.with_positions(self._vectors(tf.transpose(ids)), places[:, None])
         bias = blocks.bias(places - places[:, None], both_ways=True) + padding
-        encoded, _ = blocks.through(x, self.shape.encoder_layers, whole, bias)
+        encoded, _ = blocks.run_layers(x, self.shape.encoder_layers, whole, bias)
 
         weights = self.decoder.read()
         blocks = self._blocks(weights, False)
@@ -157,11 +157,13 @@ class Pretrained(Network):
         return type(context)(memories, bias, words, context.weights)
 
     def run(self, inputs: tf.Tensor, context: Context, training: bool = False) -> tf.Tensor:
-        opening, x = context.weights["opening"], swap_batch_and_time(precise(inputs))
+        opening, x = context.weights["opening"], swap_batch_and_time(at_least_float32(inputs))
         x = tf.concat([tf.tile(opening[:, None], [1, tf.shape(x)[1], 1]), x[1:]], axis=0)
         blocks, places = self._blocks(context.weights, training), tf.range(tf.shape(x)[0])
         bias = blocks.bias(places - places[:, None], both_ways=False)
-        x, _ = self._decoded(blocks, blocks.placed(x, places[:, None]), whole, bias, context)
+        x, _ = self._decoded(
+            blocks, blocks.with_positions(x, places[:, None]), whole, bias, context
+        )
         return swap_batch_and_time(x[len(self.target_opening) - 1 :])
 
     def initial_state(self, context: Context, length: tf.Tensor) -> Nest:
@@ -193,7 +195,7 @@ class Pretrained(Network):
         key: tf.Tensor = None,
     ) -> tuple[tf.Tensor, Nest, tf.Tensor]:
         is_first = state[1][..., None] == len(self.target_opening) - 1
-        x = tf.where(is_first, context.weights["opening"][-1], precise(inputs))
+        x = tf.where(is_first, context.weights["opening"][-1], at_least_float32(inputs))
         blocks = self._blocks(context.weights, training, key)
         outputs, state, attention = self._advanced(blocks, x, state, context)
         first = len(self.source_opening)
@@ -204,7 +206,7 @@ class Pretrained(Network):
     def project(self, outputs: tf.Tensor, context: Context) -> tf.Tensor:
         outputs = tf.cast(outputs * self.shape.output_scale, self.compute_dtype)
         logits = product("...i,wi->...w", outputs, context.weights["table"])
-        return precise(logits) + context.weights["output_bias"]
+        return at_least_float32(logits) + context.weights["output_bias"]
 
     def table_size(self, positions: int) -> int:
         inner = self.shape.heads * self.shape.head_width
@@ -229,14 +231,16 @@ class Pretrained(Network):
             return following[-1]
 
         bias = blocks.bias(places - place, both_ways=False)
-        x, attention = self._decoded(blocks, blocks.placed(x, place), remember, bias, context)
+        x, attention = self._decoded(
+            blocks, blocks.with_positions(x, place), remember, bias, context
+        )
         return x, (following, counts + 1), attention
 
     def _decoded(
         self, blocks: Blocks, x: tf.Tensor, remember: Any, bias: tf.Tensor, context: Context
     ) -> tuple[tf.Tensor, tf.Tensor]:
         layers = self.shape.decoder_layers
-        return blocks.through(x, layers, remember, bias, context.memories, context.bias)
+        return blocks.run_layers(x, layers, remember, bias, context.memories, context.bias)
 
     @staticmethod
     def _grows(context: Context) -> bool:

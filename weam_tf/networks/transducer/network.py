@@ -16,7 +16,7 @@ from weam_tf.networks.lstm.token_embedding import TokenEmbedding
 from weam_tf.networks.network import Nest, Network, swap_batch_and_time
 from weam_tf.networks.transducer import head
 from weam_tf.networks.transducer.options import TransducerOptions
-from weam_tf.ops.numerics import precise
+from weam_tf.ops.numerics import at_least_float32
 from weam_tf.ops.products import product
 from weam_tf.ops.replay import replayed_scan
 
@@ -132,7 +132,7 @@ class Transducer(Network):
         The head starts on that mark whatever the first input is.
         """
         at_start = tf.range(tf.shape(context["ids"])[1])[:, None] == 0
-        zeros = precise(tf.zeros_like(context["memory"][..., :1]))
+        zeros = at_least_float32(tf.zeros_like(context["memory"][..., :1]))
         table = tf.where(at_start, tf.ones([self.symbols], zeros.dtype), zeros)
         return table, self.decoder.initial_state(tf.zeros_like(context["memory"][:, 0]))
 
@@ -192,10 +192,10 @@ def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor
     """Return the next symbol's table. `given` holds the context and the output weights."""
     joint = tf.tanh(given["memory"] + summary[:, None])
     weights = tf.concat([given["kernel"], given["gates"]], axis=1)
-    logits = precise(product("bpd,ds->bps", joint, weights))
+    logits = at_least_float32(product("bpd,ds->bps", joint, weights))
     symbols, gates = tf.split(logits, [given["bias"].shape[0], len(GATE_SCALES)], axis=-1)
     leave, skip, copy = tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1)
-    choices = head.Choices(leave, skip, copy, symbols + precise(given["bias"]))
+    choices = head.Choices(leave, skip, copy, symbols + at_least_float32(given["bias"]))
     choices = head.allowed(choices, given["ids"] == END_MARK, given["is_tag"])
     # The gradient would grow without bound at a position whose probability is exactly zero.
     position = tf.where(given["is_read"], position + head.TINY, 0)

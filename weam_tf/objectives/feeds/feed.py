@@ -58,7 +58,7 @@ class Feed(keras.Layer):
         """Return the variables that the `WarmUp` callback drives, by their names in the logs."""
         return {}
 
-    def tossed(self, key: Tensor, time: Tensor, batch: Tensor) -> Tensor:
+    def draw_coins(self, key: Tensor, time: Tensor, batch: Tensor) -> Tensor:
         """Draw `Prediction.coins` for all positions, `(time, batch, 2)`, from a random `key`.
 
         Objectives call this. `coin_per` decides which tokens share their numbers.

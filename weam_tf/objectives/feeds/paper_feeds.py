@@ -17,7 +17,7 @@ from weam_tf.objectives.feeds.options import (
     SoftmaxOptions,
 )
 from weam_tf.ops.masked_softmax import masked_softmax
-from weam_tf.ops.numerics import setting
+from weam_tf.ops.numerics import scalar_weight
 from weam_tf.ops.top_k import short_list
 from weam_tf.portable.margin_relaxed_softmax import MarginRelaxedSoftmax
 from weam_tf.portable.soft_embedding_feed import SoftEmbeddingFeed
@@ -36,7 +36,7 @@ class SoftmaxFeed(BuiltInFeed):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.temperature = setting(self, "temperature", self.options.final_temperature)
+        self.temperature = scalar_weight(self, "temperature", self.options.final_temperature)
         self.mix = SoftEmbeddingFeed(dtype=self.dtype_policy, name="mix")
 
     def call(self, prediction: Prediction) -> Bundle:

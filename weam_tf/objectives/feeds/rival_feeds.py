@@ -15,7 +15,7 @@ from weam_tf.objectives.feeds.options import (
     WordDropoutOptions,
 )
 from weam_tf.ops.masked_softmax import masked_softmax
-from weam_tf.ops.numerics import is_word
+from weam_tf.ops.numerics import one_hot_mask
 from weam_tf.ops.products import rows
 from weam_tf.ops.random_bits import derive, uniform
 from weam_tf.ops.top_k import short_list
@@ -54,7 +54,7 @@ class SamplingFeed(RisingFeed):
         noisy = logits + self.options.feed_temperature * _gumbel_noise(prediction)
         words, _ = short_list(noisy, 1)
         vector = self.mix(tf.ones_like(words), embeddings, targets, coins[:, 0], words)
-        return Bundle(vector, is_word(logits, words[:, 0]))
+        return Bundle(vector, one_hot_mask(logits, words[:, 0]))
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -93,7 +93,7 @@ class WordDropoutFeed(BuiltInFeed):
         logits, targets, embeddings, coins, *_ = prediction
         vector = rows(targets, embeddings)
         vector = tf.where(coins[:, :1] < self.options.feed_rate, tf.zeros_like(vector), vector)
-        return Bundle(vector, is_word(logits, targets))
+        return Bundle(vector, one_hot_mask(logits, targets))
 
 
 def _gumbel_noise(prediction: Prediction) -> tf.Tensor:

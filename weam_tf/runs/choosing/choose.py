@@ -22,7 +22,7 @@ from weam_tf.runs.inputs.files import layout_to_keep
 from weam_tf.runs.settings import SUBWORDS, Settings, family_of, settings_from
 from weam_tf.settings.flags import as_flags
 from weam_tf.starting_points.starting_point import StartingPoint
-from weam_tf.text.lines import squeezed
+from weam_tf.text.lines import normalized_spaces
 from weam_tf.text.tags import symbols_of, text_of
 
 # The settings that `--preset auto` starts from, whatever the data.
@@ -106,7 +106,10 @@ def suited_settings(
         start: What the model starts from.
     """
     text = text_of if fixed["tags"] else str
-    pairs = [(squeezed(text(source)), squeezed(target)) for source, target in sample.pairs]
+    pairs = [
+        (normalized_spaces(text(source)), normalized_spaces(target))
+        for source, target in sample.pairs
+    ]
     max_tags = max(len(symbols_of(source)) for source, _ in sample.pairs) if fixed["tags"] else 0
     measured = SampleStatistics(pairs, sample.distinct)
     has_pretrained_tokenizer = fixed.get("tokenizer") == PRETRAINED

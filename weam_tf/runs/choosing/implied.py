@@ -42,7 +42,7 @@ def preset_method(given: Mapping[str, Any]) -> str | None:
     return Settings.method if given.get("preset") == "paper" else None
 
 
-def checked(given: Mapping[str, Any]) -> dict[str, Any]:
+def checked_flags(given: Mapping[str, Any]) -> dict[str, Any]:
     """Check the given settings, and return those that are set, with the network's full name.
 
     The mistakes that can be found without the data raise `InputError` here, before any slow work.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from weam_tf.base.ids import UNKNOWN_WORD
-from weam_tf.runs.choosing.sample import Fit, Sample
+from weam_tf.runs.choosing.sample import Sample, UnitCoverage
 from weam_tf.text.tags import symbols_of, tags_of
 
 # The share of texts that must have a property for it to count as the rule.
@@ -18,7 +18,10 @@ def has_tags(sample: Sample) -> bool:
     """Return whether nearly all sources have a tab followed by recurring symbols, not by text."""
     sources = list(dict.fromkeys(source for source, _ in sample.pairs))
     listed = [x for x in sources if tags_of(x) and not re.search(r"[^;,\s] +[^;,\s]", tags_of(x))]
-    return len(listed) >= NEARLY_ALL * len(sources) and Fit.of(listed, symbols_of).unseen <= 0.5
+    return (
+        len(listed) >= NEARLY_ALL * len(sources)
+        and UnitCoverage.of(listed, symbols_of).unseen <= 0.5
+    )
 
 
 def case_of(pairs: Sequence[tuple[str, str]], distinct: int) -> str:

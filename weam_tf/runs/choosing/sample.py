@@ -50,7 +50,7 @@ class Sample:
         return cls(pairs or [("a", "b")], len(keys))
 
 
-class Fit(NamedTuple):
+class UnitCoverage(NamedTuple):
     """How well one kind of unit, such as words or characters, would cover texts unseen in training.
 
     This is a leave-one-out estimate: each text in turn counts as unseen, and the others as the

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from weam_tf.runs.choosing.sample import Fit
+from weam_tf.runs.choosing.sample import UnitCoverage
 
 # The tokenizers that spell a text out character by character.
 SPELLED = ("char", "letter")
@@ -53,9 +53,9 @@ class TextStatistics:
         self.texts = list(map(opening, self._whole))
         self.characters = statistics.fmean(map(len, self.texts))
         self.words = statistics.fmean(len(text.split()) for text in self.texts)
-        self.by_word = Fit.of(self.texts, str.split)
-        self.by_letter = Fit.of(self.texts, letters)
-        self.by_character = Fit.of(self.texts, str)
+        self.by_word = UnitCoverage.of(self.texts, str.split)
+        self.by_letter = UnitCoverage.of(self.texts, letters)
+        self.by_character = UnitCoverage.of(self.texts, str)
 
     def spelled(self, copied: bool) -> str:
         """Return the tokenizer to spell the texts out with: "letter" or "char".

@@ -22,7 +22,7 @@ TRIES_PER_SOURCE = 20
 log = logging.getLogger(__name__)
 
 
-def taught(pairs: Pairs, flags: TeacherFlags, encoding: str, seed: int) -> Pairs:
+def distilled(pairs: Pairs, flags: TeacherFlags, encoding: str, seed: int) -> Pairs:
     """Return the pairs that a student trains on, with targets written by the teacher.
 
     Args:

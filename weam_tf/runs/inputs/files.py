@@ -6,7 +6,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.runs.settings import FileFlags
 from weam_tf.text.aligned import are_aligned
 from weam_tf.text.layout import Layout
-from weam_tf.text.lines import encodings_for, plain_name
+from weam_tf.text.lines import encodings_for, uncompressed_name
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.reading import read_pairs
 
@@ -36,7 +36,7 @@ def read_files(paths: tuple[str, ...], files: FileFlags, found: str | None = Non
     if is_for_others and _are_aligned(paths, files):
         columns = delimiter = None
     if found and not columns:
-        layout = Layout(plain_name(files.train[0]).suffix, found)
+        layout = Layout(uncompressed_name(files.train[0]).suffix, found)
         with contextlib.suppress(InputError):  # these files may have a layout of their own
             return layout.read(paths, "+" in found, None, delimiter, encoding)
     return read_pairs(*paths, columns=columns, delimiter=delimiter, encoding=encoding)

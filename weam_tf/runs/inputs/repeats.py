@@ -10,13 +10,13 @@ import math
 from weam_tf.text.pairs import Pairs
 
 
-def weighed(pairs: Pairs) -> tuple[Pairs, list[float] | None]:
+def with_repeat_weights(pairs: Pairs) -> tuple[Pairs, list[float] | None]:
     """Return the distinct pairs and a weight for each, or `pairs` and None if none is repeated.
 
     A source's weight is 1 plus the logarithm of its count. Its targets share that weight in
     proportion to their counts, so the model still learns their true probabilities.
 
-    >>> distinct, weights = weighed(Pairs(list("aaaab"), list("xxxyz")))
+    >>> distinct, weights = with_repeat_weights(Pairs(list("aaaab"), list("xxxyz")))
     >>> list(distinct), [round(weight, 2) for weight in weights]
     ([('a', 'x'), ('a', 'y'), ('b', 'z')], [1.79, 0.6, 1.0])
     """

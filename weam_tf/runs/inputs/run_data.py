@@ -9,8 +9,8 @@ from weam_tf.data import Pairs, Tokenizer
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.data.unknown_rate import report_unknown
-from weam_tf.evaluation.trivial import remembered
-from weam_tf.runs.inputs.repeats import weighed
+from weam_tf.evaluation.trivial import baseline_memory
+from weam_tf.runs.inputs.repeats import with_repeat_weights
 from weam_tf.runs.inputs.vocabularies import tokenizers_for
 from weam_tf.runs.settings import Settings
 from weam_tf.starting_points.starting_point import Tokenizers
@@ -68,10 +68,10 @@ class RunData:
             given, (_, valid) = len(valid), valid.split(settings.valid_pairs)
             log.info(f"Validating on {len(valid):,} of the {given:,} pairs; see --valid-pairs.")
         source, target = tokenizers_for(train, settings, inherited)
-        pairs, weights = weighed(train) if settings.weigh_repeats else (train, None)
+        pairs, weights = with_repeat_weights(train) if settings.weigh_repeats else (train, None)
         corpus = Corpus.encode(pairs, source, target, settings.max_length, weights, settings.copies)
         report_unknown(corpus, "training pairs", trains=True, always=True)
-        return cls(source, target, corpus, valid, remembered(train, valid.sources))
+        return cls(source, target, corpus, valid, baseline_memory(train, valid.sources))
 
     def save(self, path: Path) -> None:
         """Write the data to one file, which `load` reads."""

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from weam_tf.base.errors import InputError
 from weam_tf.data import Pairs
-from weam_tf.runs.inputs.distillation import taught
+from weam_tf.runs.inputs.distillation import distilled
 from weam_tf.runs.inputs.files import layout_to_keep, read_files
 from weam_tf.runs.inputs.run_data import held_out
 from weam_tf.runs.settings import FileFlags, TeacherFlags
@@ -89,7 +89,7 @@ class Inputs:
             if valid is None:  # validation needs real targets
                 train, valid = held_out(train, seed)
             encoding = FileFlags.picked_from(given).encoding.split(",")[0]
-            return taught(train, flags, encoding, seed), valid
+            return distilled(train, flags, encoding, seed), valid
 
         return dataclasses.replace(self, read=read) if flags.teacher else self
 

@@ -24,7 +24,7 @@ from weam_tf.text.formats.tmx import tmx_pairs
 from weam_tf.text.formats.treebanks import is_treebank, treebank_table
 from weam_tf.text.formats.unread import refuse_unread_format, unread_format
 from weam_tf.text.formats.xliff import xliff_entries
-from weam_tf.text.lines import is_blank, plain_name, read_lines
+from weam_tf.text.lines import is_blank, read_lines, uncompressed_name
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.segments import read_texts
 
@@ -117,13 +117,15 @@ READERS: dict[str, Callable[[File], Pairs]] = {
 
 
 def _reader(path: PathLike) -> Callable[[File], Pairs] | None:
-    name = plain_name(path)
+    name = uncompressed_name(path)
     return READERS.get(name.suffix, _read_lexicon if name.name.startswith("cmudict") else None)
 
 
 def have_one_format(first: PathLike, second: PathLike) -> bool:
     """Return whether the two files' suffixes select the same reader."""
-    return READERS.get(plain_name(first).suffix) == READERS.get(plain_name(second).suffix)
+    return READERS.get(uncompressed_name(first).suffix) == READERS.get(
+        uncompressed_name(second).suffix
+    )
 
 
 def is_delimited(path: PathLike) -> bool:
@@ -165,7 +167,7 @@ def look_like_pairs(path: PathLike, lines: list[str]) -> bool:
     uncommented = [line for line in lines if "\t" in line or not line.startswith("#")]
     tabbed = share(lambda line: "\t" in line.strip(), uncommented)
     # A `.tsv` name is evidence too, so such a file may have a title or a few empty cells.
-    if tabbed >= (0.5 if plain_name(path).suffix == ".tsv" else NEARLY_ALL):
+    if tabbed >= (0.5 if uncompressed_name(path).suffix == ".tsv" else NEARLY_ALL):
         return True
     rows = [cells for _, cells in rows_of(lines)]
     if _reader(path) is _read_lexicon:
