@@ -41,7 +41,7 @@ test: lint
 ONNX_RUNTIME := $(shell sed -n 's/^ *onnxruntime>=//p' setup.cfg)
 .peers/oldest-onnx/installed: setup.cfg
 	$(PYTHON) -m venv .peers/oldest-onnx
-	.peers/oldest-onnx/bin/pip install --quiet 'onnxruntime==$(ONNX_RUNTIME)' regex sentencepiece
+	.peers/oldest-onnx/bin/pip install --quiet 'onnxruntime==$(ONNX_RUNTIME)' lazy_loader regex sentencepiece
 	touch $@
 
 test-all: lint .venv/installed-bench .peers/oldest/installed .peers/oldest-onnx/installed
@@ -77,7 +77,7 @@ test: lint
 ONNX_RUNTIME := $(shell sed -n 's/^ *onnxruntime>=//p' setup.cfg)
 .peers/oldest-onnx/installed: setup.cfg
 	$(PYTHON) -m venv .peers/oldest-onnx
-	.peers/oldest-onnx/bin/pip install --quiet 'onnxruntime==$(ONNX_RUNTIME)' regex sentencepiece
+	.peers/oldest-onnx/bin/pip install --quiet 'onnxruntime==$(ONNX_RUNTIME)' lazy_loader regex sentencepiece
 	touch $@
 
 # In parts, since a process keeps about 140 MB for each model that it has compiled.

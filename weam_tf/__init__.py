@@ -48,16 +48,16 @@ __all__ = [
 __getattr__ = on_first_use(
     __name__,
     {
-        **dict.fromkeys(("callbacks", "data", "layers", "models", "search")),
-        **dict.fromkeys(("Method", "Network", "NetworkModel", "Seq2Seq"), "models"),
-        **dict.fromkeys(("TextModel", "load"), "inference"),
-        **dict.fromkeys(("WarmHoldDecay", "adam"), "models.learning_rate"),
-        **dict.fromkeys(("prepare", "train"), "runs.from_pairs"),
-        **dict.fromkeys(("Coverage", "write_lexicon", "write_review"), "answering.text_lexicon"),
-        "read_transcripts": "text.transcripts",
-        "InputError": "base.errors",
-        "evaluate": "evaluation",
+        "answering.text_lexicon": ["Coverage", "write_lexicon", "write_review"],
+        "base.errors": ["InputError"],
+        "evaluation": ["evaluate"],
+        "inference": ["TextModel", "load"],
+        "models": ["Method", "Network", "NetworkModel", "Seq2Seq"],
+        "models.learning_rate": ["WarmHoldDecay", "adam"],
+        "runs.from_pairs": ["prepare", "train"],
+        "text.transcripts": ["read_transcripts"],
     },
+    subpackages=["callbacks", "data", "layers", "models", "search"],
 )
 
 

@@ -18,8 +18,6 @@ CORPORA = {
     "headlines": (made_up("headlines"), {}),
     "pretrained": (made_up("headlines"), {"pretrained": str(TINY / "t5")}),
 }
-# The flags that have no description yet.
-UNDESCRIBED = {"compare --help": {"--seeds"}, "report --help": {"--out"}}
 
 
 def entries(page):
@@ -58,7 +56,7 @@ def test_each_flag_is_listed_once_and_described(page):
     assert text.startswith(f"usage: weam {page.split()[0]} ")
     assert not re.search(r"SUPPRESS|%\(|\bNone\b| object at ", text)
     assert flags and len(flags) == len(set(flags))
-    assert {flag for flag, words in entries(page) if not words} <= UNDESCRIBED.get(page, set())
+    assert not [flag for flag, words in entries(page) if not words]
 
 
 @pytest.mark.parametrize("name", MODULES)

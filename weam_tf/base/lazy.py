@@ -1,9 +1,10 @@
 """Public names that load on first use, so that a program waits for TensorFlow only if it must."""
 
 import contextlib
-import importlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
+
+import lazy_loader
 
 # The modules that `pip install ./lite` leaves out, and `resource`, which Windows lacks.
 NOT_IN_LITE = {"tensorflow", "keras", "h5py", "matplotlib", "huggingface_hub", "safetensors"}
@@ -28,20 +29,15 @@ def needing_full_install() -> Iterator[None]:
         ) from error
 
 
-def on_first_use(package: str, module_of: Mapping[str, str | None]) -> Callable[[str], Any]:
+def on_first_use(
+    package: str, names_in: Mapping[str, Sequence[str]], subpackages: Sequence[str] = ()
+) -> Callable[[str], Any]:
     """Return a module-level `__getattr__` that imports each public name when it is first used.
 
     Args:
         package: The package's full name.
-        module_of: The module that defines each name, relative to the package. None means that the
-            name is itself a subpackage.
+        names_in: The public names that each module defines, by its name within the package.
+        subpackages: The public names that are themselves packages.
     """
-
-    def find(name: str) -> Any:
-        if name not in module_of:
-            raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        with needing_full_install():
-            module = importlib.import_module(f"{package}.{module_of[name] or name}")
-        return getattr(module, name) if module_of[name] else module
-
-    return find
+    find, _, _ = lazy_loader.attach(package, subpackages, names_in)
+    return needing_full_install()(find)

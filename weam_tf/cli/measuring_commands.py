@@ -18,7 +18,8 @@ def define_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--test", required=True, nargs="+", metavar="FILE", help="of pairs, or two aligned"
     )
-    parser.add_argument("--out", default="report.html", metavar="FILE.html")
+    text = "the page to write (default: report.html)"
+    parser.add_argument("--out", default="report.html", metavar="FILE.html", help=text)
     parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
     parser.add_argument("--tokenize", choices=TOKENIZERS, help="(default: suits the first run)")
     parser.add_argument("--encoding", default="utf-8", metavar="NAME[,NAME]", help=ENCODING_HELP)
@@ -47,7 +48,8 @@ def define_compare(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="the baseline first; NAME:setting=value,... changes settings for one",
     )
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], metavar="N")
+    text = "each method is trained once with each seed (default: 1 2 3)"
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], metavar="N", help=text)
     parser.add_argument("--test", nargs="+", default=[], metavar="FILE", help="(default: --valid)")
     parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="runs at a time")

@@ -40,16 +40,18 @@ __all__ = [
 __getattr__ = on_first_use(
     __name__,
     {
-        **dict.fromkeys(
-            ("CharTokenizer", "LetterTokenizer", "TextTokenizer", "WordTokenizer"),
-            "tokenizers.counted",
-        ),
-        "NumberedTokenizer": "tokenizers.numbered",
-        "SentencePieceTokenizer": "tokenizers.sentencepiece",
-        "Tokenizer": "tokenizers.tokenizer",
-        "WordPieceTokenizer": "tokenizers.wordpiece",
-        "batches": "batching",
-        "padded_ids": "padding",
+        "batching": ["batches"],
+        "padding": ["padded_ids"],
+        "tokenizers.counted": [
+            "CharTokenizer",
+            "LetterTokenizer",
+            "TextTokenizer",
+            "WordTokenizer",
+        ],
+        "tokenizers.numbered": ["NumberedTokenizer"],
+        "tokenizers.sentencepiece": ["SentencePieceTokenizer"],
+        "tokenizers.tokenizer": ["Tokenizer"],
+        "tokenizers.wordpiece": ["WordPieceTokenizer"],
     },
 )
 

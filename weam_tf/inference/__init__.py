@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Hypothesis", "Score", "TextModel", "load"]
 
-__getattr__ = on_first_use(__name__, {"TextModel": "text_model"})
+__getattr__ = on_first_use(__name__, {"text_model": ["TextModel"]})
 
 
 def __dir__() -> list[str]:
