@@ -78,9 +78,7 @@ class Transducer(Network):
                 block.build((None, None, outputs if block.wrapped else narrow))
             return blocks
 
-        sources = source_vocabulary_size + self.spare_ids
-        self.source_embedding = TokenEmbedding(sources, narrow, name="source_embedding", **own)
-        self.target_embedding = TokenEmbedding(self.symbols, narrow, name="target_embedding", **own)
+        self._add_embeddings(narrow)
         self.source_dropout = InputDropout(shape.dropout, 0, name="source_dropout", **own)
         self.target_dropout = InputDropout(
             shape.dropout, shape.word_dropout, name="target_dropout", **own
@@ -89,13 +87,21 @@ class Transducer(Network):
         (self.decoder,) = lstms("decoder", "forward", width, 1)
         self.from_source = keras.layers.Dense(width, name="from_source", **own)
         self.from_target = keras.layers.Dense(width, use_bias=False, name="from_target", **own)
-        self.kernel = self.add_weight((width, self.symbols), name="kernel", autocast=False)
-        self.bias = self.add_weight((self.symbols,), "zeros", name="bias", autocast=False)
+        self._add_output_weights(width)
         self.gates = self.add_weight((width, len(GATE_SCALES)), name="gates", autocast=False)
         # A variable, so that one compiled step trains the members of both directions.
         self.backwards = self.add_weight(
             (1,), "zeros", name="backwards", trainable=False, autocast=False
         )
+
+    def _add_embeddings(self, width: int) -> None:
+        sources, own = self.source_vocabulary_size + self.spare_ids, {"dtype": self.dtype_policy}
+        self.source_embedding = TokenEmbedding(sources, width, name="source_embedding", **own)
+        self.target_embedding = TokenEmbedding(self.symbols, width, name="target_embedding", **own)
+
+    def _add_output_weights(self, width: int) -> None:
+        self.kernel = self.add_weight((width, self.symbols), name="kernel", autocast=False)
+        self.bias = self.add_weight((self.symbols,), "zeros", name="bias", autocast=False)
 
     @property
     def embeddings(self) -> tf.Tensor:
@@ -113,18 +119,25 @@ class Transducer(Network):
         places = tf.range(tf.shape(ids)[1])
         ids = tf.where(places == length + 1, END_MARK, ids)
         is_tag = tf.reduce_any(ids[..., None] == tf.constant([-1, *self.tags]), axis=-1)
-        vectors = self.source_embedding.look_up(ids)
-        tags = TAG_SCALE * tf.reduce_sum(tf.where(is_tag[..., None], vectors, 0), axis=1)
-        vectors = self.source_dropout(vectors, training=training) + tags[:, None]
+        vectors, context = self._embed_source(ids, is_tag, training)
+        vectors = self.source_dropout(vectors, training=training) + context["tags"][:, None]
         is_read = (places <= length + 1) & ~is_tag
         x, real = map(swap_batch_and_time, (vectors, is_read))
         for block in self.encoder:
             x, _ = block.run(x, real, training)
         memory = self.from_source(tf.concat([swap_batch_and_time(x), vectors], axis=-1))
-        context = {"ids": ids, "is_tag": is_tag, "is_read": is_read, "memory": memory, "tags": tags}
+        context |= {"ids": ids, "is_tag": is_tag, "is_read": is_read, "memory": memory}
         if self.options.copy:
             context["copyable"] = tf.where(ids >= FIRST_WORD, ids, -1)
         return context
+
+    def _embed_source(
+        self, ids: tf.Tensor, is_tag: tf.Tensor, training: bool
+    ) -> tuple[tf.Tensor, Tensors]:
+        """Return the vectors of the ids, and a context that holds one vector for a row's `tags`."""
+        vectors = self.source_embedding.look_up(ids)
+        tags = TAG_SCALE * tf.reduce_sum(tf.where(is_tag[..., None], vectors, 0), axis=1)
+        return vectors, {"tags": tags}
 
     def initial_state(self, context: Tensors, length: tf.Tensor) -> Nest:
         """Return a table that puts the head on the start mark, and the decoder LSTM's state.
@@ -143,7 +156,7 @@ class Transducer(Network):
         x = self._decoder_inputs(inputs, context, training)
         x, following = decoder.step(decoder.tensors(), x, before, decoder.draw_keep(x, training))
         position = head.position_after(table, inputs)
-        table = _table(position, self._summary(x, context), {**context, **self._weights()})
+        table = self._table(position, self._summary(x, context), {**context, **self._weights()})
         return head.symbol_logits(table), (table, following), _attention(table, context)
 
     def run(self, inputs: tf.Tensor, context: Tensors, training: bool = False) -> tf.Tensor:
@@ -156,7 +169,7 @@ class Transducer(Network):
 
         def advance(position: tf.Tensor, now: Any, constants: Tensors) -> tuple[Any, tf.Tensor]:
             summary, written = now
-            table = _table(position, summary, constants)
+            table = self._table(position, summary, constants)
             return head.position_after(table, written), head.symbol_logits(table)
 
         known = self._summary(x, context), tf.pad(inputs[1:], [[0, 1], [0, 0], [0, 0]])
@@ -165,9 +178,12 @@ class Transducer(Network):
         return swap_batch_and_time(logits)
 
     def _decoder_inputs(self, written: tf.Tensor, context: Tensors, training: bool) -> tf.Tensor:
-        table = self.target_embedding.look_up(tf.range(self.symbols))
-        vectors = product("...s,sd->...d", tf.cast(written, table.dtype), table)
+        vectors = self._embed_written(tf.cast(written, self.compute_dtype), context)
         return self.target_dropout(vectors, training=training) + context["tags"]
+
+    def _embed_written(self, written: tf.Tensor, context: Tensors) -> tf.Tensor:
+        table = self.target_embedding.look_up(tf.range(self.symbols))
+        return product("...s,sd->...d", written, table)
 
     def _summary(self, outputs: tf.Tensor, context: Tensors) -> tf.Tensor:
         """Project the decoder's outputs and the tags to the vector that is added to the memory."""
@@ -178,6 +194,21 @@ class Transducer(Network):
         names = ("kernel", "bias", "gates")
         return {name: tf.cast(getattr(self, name).value, self.compute_dtype) for name in names}
 
+    def _table(self, position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor:
+        """Return the next symbol's table. `given` holds the context and the output weights."""
+        logits = at_least_float32(self._project(tf.tanh(given["memory"] + summary[:, None]), given))
+        symbols, gates = tf.split(logits, [self.symbols, len(GATE_SCALES)], axis=-1)
+        leave, skip, copy = tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1)
+        choices = head.Choices(leave, skip, copy, symbols + at_least_float32(given["bias"]))
+        choices = head.allowed(choices, given["ids"] == END_MARK, given["is_tag"])
+        # The gradient would grow without bound at a position whose probability is exactly zero.
+        position = tf.where(given["is_read"], position + head.TINY, 0)
+        return head.next_table(position, choices, given.get("copyable"))
+
+    def _project(self, joint: tf.Tensor, given: Tensors) -> tf.Tensor:
+        """Return the logits of the symbols and then of the gates, at each source position."""
+        return product("bpd,ds->bps", joint, tf.concat([given["kernel"], given["gates"]], axis=1))
+
     def get_config(self) -> dict[str, Any]:
         return {
             **super().get_config(),
@@ -186,20 +217,6 @@ class Transducer(Network):
             "tags": list(self.tags),
             **dataclasses.asdict(self.options),
         }
-
-
-def _table(position: tf.Tensor, summary: tf.Tensor, given: Tensors) -> tf.Tensor:
-    """Return the next symbol's table. `given` holds the context and the output weights."""
-    joint = tf.tanh(given["memory"] + summary[:, None])
-    weights = tf.concat([given["kernel"], given["gates"]], axis=1)
-    logits = at_least_float32(product("bpd,ds->bps", joint, weights))
-    symbols, gates = tf.split(logits, [given["bias"].shape[0], len(GATE_SCALES)], axis=-1)
-    leave, skip, copy = tf.unstack(gates * GATE_SCALES + GATE_BIASES, axis=-1)
-    choices = head.Choices(leave, skip, copy, symbols + at_least_float32(given["bias"]))
-    choices = head.allowed(choices, given["ids"] == END_MARK, given["is_tag"])
-    # The gradient would grow without bound at a position whose probability is exactly zero.
-    position = tf.where(given["is_read"], position + head.TINY, 0)
-    return head.next_table(position, choices, given.get("copyable"))
 
 
 def _attention(table: tf.Tensor, context: Tensors) -> tf.Tensor:

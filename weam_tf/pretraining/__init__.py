@@ -1,0 +1,1 @@
+"""Pretraining one model on many lexicons, and saving it for `--pretrained`."""
