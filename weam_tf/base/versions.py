@@ -4,6 +4,7 @@ from weam_tf.base.errors import InputError
 
 FORMAT_VERSION = 3
 ONNX_FORMAT_VERSION = 1
+WORDS_FORMAT_VERSION = 1  # of a pretrained model for words
 
 
 def check_not_newer(version: int, what: object, newest: int = FORMAT_VERSION) -> None:

@@ -1,7 +1,7 @@
 """A folder of lexicons as the training data of a `MultilingualTransducer`."""
 
 import collections
-import logging
+import functools
 import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
 from weam_tf.data.batching import BatchPlan
 from weam_tf.data.corpus import Corpus, EncodedTexts
-from weam_tf.networks.transducer.multilingual import MultilingualTransducer
+from weam_tf.decoding.length_prior import LengthPrior
 from weam_tf.networks.transducer.symbol_parts import (
     common_parts,
     letter_parts,
@@ -23,7 +23,7 @@ from weam_tf.networks.transducer.symbol_parts import (
     phone_parts,
 )
 from weam_tf.text.cleaning import clean, folded
-from weam_tf.text.inventories import RESERVED, Inventories, Inventory
+from weam_tf.text.inventories import RESERVED, Inventories, is_turkic, language_of
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.reading import read_pairs
 
@@ -41,7 +41,8 @@ VALIDATION_SHARE = 1 / 3  # of the held-out words; the others are for the test
 # share of its language's.
 SAMPLING_EXPONENT = 0.7
 
-log = logging.getLogger(__name__)
+# The ids of a word's letters, and those of its phones.
+Row = tuple[list[int], list[int]]
 
 
 class Lexicon(NamedTuple):
@@ -83,24 +84,16 @@ class Lexicons:
         ]
         self.inventories = Inventories(map(_inventory, self.lexicons))
 
-    def network(self, backwards: bool = False, **options: Any) -> MultilingualTransducer:
-        """Return an untrained network for these lexicons.
-
-        Args:
-            backwards: Whether it works from right to left.
-            **options: The other arguments of `MultilingualTransducer`, such as `width`.
-        """
+    def parts(self) -> dict[str, list[str]]:
+        """Return the parts of the letters, the phones and the lexicons' names that get vectors."""
         needed = min(MIN_LEXICONS_FOR_PART, len(self.lexicons))
         letters = ([*RESERVED, *each.letters] for each in self.inventories)
         phones = ([*RESERVED, *each.phones] for each in self.inventories)
-        parts = {
+        return {
             "letters": common_parts(letter_parts, letters, needed),
             "phones": common_parts(phone_parts, phones, needed),
             "names": common_parts(name_parts, ([x.name] for x in self.inventories), 1),
         }
-        network = MultilingualTransducer(self.inventories, parts, **options)
-        network.backwards.assign([float(backwards)])
-        return network
 
     def batches(
         self, pairs: int, batch_tokens: int = 4096, buckets: int = 6, seed: int = 0
@@ -113,35 +106,37 @@ class Lexicons:
             batch_tokens, buckets, seed: As in `weam_tf.data.batches`.
         """
         random, rows = np.random.default_rng(seed), []
-        encoded = [self.encoded(x, y.train) for x, y in zip(self.inventories, self.lexicons, strict=True)]
-        for ids, share in zip(encoded, self._shares(list(map(len, encoded))), strict=True):
+        for ids, share in zip(self._encoded, self._shares(), strict=True):
             chosen = np.resize(random.permutation(len(ids)), round(share * pairs))
             rows += [ids[place] for place in chosen]
-        return BatchPlan(corpus_of(rows), batch_tokens, buckets, seed).dataset()
+        return BatchPlan(_corpus_of(rows), batch_tokens, buckets, seed).dataset()
 
-    def encoded(self, inventory: Inventory, pairs: Pairs) -> list[tuple[list[int], list[int]]]:
-        """Return the ids of those pairs that are short enough, and within a lexicon's inventory."""
-        letters, phones = self.inventories.letter_ids(inventory), self.inventories.phone_ids(inventory)
-        return [
-            ([letters[x] for x in word], [phones[x] for x in sounds])
-            for word, sounds in _tokens(pairs)
-            if letters.keys() >= set(word) and phones.keys() >= set(sounds)
-        ]
+    def length_prior(self) -> LengthPrior:
+        """Return the counts of the training pairs' lengths."""
+        lengths = np.array([list(map(len, row)) for rows in self._encoded for row in rows])
+        return LengthPrior.count(*lengths.T)
 
-    def _shares(self, sizes: Sequence[int]) -> np.ndarray:
-        """Return each lexicon's share of the training, given its number of pairs."""
+    @functools.cached_property
+    def _encoded(self) -> list[list[Row]]:
+        """The ids of each lexicon's training pairs, without those that have a rare phone."""
+        encoded = []
+        for inventory, lexicon in zip(self.inventories, self.lexicons, strict=True):
+            letters = self.inventories.letter_ids(inventory)
+            phones = self.inventories.phone_ids(inventory)
+            usable = (pair for pair in _tokens(lexicon.train) if phones.keys() >= set(pair[1]))
+            encoded.append([([letters[x] for x in a], [phones[x] for x in b]) for a, b in usable])
+        return encoded
+
+    def _shares(self) -> np.ndarray:
+        """Return each lexicon's share of the training."""
+        sizes = list(map(len, self._encoded))
         _, language = np.unique([language_of(x.name) for x in self.lexicons], return_inverse=True)
         weights = np.power(sizes, SAMPLING_EXPONENT)
         totals = np.bincount(language, sizes) ** SAMPLING_EXPONENT
         return (totals / totals.sum() / np.bincount(language, weights))[language] * weights
 
 
-def language_of(name: str) -> str:
-    """Return the language of the lexicon with this name."""
-    return name.partition("_")[0]
-
-
-def corpus_of(rows: Sequence[tuple[list[int], list[int]]]) -> Corpus:
+def _corpus_of(rows: Sequence[Row]) -> Corpus:
     """Pack the ids of pairs into a `Corpus`."""
 
     def packed(side: int) -> EncodedTexts:
@@ -151,12 +146,13 @@ def corpus_of(rows: Sequence[tuple[list[int], list[int]]]) -> Corpus:
     return Corpus(packed(0), packed(1))
 
 
-def _letters(word: str) -> str:
-    return unicodedata.normalize("NFD", folded(clean(word), "lower", turkic=False))
+def _letters(word: str, turkic: bool = False) -> str:
+    return unicodedata.normalize("NFD", folded(clean(word), "lower", turkic))
 
 
 def _tokens(pairs: Pairs) -> Iterable[tuple[str, list[str]]]:
-    tokens = ((_letters(word), clean(sounds).split()) for word, sounds in pairs)
+    turkic = is_turkic("".join(pairs.sources))
+    tokens = ((_letters(word, turkic), clean(sounds).split()) for word, sounds in pairs)
     return (pair for pair in tokens if all(0 < len(side) <= MAX_LENGTH for side in pair))
 
 

@@ -42,6 +42,9 @@ class Inventories:
     def __iter__(self) -> Iterator[Inventory]:
         return iter(self._lexicons)
 
+    def __getitem__(self, name: str) -> Inventory:
+        return next(lexicon for lexicon in self if lexicon.name == name)
+
     def __len__(self) -> int:
         return len(self._lexicons)
 
@@ -56,3 +59,13 @@ class Inventories:
     def config(self) -> list[dict[str, Any]]:
         """Return the argument that makes these inventories, as JSON values."""
         return [lexicon._asdict() for lexicon in self]
+
+
+def language_of(name: str) -> str:
+    """Return the language of the lexicon with this name."""
+    return name.partition("_")[0]
+
+
+def is_turkic(letters: Iterable[str]) -> bool:
+    """Return whether a lexicon with these letters has a dotless i, whose capital is I."""
+    return "\u0131" in letters

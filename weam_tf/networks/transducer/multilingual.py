@@ -93,7 +93,9 @@ class MultilingualTransducer(Transducer):
             draws = uniform(next_key(self.seed_generator), tf.unstack(tf.shape(shown)))
             shown = tf.cast(draws >= self.lexicon_dropout, tf.float32)
         letters = summed(self.letter_vectors, self._letter_parts)
-        codes = product("...c,cd->...d", shown * _rows(self.letter_codes, ids), self.from_code.value)
+        codes = product(
+            "...c,cd->...d", shown * _rows(self.letter_codes, ids), self.from_code.value
+        )
         vectors = tf.gather(letters, tf.gather(self._letter_of_id, ids)) + codes
         names = tf.gather(summed(self.name_vectors, self._name_parts), lexicon)
 
@@ -116,7 +118,9 @@ class MultilingualTransducer(Transducer):
 
     def _embed_written(self, written: tf.Tensor, context: Tensors) -> tf.Tensor:
         time = "t" * (written.shape.rank - 2)
-        return self._narrowed(tf.einsum(f"{time}bs,bsd->{time}bd", precise(written), context["phones"]))
+        return self._narrowed(
+            tf.einsum(f"{time}bs,bsd->{time}bd", precise(written), context["phones"])
+        )
 
     def _weights(self) -> Tensors:
         return {}
