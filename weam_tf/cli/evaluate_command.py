@@ -9,7 +9,13 @@ from collections.abc import Sequence
 
 from weam_tf.base.errors import InputError, check_choice
 from weam_tf.cli.console import counting
-from weam_tf.cli.inference_commands import define_layout, define_runs, load_runs, search_options
+from weam_tf.cli.inference_commands import (
+    define_layout,
+    define_runs,
+    load_runs,
+    read_for_runs,
+    search_options,
+)
 from weam_tf.evaluation.metrics import Scores, evaluate, evaluate_pairs
 from weam_tf.evaluation.names import (
     DEFAULT_METRICS,
@@ -21,7 +27,6 @@ from weam_tf.evaluation.names import (
     suited_tokenizer,
 )
 from weam_tf.evaluation.words import Texts
-from weam_tf.inference.loading import read_for_model
 from weam_tf.runs.choosing.text_statistics import TextStatistics
 from weam_tf.settings.flags import Joined, add_flags
 from weam_tf.settings.search import SearchOptions
@@ -91,8 +96,7 @@ def run_evaluate(arguments: argparse.Namespace) -> None:
 
 def _of_model(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
     options = search_options(arguments)
-    layout = arguments.columns, arguments.delimiter, arguments.encoding
-    pairs = read_for_model(arguments.runs[0], arguments.test, *layout)
+    pairs = read_for_runs(arguments, arguments.test, arguments.encoding)
     model = load_runs(arguments)
     results = counting(model.stream(pairs.sources, **options))
     outputs = [found[0].text if found else "" for found in results]

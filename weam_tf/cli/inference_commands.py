@@ -5,16 +5,18 @@ import itertools
 import json
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from weam_tf.answering.kaldi import FORMATS, lexicon_lines
+from weam_tf.answering.multilingual.summary import lexicon_table, words_summary
+from weam_tf.answering.multilingual.words_file import WordsFile
 from weam_tf.answering.onnx.folder import Folder, is_export
 from weam_tf.answering.onnx.summary import export_summary
 from weam_tf.base.errors import InputError
 from weam_tf.cli.console import counting
-from weam_tf.inference.loading import load, read_for_model
+from weam_tf.inference.loading import is_multilingual, load, read_for_model
 from weam_tf.settings.export import ExportOptions
 from weam_tf.settings.flags import add_flags, given
 from weam_tf.settings.search import RunningTextOptions, SearchOptions
@@ -23,14 +25,20 @@ from weam_tf.text.pairs import Pairs
 from weam_tf.text.segments import read_texts, texts_of
 
 
-def define_runs(parser: argparse.ArgumentParser, count: str | int = "+", fast: bool = True) -> None:
-    """Add the models to load, with `count` as argparse's `nargs`, and `--fast` if `fast`."""
+def define_runs(
+    parser: argparse.ArgumentParser, count: str | int = "+", answers: bool = True
+) -> None:
+    """Add the models to load, with `count` as argparse's `nargs`, and how to load them if it `answers`."""
     text = "a run's folder, a .keras file or an ONNX export"
     text += "" if count == 1 else "; several runs make an ensemble"
     parser.add_argument("runs", nargs=count, metavar="RUN", help=text)
-    if fast:
+    if answers:
         text = "multiply in bfloat16; a few outputs may differ"
         parser.add_argument("--fast", action="store_true", help=text)
+        text = "for the pretrained model `words`, such as deu; `weam info words` lists them"
+        parser.add_argument("--language", metavar="CODE", help=text)
+    else:
+        parser.set_defaults(language=None)
 
 
 def define_layout(parser: argparse.ArgumentParser) -> None:
@@ -64,19 +72,24 @@ def define_lexicon(parser: argparse.ArgumentParser, encoding: bool = True) -> No
         )
 
 
+def read_for_runs(arguments: argparse.Namespace, files: Sequence[str], encoding: str) -> Pairs:
+    """Read files of pairs as the first of the models that the arguments name expects them."""
+    layout = arguments.columns, arguments.delimiter, encoding
+    return read_for_model(arguments.runs[0], files, *layout, language=arguments.language)
+
+
 def lexicon_pairs(arguments: argparse.Namespace, encoding: str) -> Pairs | None:
     """Read the files that `--lexicon` names, or return None if there are none."""
-    layout = arguments.columns, arguments.delimiter
     if arguments.lexicon:
-        return read_for_model(arguments.runs[0], arguments.lexicon, *layout, encoding)
-    if any(layout):
+        return read_for_runs(arguments, arguments.lexicon, encoding)
+    if arguments.columns or arguments.delimiter:
         raise InputError("--columns and --delimiter describe the file after --lexicon.")
     return None
 
 
 def load_runs(arguments: argparse.Namespace, lexicon: Pairs | None = None) -> Any:
     """Load the model that the arguments name. Several runs make an ensemble."""
-    return load(*arguments.runs, fast=arguments.fast, lexicon=lexicon)
+    return load(*arguments.runs, fast=arguments.fast, lexicon=lexicon, language=arguments.language)
 
 
 def search_options(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -169,8 +182,7 @@ def run_score(arguments: argparse.Namespace) -> None:
     files, last = [*filter(None, [arguments.file, arguments.targets])], Path(arguments.runs[-1])
     if len(arguments.runs) > 1 and not last.is_dir() and last.suffix != ".keras":
         files.insert(0, arguments.runs.pop())
-    layout = arguments.columns, arguments.delimiter, arguments.encoding
-    pairs = read_for_model(arguments.runs[0], files, *layout)
+    pairs = read_for_runs(arguments, files, arguments.encoding)
     model = load_runs(arguments)
     for score in model.score(pairs.sources, pairs.targets, **_batch_size(arguments)):
         by_token = " ".join(f"{x:.6f}" for x in score.token_log_probabilities)
@@ -179,7 +191,7 @@ def run_score(arguments: argparse.Namespace) -> None:
 
 def define_export(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `weam export`."""
-    define_runs(parser, fast=False)
+    define_runs(parser, answers=False)
     text = "gets the SavedModel DIR/1, then DIR/2, and so on; or becomes the ONNX export"
     parser.add_argument("directory", metavar="DIR", help=text)
     add_flags(parser, ExportOptions)
@@ -195,6 +207,8 @@ def run_export(arguments: argparse.Namespace) -> None:
     )
     if exports := [run for run in arguments.runs if is_export(Path(run))]:
         raise InputError(f"{exports[0]} is an export already. Give the run that it came from.")
+    if is_multilingual(name := arguments.runs[0]):
+        raise InputError(f"{name} needs no export. To ship a model of one language, fine-tune it.")
     model = load(*arguments.runs, lexicon=lexicon_pairs(arguments, arguments.encoding))
     print(model.export(arguments.directory, **kind, **options))
 
@@ -206,7 +220,11 @@ def define_info(parser: argparse.ArgumentParser) -> None:
 
 def run_info(arguments: argparse.Namespace) -> None:
     """Say what a run, a model file or an ONNX export is."""
-    if is_export(path := Path(arguments.run)):
+    table = []
+    if is_multilingual(arguments.run):
+        file = WordsFile(arguments.run)
+        facts, table = words_summary(file), ["", *map(printable, lexicon_table(file))]
+    elif is_export(path := Path(arguments.run)):
         facts = export_summary(Folder(path))
     else:
         from weam_tf.runs.summary import summary
@@ -215,6 +233,8 @@ def run_info(arguments: argparse.Namespace) -> None:
     for name, text in facts.items():
         lines = textwrap.wrap(printable(text), 68, break_long_words=False, break_on_hyphens=False)
         print(name.ljust(12) + f"\n{' ' * 12}".join(lines))
+    for line in table:
+        print(line)
 
 
 COMMANDS = {

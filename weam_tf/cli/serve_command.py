@@ -52,7 +52,7 @@ def run_serve(arguments: argparse.Namespace) -> None:
 def _served(
     arguments: argparse.Namespace, options: dict[str, Any], running_text: dict[str, Any]
 ) -> Any:
-    if not (saved := saved_model_in(Path(arguments.runs[0]))):
+    if arguments.language or not (saved := saved_model_in(Path(arguments.runs[0]))):
         from weam_tf.server.signatures import served_from
 
         model = load_runs(arguments, lexicon_pairs(arguments, arguments.encoding))

@@ -1,4 +1,4 @@
-"""Finds the lexicon that a user's language code means, and lists a model's lexicons."""
+"""Finds the lexicon that a user's language code means."""
 
 import difflib
 import logging
@@ -45,18 +45,6 @@ def find_lexicon(file: WordsFile, code: str | None, model: str) -> str:
     if others:
         log.info(f"Reading {code} as {chosen}. It could also be {', '.join(others)}.")
     return chosen
-
-
-def lexicon_table(file: WordsFile) -> list[str]:
-    """Return a line for each lexicon, with its language, its size and its held-out accuracy."""
-    rows = [("Lexicon", "Language", "Words", "Held-out words right")]
-    for name, facts in file.description["lexicons"].items():
-        right, asked = facts["right"], facts["held_out"]
-        accuracy = f"{right / asked:4.0%}, {right} of {asked}" if asked else "not measured"
-        names = file.description["languages"][language_of(name)]
-        rows.append((name, names[0] if names else "", f"{facts['words']:,}", accuracy))
-    a, b, c = (max(len(row[column]) for row in rows) for column in range(3))
-    return [f"{row[0]:{a}}  {row[1]:{b}}  {row[2]:>{c}}  {row[3]}" for row in rows]
 
 
 def _described(file: WordsFile, language: str) -> str:
