@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pdoc
 
-PARTS = ("", ".inference", ".evaluation", ".search")
+PARTS = ("", ".inference", ".evaluation", ".search", ".pretraining")
 PARTS += (".experiments.compare", ".experiments.report", ".experiments.plots")
 modules = [importlib.import_module(f"weam_tf{part}") for part in PARTS]
 # Some modules load their names on first use, and pdoc sees only those that are loaded.

@@ -15,6 +15,7 @@ from pathlib import Path
 from tests.helpers import ROOT, number_pairs, run
 from tests.pretrained.checkpoints import TINY
 from tests.runs.test_choosing import sounds, spelled
+from tests.saved_words import write_lexicons
 from tests.server.running import serving
 
 # The commands that cannot run as they are written, each with the reason.
@@ -115,6 +116,7 @@ def write_stand_ins(folder):
     for name, text in stand_in_files().items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
+    write_lexicons(folder / "lexicons")
     # `--pretrained` prefers a folder to the model of that name on the Hub.
     shutil.copytree(TINY / "t5", folder / "google-t5/t5-small")
 
@@ -131,6 +133,8 @@ def shortened(command):
         return f"{command},width=8,layers=1,epochs=1,xla=False"  # it ends with --shared
     if command.startswith("python -m benchmarks.clients"):
         return f"{command} --seconds 1 --longest"
+    if "recipes/pretrain_words.py" in command:
+        return f"{command} --width 8 --pairs 1000"
     if not re.match(r"weam (train|compare) ", command) or "--steps 0" in command:
         return command
     if not re.search("--pretrained|--import", command):  # those networks have other flags

@@ -21,6 +21,7 @@ MODULES = [
     ".inference",
     ".evaluation",
     ".search",
+    ".pretraining",
     ".experiments.compare",
     ".experiments.report",
     ".experiments.plots",

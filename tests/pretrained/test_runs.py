@@ -68,7 +68,7 @@ def test_what_is_frozen(name, given, trained):
         ({"pretrained": "x", "tokenizer": "word"}, "--tokenizer cannot be set"),
         ({"pretrained": "x", "vocab_size": 100}, "--vocab-size cannot be set"),
         ({"pretrained": "x", "width": 8}, "--width belongs to .*, and not to pretrained"),
-        ({"pretrained": "x", "network": "lstm"}, "--pretrained belongs to the network pretrained"),
+        ({"pretrained": "x", "network": "lstm"}, "--pretrained x needs --network pretrained"),
         ({"pretrained": "x", "init_from": "y"}, "not both"),
         ({"pretrained": "x", "precision": "mixed_float16"}, "overflow"),
         ({"network": "pretrained"}, "Give --pretrained"),

@@ -47,7 +47,8 @@ def made_up(kind, count=800):
 
 
 def settings_for(pairs, **given):
-    return choose(checked_flags(given), pairs, starting_point(given, {TRAINING_DATA: []}), 1)
+    given = checked_flags(given)
+    return choose(given, pairs, starting_point(given, {TRAINING_DATA: []}), 1)
 
 
 def suited(sample, **given):

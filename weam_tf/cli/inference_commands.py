@@ -28,14 +28,17 @@ from weam_tf.text.segments import read_texts, texts_of
 def define_runs(
     parser: argparse.ArgumentParser, count: str | int = "+", answers: bool = True
 ) -> None:
-    """Add the models to load, with `count` as argparse's `nargs`, and how to load them if it `answers`."""
+    """Add the models to load, with `count` as argparse's `nargs`.
+
+    A command that `answers` with the model also gets `--fast` and `--language`.
+    """
     text = "a run's folder, a .keras file or an ONNX export"
     text += "" if count == 1 else "; several runs make an ensemble"
     parser.add_argument("runs", nargs=count, metavar="RUN", help=text)
     if answers:
         text = "multiply in bfloat16; a few outputs may differ"
         parser.add_argument("--fast", action="store_true", help=text)
-        text = "for the pretrained model `words`, such as deu; `weam info words` lists them"
+        text = "for a pretrained model for words, such as deu; weam info lists them"
         parser.add_argument("--language", metavar="CODE", help=text)
     else:
         parser.set_defaults(language=None)

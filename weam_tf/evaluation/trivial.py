@@ -45,7 +45,7 @@ def best_trivial(
     """Return the description and the score of the trivial baseline that does best on `figure`.
 
     Args:
-        memory: The result of `baseline_memory`, which adds the baselines that use the training pairs.
+        memory: The result of `baseline_memory`, for the baselines that use the training pairs.
         tagged: Whether the sources carry tags, which are then left out of the copies.
 
     >>> best_trivial(["cat", "dog"], [["k a t", "d o g"]], "exact_match", "none")

@@ -40,6 +40,10 @@ class Ensemble(Network):
     def backwards(self) -> Any:  # type: ignore[override]
         return self.members[0].backwards
 
+    @property
+    def origin(self) -> Any:  # type: ignore[override]
+        return next((member.origin for member in self.members if member.origin), None)
+
     def make_weights(self) -> None:
         for member in self.members:
             member.make_weights()

@@ -33,7 +33,6 @@ class Family:
             be Keras variables.
         min_hiding_rate: The minimum rate at which training treats a token as unknown, to teach
             copying. None means the usual minimum; see `data.spare_ids.hiding_rates`.
-        picked_by: The name of a setting that selects this family, and that no other family takes.
         supports_float16: Whether the network's activations stay within the range of float16.
         large_products: Whether a step consists mostly of large matrix products. A CPU then runs the
             step faster without XLA.
@@ -48,7 +47,6 @@ class Family:
     also_chosen: tuple[str, ...] = ()
     trains_concurrently: bool = False
     min_hiding_rate: float | None = None
-    picked_by: str | None = None
     supports_float16: bool = True
     large_products: bool = False
     scales_weight_decay: bool = False
@@ -66,6 +64,10 @@ class Family:
     def changeable(self) -> list[str]:
         """The options that fine-tuning may change: they affect no weight's shape or meaning."""
         return [name for name in self.options.names() if "dropout" in name]
+
+    def selected_by(self, given: Values) -> str | None:
+        """Return the name of a given setting whose value only this family can take, if any."""
+        return None
 
     def implied_by(self, given: Values) -> dict[str, Any]:
         """Return the further settings that the given settings require."""

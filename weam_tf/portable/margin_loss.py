@@ -49,10 +49,12 @@ class MarginLoss(keras.losses.Loss):
         self.ignore_class = ignore_class
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        logits, targets = numerics.precise(y_pred), ops.cast(y_true, "int32")
+        logits, targets = numerics.at_least_float32(y_pred), ops.cast(y_true, "int32")
         if len(targets.shape) == len(logits.shape):
             targets = ops.squeeze(targets, axis=-1)
-        target = ops.sum(ops.where(numerics.is_word(logits, targets), logits, 0), -1, keepdims=True)
+        target = ops.sum(
+            ops.where(numerics.one_hot_mask(logits, targets), logits, 0), -1, keepdims=True
+        )
         anchor = target if self.anchor == "target" else numerics.row_max(logits)
         kept = within_margin(logits, anchor, self.margin)
 

@@ -49,8 +49,8 @@ class MarginRelaxedSoftmax(keras.Layer):
         numerics.check_rate("target_rate", target_rate)
         self._arguments = (("margin", margin), ("target_rate", target_rate), ("seed", seed))
         self.supports_masking = True
-        self.margin = numerics.setting(self, "margin", margin)
-        self.target_rate = numerics.setting(self, "target_rate", target_rate)
+        self.margin = numerics.scalar_weight(self, "margin", margin)
+        self.target_rate = numerics.scalar_weight(self, "target_rate", target_rate)
         self.seed_generator = keras.random.SeedGenerator(seed)
         self.built = True
 
@@ -62,7 +62,7 @@ class MarginRelaxedSoftmax(keras.Layer):
         mask: Tensor = None,
         return_kept: bool = False,
     ) -> Tensor:
-        logits = numerics.precise(logits)
+        logits = numerics.at_least_float32(logits)
         if mask is not None and len(mask.shape) == len(logits.shape):
             logits = ops.where(mask, logits, numerics.IMPOSSIBLE)
         kept = self._kept_words(ops.stop_gradient(logits), targets, coins)

@@ -42,7 +42,7 @@ class SoftEmbeddingFeed(keras.Layer):
         numerics.check_rate("rate", rate)
         self._arguments = (("rate", rate), ("seed", seed))
         self.supports_masking = True
-        self.rate = numerics.setting(self, "rate", rate)
+        self.rate = numerics.scalar_weight(self, "rate", rate)
         self.seed_generator = keras.random.SeedGenerator(seed)
         self.built = True
 

@@ -50,7 +50,7 @@ class VAESampler(keras.Layer):
         self.supports_masking = True
         self.latent_dim = latent_dim
         self.return_kl = return_kl
-        self.kl_weight = numerics.setting(self, "kl_weight", kl_weight)
+        self.kl_weight = numerics.scalar_weight(self, "kl_weight", kl_weight)
         self.projection = keras.layers.Dense(
             2 * latent_dim, dtype=self.dtype_policy, name="projection"
         )
@@ -62,7 +62,9 @@ class VAESampler(keras.Layer):
     def call(
         self, inputs: Tensor, mask: Tensor = None, noise: Tensor = None, training: bool = False
     ) -> Tensor:
-        mean, log_variance = ops.split(numerics.precise(self.projection(inputs)), 2, axis=-1)
+        mean, log_variance = ops.split(
+            numerics.at_least_float32(self.projection(inputs)), 2, axis=-1
+        )
         if training and noise is None:
             noise = keras.random.normal(ops.shape(mean), seed=self.seed_generator)
         sample = mean

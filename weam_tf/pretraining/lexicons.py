@@ -17,6 +17,7 @@ from weam_tf.data.batching import BatchPlan
 from weam_tf.data.corpus import Corpus, EncodedTexts
 from weam_tf.decoding.length_prior import LengthPrior
 from weam_tf.networks.transducer.symbol_parts import (
+    character_parts,
     common_parts,
     letter_parts,
     name_parts,
@@ -88,10 +89,12 @@ class Lexicons:
         """Return the parts of the letters, the phones and the lexicons' names that get vectors."""
         needed = min(MIN_LEXICONS_FOR_PART, len(self.lexicons))
         letters = ([*RESERVED, *each.letters] for each in self.inventories)
-        phones = ([*RESERVED, *each.phones] for each in self.inventories)
+        phones = [[*RESERVED, *each.phones] for each in self.inventories]
+        # Every character of a phone gets a vector, or two rare phones could not be told apart.
+        characters = common_parts(character_parts, phones, 1)
         return {
             "letters": common_parts(letter_parts, letters, needed),
-            "phones": common_parts(phone_parts, phones, needed),
+            "phones": sorted({*common_parts(phone_parts, phones, needed), *characters}),
             "names": common_parts(name_parts, ([x.name] for x in self.inventories), 1),
         }
 

@@ -136,7 +136,7 @@ def new_run(
     log_setup(scheduler.setup)
     if replicas == 1 and (settings.minutes or settings.preset == "auto"):
         usual_steps = scheduler.setup.steps
-        _plan_time(scheduler, started, not start.fixes_members and "ensemble" not in given)
+        _plan_time(scheduler, started, not settings.init_from and "ensemble" not in given)
         if settings.family.scales_weight_decay and "weight_decay" not in given:
             _fit_weight_decay(scheduler, usual_steps)
     return scheduler

@@ -12,7 +12,7 @@ from weam_tf.base.files import write_text
 from weam_tf.base.locks import sole_writer
 from weam_tf.base.versions import FORMAT_VERSION
 from weam_tf.networks.families import FAMILIES
-from weam_tf.runs.settings import LENGTHS, Settings, settings_class, settings_from
+from weam_tf.runs.settings import LENGTHS, Settings, pretrained_in, settings_class, settings_from
 from weam_tf.settings.retired import without_retired
 from weam_tf.storage.model_file import RUN_MODEL, RUN_RECORD, member_path, record_of
 from weam_tf.storage.state_file import CHECKPOINT, DIVERGED, check_same
@@ -90,9 +90,14 @@ class RunFolder:
         return {**{field.name: field.metadata["formerly"] for field in fields}, **recorded}
 
     def starting_weights(self) -> dict[str, Any]:
-        """Return the recorded `init_from` and `embeddings`, which a resumed run reads again."""
+        """Return the recorded settings that name a starting point, which resuming reads again."""
         values = self.recorded_values() if self.record.exists() else {}
-        return {name: values[name] for name in ("init_from", "embeddings") if values.get(name)}
+        names = [
+            "init_from",
+            "embeddings",
+            *["network", "pretrained"] * bool(pretrained_in(values)),
+        ]
+        return {name: values[name] for name in names if values.get(name)}
 
     def settings_to_resume(
         self, given: Mapping[str, Any], contents: Mapping[str, Any]

@@ -203,10 +203,6 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
                 and (len(self.tokenizer_files) > 2 or set(self.tokenizer_names) - {*SUBWORDS})
             ),
         }
-        for family in families.FAMILIES.values():
-            if family.picked_by and getattr(self, family.picked_by, None):
-                message = f"{as_flag(family.picked_by)} needs --network {family.name}."
-                mistakes[message] = self.network != family.name
         for name in self.method_settings:
             accepting = ", ".join(method for method in METHODS if name in settings_of(method))
             message = f"--{name.replace('_', '-')} applies to {accepting}, not to {self.method}."
@@ -259,6 +255,11 @@ def all_families() -> list[Family]:
 def family_of(network: Any) -> Family:
     """Return the family of a network, given the network's name or its class."""
     return families.find_family(network, RESERVED)
+
+
+def pretrained_in(settings: Mapping[str, Any]) -> str | None:
+    """Return the pretrained model that some settings name. A user's network may reuse that name."""
+    return settings.get("pretrained") if settings.get("network") in families.FAMILIES else None
 
 
 @functools.cache

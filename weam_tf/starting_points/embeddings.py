@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from weam_tf.base.errors import InputError
+from weam_tf.data.corpus import Corpus
 from weam_tf.data.word_vectors import WordVectors
 from weam_tf.models import Method, NetworkModel
 from weam_tf.networks.family import Family, Values
@@ -20,15 +21,16 @@ class Embeddings(StartingPoint):
         self._files = files
         self._vectors: list[WordVectors] = []
 
+    def prepare(self, settings: Values, tokenizers: Tokenizers, corpus: Corpus) -> None:
+        sides = tokenizers[:1] if settings["shared_vocab"] else tokenizers
+        self._vectors = WordVectors.for_sides(self._files, sides)
+
     def model(
         self, family: Family, settings: Values, tokenizers: Tokenizers, method: Method, member: int
     ) -> NetworkModel:
         model = super().model(family, settings, tokenizers, method, member)
         if not (tables := family.word_tables(model.network)):
             raise InputError(f"The network {family.name} has no tables for --embeddings to fill.")
-        sides = tokenizers[:1] if settings["shared_vocab"] else tokenizers
-        # The files may be large, so they are read once for all members.
-        self._vectors = self._vectors or WordVectors.for_sides(self._files, sides)
         for table, vectors in zip(tables, self._vectors, strict=False):
             table.assign(vectors.placed_in(table.numpy()))
         return model

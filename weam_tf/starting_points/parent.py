@@ -17,6 +17,7 @@ from weam_tf.models.method import settings_for
 from weam_tf.networks.ensemble import Ensemble, Pool
 from weam_tf.networks.families import size_arguments
 from weam_tf.networks.family import Family, Values, network_config
+from weam_tf.networks.task import Task
 from weam_tf.objectives.named_methods import MethodFlags, settings_of
 from weam_tf.settings.flags import as_flag
 from weam_tf.starting_points.starting_point import (
@@ -46,7 +47,7 @@ class Parent(StartingPoint):
     """
 
     family: Family
-    fixes_members = True
+    fixes_directions = True
 
     def __init__(self, path: str, contents: Values, family_of: Callable[[type], Family]) -> None:
         self.name = path
@@ -113,7 +114,7 @@ class Parent(StartingPoint):
         changed = given.keys() & MethodFlags.names()
         return theirs if changed <= set(settings_of(theirs["method"])) else {}
 
-    def changed_defaults(self, chosen: Values, given: Values) -> dict[str, Any]:
+    def changed_defaults(self, task: Task, chosen: Values, given: Values) -> dict[str, Any]:
         epochs = min(chosen["epochs"], MAX_EPOCHS)
         rate = self.family.fine_tuning_rate(self._members[0].network.get_config())
         if given.get("method") == "minimum-risk":

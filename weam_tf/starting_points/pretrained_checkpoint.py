@@ -10,6 +10,7 @@ from weam_tf.networks.family import Family, Values
 from weam_tf.networks.pretrained.checkpoint import Checkpoint
 from weam_tf.networks.pretrained.loading import load_weights
 from weam_tf.networks.pretrained.vocabulary import check_same_ids, tokenizer_of
+from weam_tf.networks.task import Task
 from weam_tf.starting_points.starting_point import StartingPoint, Tokenizers
 
 MAX_LENGTH = 1024  # the upper limit on the default `max_length`, in tokens
@@ -32,12 +33,17 @@ class PretrainedCheckpoint(StartingPoint):
     def _tokenizer(self) -> Any:
         return tokenizer_of(self._checkpoint)
 
-    def changed_defaults(self, chosen: Values, given: Values) -> dict[str, Any]:
+    @property
+    def max_length(self) -> int:
+        """The default limit on a text's tokens, which fits any position embeddings of the model."""
         positions = self._checkpoint.stated.positions
+        return min(positions - FRAMING_TOKENS, MAX_LENGTH) if positions else MAX_LENGTH
+
+    def changed_defaults(self, task: Task, chosen: Values, given: Values) -> dict[str, Any]:
         return {
             "revision": self._checkpoint.files.revision,
             "learning_rate": self._checkpoint.architecture.LEARNING_RATE,
-            "max_length": min(positions - FRAMING_TOKENS, MAX_LENGTH) if positions else MAX_LENGTH,
+            "max_length": self.max_length,
         }
 
     def tokenizers(self) -> Tokenizers:

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from weam_tf.data import Tokenizer
+from weam_tf.data.corpus import Corpus
 from weam_tf.models import Method, NetworkModel
 from weam_tf.models.building import new_model
 from weam_tf.networks.family import Family, Values
+from weam_tf.networks.task import Task
 
 # The source's tokenizer and the target's.
 Tokenizers = tuple[Tokenizer, Tokenizer]
@@ -22,12 +24,12 @@ class StartingPoint:
     Attributes:
         name: What messages call the starting point.
         family: The family that the run's network must have, or None if the run may choose.
-        fixes_members: Whether the starting point decides the number and directions of the members.
+        fixes_directions: Whether a member keeps the direction of the weights that it starts from.
     """
 
     name = ""
     family: Family | None = None
-    fixes_members = False
+    fixes_directions = False
 
     def inherited_settings(self, given: Values, automatic: bool) -> dict[str, Any]:
         """Return the settings that the run takes over, and refuse given ones that conflict.
@@ -36,13 +38,16 @@ class StartingPoint:
         """
         return {}
 
-    def changed_defaults(self, chosen: Values, given: Values) -> dict[str, Any]:
-        """Return changes to the settings that were `chosen` from the data."""
+    def changed_defaults(self, task: Task, chosen: Values, given: Values) -> dict[str, Any]:
+        """Return changes to the settings that were `chosen` for the task."""
         return {}
 
     def tokenizers(self) -> Tokenizers | None:
         """Return the tokenizers that the run extends, or None if it is to learn its own."""
         return None
+
+    def prepare(self, settings: Values, tokenizers: Tokenizers, corpus: Corpus) -> None:
+        """Do the work that all members share, once the run's training `corpus` is encoded."""
 
     def width(self, family: Family, settings: Values) -> int | None:
         """Return the width of the network's matrix products, as in `Family.width`."""

@@ -44,6 +44,6 @@ class MultilingualModel(ExportedModel):
         model.source = tokenizer_of({**self._file.description["source"], **source})
         target = {"vocabulary": [*RESERVED, *phones]}
         model.target = tokenizer_of({**self._folder.read("target.json"), **target})
-        never = self._bounds.never | (np.array(model.target.vocabulary) == "")
-        model._bounds = dataclasses.replace(self._bounds, never=never)
+        forbidden = self._bounds.forbidden | (np.array(model.target.vocabulary) == "")
+        model._bounds = dataclasses.replace(self._bounds, forbidden=forbidden)
         return model

@@ -73,8 +73,8 @@ class WordsFile:
         self.inventories = Inventories(self.description["inventories"])
 
     def weights(self, direction: str) -> dict[str, np.ndarray]:
-        """Return the weights of one direction's network in 32 bits, by their names in a model."""
-        prefix = f"{direction}/"
+        """Return the weights of one direction's network in 32 bits, by their names within it."""
+        prefix = f"{direction}/network/"
         return {
             name.removeprefix(prefix): values.astype(np.float32)
             for name, values in self._arrays.items()
@@ -92,7 +92,7 @@ class WordsFile:
 
 def arrays_of(
     description: Mapping[str, Any], weights: Mapping[str, np.ndarray], export: Path
-) -> dict[str, np.ndarray]:
+) -> dict[str, Any]:
     """Return the arrays of a file that `WordsFile` reads.
 
     The export holds most weights unchanged. Those are stored only once, which halves the file.

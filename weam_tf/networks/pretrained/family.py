@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from weam_tf.answering.multilingual.words_file import is_words_model
 from weam_tf.base.errors import InputError
 from weam_tf.base.ids import PRETRAINED
 from weam_tf.networks.defaults import SENTENCES, Table
@@ -45,6 +46,10 @@ class PretrainedFamily(Family):
     @property
     def changeable(self) -> list[str]:
         return NetworkOptions.names()
+
+    def selected_by(self, given: Values) -> str | None:
+        name = given.get("pretrained")
+        return "pretrained" if name and not is_words_model(name) else None
 
     def implied_by(self, given: Values) -> dict[str, Any]:
         if not given.get("pretrained"):
@@ -100,7 +105,6 @@ PRETRAINED_FAMILY = PretrainedFamily(
     PretrainedOptions,
     TABLE,
     also_chosen=("subwords",),
-    picked_by="pretrained",
     supports_float16=False,
     large_products=True,
 )

@@ -4,6 +4,11 @@ import dataclasses
 
 from weam_tf.settings.options import Options, option
 
+PRETRAINED_HELP = (
+    "fine-tune this: the .npz file of a model for words, or a T5 or BART from the Hugging Face Hub "
+    "or a folder"
+)
+
 
 @dataclasses.dataclass(frozen=True)
 class NetworkOptions(Options):
@@ -19,9 +24,7 @@ class NetworkOptions(Options):
 class PretrainedOptions(NetworkOptions):
     """The network's settings, with those that say what to load and what to freeze."""
 
-    pretrained: str | None = option(
-        None, "fine-tune this T5 or BART: a name on the Hugging Face Hub, or a folder"
-    )
+    pretrained: str | None = option(None, PRETRAINED_HELP)
     revision: str | None = option(None, "its branch, tag or commit on the Hub")
     force_bos: bool | None = option(
         None, "open a BART's outputs with <s> (default: as the checkpoint says)", formerly=True

@@ -3,15 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
+from weam_tf.answering.multilingual.words_file import is_words_model
+from weam_tf.base.errors import InputError
 from weam_tf.networks.family import CopyingFamily, Values
 from weam_tf.networks.lstm.family import TWO_WAY_LSTM
 from weam_tf.networks.task import Task
 from weam_tf.networks.transducer.defaults import TABLE, lstm_member_settings, transducer_defaults
-from weam_tf.networks.transducer.options import TransducerOptions
+from weam_tf.networks.transducer.options import TransducerFlags, TransducerOptions
 
 
 class TransducerFamily(CopyingFamily):
     """The transducer's family, the default for words whose targets keep their source's order."""
+
+    def selected_by(self, given: Values) -> str | None:
+        if is_words_model(given.get("pretrained")):
+            return "pretrained"
+        return "lstm_members" if given.get("lstm_members") else None
 
     def is_default_for(self, task: Task, given: Values) -> bool:
         return task.in_order and not given.get("embeddings")
@@ -32,6 +39,18 @@ class TransducerFamily(CopyingFamily):
     def settings_of_mixture(self, others: Sequence[str]) -> dict[str, Any] | None:
         return {"lstm_members": True} if list(others) == [TWO_WAY_LSTM.name] else None
 
+    def check(self, settings: Values) -> None:
+        super().check(settings)
+        if settings["pretrained"] and (settings["init_from"] or settings["embeddings"]):
+            raise InputError("--pretrained does not go with --init-from or --embeddings.")
+        if settings["pretrained"] and settings["steps"] == 0:
+            raise InputError(
+                f"To use {settings['pretrained']} with no training, give it to weam generate."
+            )
+
+    def arguments(self, settings: Values) -> dict[str, Any]:
+        return {name: settings[name] for name in TransducerOptions.names()}
+
     def tag_arguments(self, ids: Sequence[int]) -> dict[str, Any]:
         return {"tags": list(ids)}
 
@@ -49,10 +68,9 @@ class TransducerFamily(CopyingFamily):
 TRANSDUCER = TransducerFamily(
     "transducer",
     "weam_tf.networks.transducer.network:Transducer",
-    TransducerOptions,
+    TransducerFlags,
     TABLE,
     also_chosen=("weight_decay", "subwords", "copy", "label_smoothing"),
-    picked_by="lstm_members",
     trains_concurrently=True,
     scales_weight_decay=True,
     # The head soon learns to copy, and hiding a letter makes a word that it cannot learn.

@@ -1,7 +1,7 @@
 """One transducer for many lexicons, from which a transducer for a new one can start."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
@@ -13,7 +13,7 @@ from weam_tf.networks.lstm.block import Tensors
 from weam_tf.networks.network import Network
 from weam_tf.networks.transducer.network import Transducer
 from weam_tf.networks.transducer.symbol_parts import letter_parts, name_parts, part_ids, phone_parts
-from weam_tf.ops.numerics import IMPOSSIBLE, precise
+from weam_tf.ops.numerics import IMPOSSIBLE, at_least_float32
 from weam_tf.ops.products import product
 from weam_tf.ops.random_bits import next_key, uniform
 from weam_tf.text.inventories import RESERVED, Inventories
@@ -43,7 +43,7 @@ class MultilingualTransducer(Transducer):
     def __init__(
         self,
         inventories: Any,
-        parts: dict[str, Sequence[str]],
+        parts: Mapping[str, Sequence[str]],
         lexicon_dropout: float = 0.1,
         **options: Any,
     ) -> None:
@@ -119,14 +119,14 @@ class MultilingualTransducer(Transducer):
     def _embed_written(self, written: tf.Tensor, context: Tensors) -> tf.Tensor:
         time = "t" * (written.shape.rank - 2)
         return self._narrowed(
-            tf.einsum(f"{time}bs,bsd->{time}bd", precise(written), context["phones"])
+            tf.einsum(f"{time}bs,bsd->{time}bd", at_least_float32(written), context["phones"])
         )
 
     def _weights(self) -> Tensors:
         return {}
 
     def _project(self, joint: tf.Tensor, given: Tensors) -> tf.Tensor:
-        return product("bpd,bsd->bps", precise(joint), given["kernel"])
+        return product("bpd,bsd->bps", at_least_float32(joint), given["kernel"])
 
     def table_size(self, positions: int) -> int:
         return super().table_size(positions) + 2 * self.symbols * self.options.width

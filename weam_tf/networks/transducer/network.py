@@ -1,7 +1,7 @@
 """The monotonic transducer as a `Network`."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
@@ -42,10 +42,12 @@ class Transducer(Network):
         source_vocabulary_size: Number of source ids.
         target_vocabulary_size: Number of target ids.
         tags: The source ids that are tags. The sum of their embeddings is added to every input.
+        origin: The name, revision and licence of the pretrained model that it started from.
         **options: The fields of `TransducerOptions`.
     """
 
     attends = True
+    source_vocabulary_size: int
 
     def __init__(
         self,
@@ -53,6 +55,7 @@ class Transducer(Network):
         target_vocabulary_size: int,
         tags: Sequence[int] = (),
         *,
+        origin: Mapping[str, Any] | None = None,
         dtype: Any = None,
         name: str = "network",
         trainable: bool = True,
@@ -63,6 +66,7 @@ class Transducer(Network):
         if shape.copy and source_vocabulary_size != target_vocabulary_size:
             raise InputError("Copying needs one vocabulary for both sides.")
         self.source_vocabulary_size, self.tags = source_vocabulary_size, tuple(tags)
+        self.origin = origin and dict(origin)
         self.spare_ids = SPARE_IDS * shape.copy
         self.symbols = target_vocabulary_size + self.spare_ids
         # Symbols are few, so narrow embeddings lose nothing, and they halve a first layer's inputs.
@@ -215,6 +219,7 @@ class Transducer(Network):
             "source_vocabulary_size": self.source_vocabulary_size,
             "target_vocabulary_size": self.symbols - self.spare_ids,
             "tags": list(self.tags),
+            **({"origin": dict(self.origin)} if self.origin else {}),
             **dataclasses.asdict(self.options),
         }
 

@@ -47,6 +47,11 @@ def name_parts(name: str) -> list[str]:
     return [name, *(f"piece {piece}" for piece in name.split("_"))]
 
 
+def character_parts(phone: str) -> list[str]:
+    """Return the `phone_parts` other than the phone itself."""
+    return phone_parts(phone)[1:]
+
+
 def common_parts(split: Split, groups: Iterable[Iterable[str]], min_groups: int) -> list[str]:
     """Return the parts that the symbols of at least `min_groups` of the groups have, in order."""
     counts = collections.Counter(

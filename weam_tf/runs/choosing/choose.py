@@ -147,7 +147,7 @@ def suited_settings(
         values["target_tokenizer"] = None
     elif not task.spelling and task.pairs < FEW_SENTENCES and "network" not in fixed:
         log.info("With so few sentences, --pretrained google-t5/t5-small may do better in English.")
-    values |= start.changed_defaults(values, fixed)
+    values |= start.changed_defaults(task, values, fixed)
     if family.scales_weight_decay:
         values["weight_decay"] = weight_decay.for_flags(task, values, fixed)
     return values

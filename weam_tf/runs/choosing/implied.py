@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from weam_tf.base.errors import InputError
+from weam_tf.networks.families import OwnFamily
 from weam_tf.networks.family import Family
 from weam_tf.objectives.named_methods import METHODS, MethodFlags, settings_of
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import Settings, all_families, family_of, settings_from
-from weam_tf.settings.flags import as_flag
+from weam_tf.settings.flags import as_flag, as_flags
 
 
 def implied_by(given: Mapping[str, Any], family: Family, method: str | None) -> dict[str, Any]:
@@ -48,11 +49,11 @@ def checked_flags(given: Mapping[str, Any]) -> dict[str, Any]:
     The mistakes that can be found without the data raise `InputError` here, before any slow work.
     """
     given = {name: value for name, value in given.items() if value is not None}
-    for family in all_families():
-        if family.picked_by and given.get(family.picked_by):
-            given.setdefault("network", family.name)
     if "network" in given:
         given["network"] = family_of(given["network"]).name
+    for family in all_families():
+        if setting := family.selected_by(given):
+            _select(family, setting, given)
     if given.get("minutes") and given.keys() & {"epochs", "steps"}:
         raise InputError("Give --minutes in place of --epochs or --steps.")
     values = dict(given)
@@ -70,6 +71,16 @@ def checked_flags(given: Mapping[str, Any]) -> dict[str, Any]:
         values["tokenizer"] = values.get("target_tokenizer", Settings.tokenizer)
     settings_from(values)
     return given
+
+
+def _select(family: Family, setting: str, given: dict[str, Any]) -> None:
+    """Make `family` the run's, or refuse the network that was given beside `setting`."""
+    other = family_of(given.setdefault("network", family.name))
+    # A user's network may have an argument of the same name.
+    is_own_argument = isinstance(other, OwnFamily) and setting in other.options.names()
+    if other is not family and not is_own_argument:
+        typed = as_flags(given, [setting])
+        raise InputError(f"{typed} needs --network {family.name}, and not {other.name}.")
 
 
 def _tokenizer(given: Mapping[str, Any]) -> dict[str, Any]:

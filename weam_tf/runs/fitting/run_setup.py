@@ -110,7 +110,7 @@ class Setup:
             keras.utils.set_random_seed(seed)
         fresh = weight_names.values_of(weight_names.variables_of(self._new_model(member)))
         weight_names.assign(weight_names.training_state(self.model), fresh | self._new_optimizer)
-        if self.model.network.backwards is not None and not self._start.fixes_members:
+        if self.model.network.backwards is not None and not self._start.fixes_directions:
             self.model.network.backwards.assign([member % 2])
 
     def _make_train_function(self) -> None:

@@ -50,7 +50,8 @@ class Scheduler:
     def __init__(self, settings: Settings, batches: RunBatches, start: StartingPoint) -> None:
         weights = start.min_weights(settings.family, vars(settings), batches.data.sizes)
         check_fits(weights, COPIES, "to train")
-        self._batches, self._start = batches, start
+        self._batches, self._start, data = batches, start, batches.data
+        start.prepare(vars(settings), (data.source, data.target), data.train)
         is_concurrent = settings.family.trains_concurrently and is_on_one_cpu(batches.strategy)
         self._threads = min(settings.ensemble, cores()) if is_concurrent else 1
         keras.utils.set_random_seed(settings.seed)

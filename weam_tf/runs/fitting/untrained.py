@@ -8,9 +8,9 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.memory import check_fits
 from weam_tf.inference import TextModel
 from weam_tf.models import Method
-from weam_tf.runs.inputs.start import starting_point
 from weam_tf.runs.run_folder import RunFolder
 from weam_tf.runs.settings import Settings, family_of, settings_from
+from weam_tf.starting_points.pretrained_checkpoint import PretrainedCheckpoint
 from weam_tf.starting_points.starting_point import sizes_of
 
 # The copies of the weights that must fit in memory: the model, and those that saving makes.
@@ -21,15 +21,14 @@ log = logging.getLogger(__name__)
 
 def save_untrained(given: Mapping[str, Any], folder: RunFolder) -> Settings:
     """Save the pretrained model that `given` names in `folder`, and return the run's settings."""
-    start, family = starting_point(given, {}), family_of(given["network"])
-    limit = {"max_length": start.changed_defaults({}, given)["max_length"]}
-    settings = settings_from({**family.implied_by(given), **limit, **given})
+    start = PretrainedCheckpoint(given["pretrained"], given.get("revision"))
+    family = family_of(given["network"])
+    settings = settings_from({**family.implied_by(given), "max_length": start.max_length, **given})
     values = {**vars(settings), "precision": "float32"}
     with folder.claimed(chief=True):
         if folder.record.exists() and folder.recorded_values()["steps"] != 0:
             raise InputError(f"{folder.path} holds a run that trains. Choose another --out.")
         tokenizers = start.tokenizers()
-        assert tokenizers
         check_fits(start.min_weights(family, values, sizes_of(tokenizers)), COPIES, "to save")
         model = start.model(family, values, tokenizers, Method.named("teacher-forcing"), member=0)
         case = None if settings.case == "keep" else settings.case

@@ -9,12 +9,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from weam_tf.answering.multilingual.words_file import is_words_model, words_path
 from weam_tf.base.errors import InputError
 from weam_tf.data import Pairs
 from weam_tf.runs.inputs.distillation import distilled
 from weam_tf.runs.inputs.files import layout_to_keep, read_files
 from weam_tf.runs.inputs.run_data import held_out
-from weam_tf.runs.settings import FileFlags, TeacherFlags
+from weam_tf.runs.settings import FileFlags, TeacherFlags, pretrained_in
 from weam_tf.storage.model_file import RUN_MODEL
 
 # A corpus that is listed several times over is read once. But if the user gave `--epochs` and there
@@ -104,7 +105,9 @@ def _contents(given: Mapping[str, Any]) -> dict[str, list[str]]:
     """Hash the files that the `given` settings name."""
     files, flags = FileFlags.picked_from(given), TeacherFlags.picked_from(given)
     named = {name: getattr(files, name) for name in ("train", "valid", "tokenizer_files")}
+    pretrained = pretrained_in(given) or ""
     if_given = {
+        "pretrained": [str(words_path(pretrained))] if is_words_model(pretrained) else [],
         "init_from": [_model_file(files.init_from)] if files.init_from else [],
         "embeddings": files.embeddings,
         "teacher": list(map(_model_file, flags.teacher)),

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from weam_tf.runs.settings import FileFlags, family_of
+from weam_tf.answering.multilingual.words_file import is_words_model
+from weam_tf.runs.settings import FileFlags, family_of, pretrained_in
 from weam_tf.starting_points.embeddings import Embeddings
 from weam_tf.starting_points.parent import Parent
 from weam_tf.starting_points.pretrained_checkpoint import PretrainedCheckpoint
+from weam_tf.starting_points.pretrained_words import PretrainedWords
 from weam_tf.starting_points.starting_point import StartingPoint
 
 
@@ -20,6 +22,8 @@ def starting_point(settings: Mapping[str, Any], contents: Mapping[str, Any]) -> 
     files = FileFlags.picked_from(settings)
     if files.init_from:
         return Parent(files.init_from, contents, family_of)
-    if settings.get("pretrained"):
-        return PretrainedCheckpoint(settings["pretrained"], settings.get("revision"))
+    if name := pretrained_in(settings):
+        if is_words_model(name):
+            return PretrainedWords(name)
+        return PretrainedCheckpoint(name, settings.get("revision"))
     return Embeddings(files.embeddings) if files.embeddings else StartingPoint()
