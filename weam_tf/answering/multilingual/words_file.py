@@ -1,4 +1,4 @@
-"""The one file of a pretrained model for words. docs/pretrained-words.md describes it."""
+"""The one file of a pretrained model for words. docs/pretraining.md describes it."""
 
 import importlib.util
 import json
