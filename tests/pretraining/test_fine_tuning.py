@@ -61,6 +61,16 @@ def test_flags_that_conflict_with_the_pretrained_model_are_refused(given, messag
         settings_for(pairs_of(FRENCH, 80), pretrained=str(MODEL), **given)
 
 
+@pytest.mark.parametrize("side", [0, 1])
+def test_new_letters_or_phones_get_more_training(side):
+    known = pairs_of(FRENCH, 100)
+    texts = [list(known.sources), list(known.targets)]
+    han = {ord(letter): 0x4E00 + ord(letter) for letter in "cmvzlaiou"}
+    texts[side] = [text.upper() if side else text.translate(han) for text in texts[side]]
+    usual, longer = (settings_for(x, pretrained=str(MODEL)) for x in (known, Pairs(*texts)))
+    assert longer.epochs > 2 * usual.epochs and longer.learning_rate > usual.learning_rate
+
+
 @pytest.mark.slow
 def test_a_run_learns_new_symbols_records_its_origin_resumes_and_exports(tmp_path):
     sounds = {**FRENCH, "m": "M1", "z": "ZH"}

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 
 POSITIONS_PER_TOKEN = 1.25  # a batch's padded size, relative to its real tokens
 
@@ -22,6 +23,7 @@ class Task:
         running_text: Whether most lines repeat another line, as most later inputs then will.
         minutes: The time limit of a new model on a CPU. Otherwise it is infinite.
         cores: The number of cores to train on.
+        examples: A sample of the distinct pairs, without their tags.
     """
 
     pairs: int
@@ -34,6 +36,7 @@ class Task:
     running_text: bool = False
     minutes: float = math.inf
     cores: int = 1
+    examples: Sequence[tuple[str, str]] = ()
 
     def steps(self, passes: float, batch_tokens: int) -> float:
         """Estimate the training steps needed for `passes` passes over the distinct pairs."""

@@ -1,6 +1,7 @@
 """A model that was pretrained on many lexicons as a starting point, for `--pretrained words`."""
 
 import logging
+import math
 import unicodedata
 import zlib
 from typing import Any
@@ -17,12 +18,13 @@ from weam_tf.networks.family import Family, Values
 from weam_tf.networks.task import Task
 from weam_tf.networks.transducer.family import TRANSDUCER
 from weam_tf.networks.transducer.specialising import specialised
+from weam_tf.networks.transducer.symbol_parts import character_parts, letter_parts
 from weam_tf.settings.flags import as_flag
 from weam_tf.starting_points.nearest_lexicons import Pair, nearest_lexicons
 from weam_tf.starting_points.starting_point import StartingPoint, Tokenizers
 
-# The settings for fine-tuning. The first two columns were tuned on validation words, and the last
-# extends them. A run on few words ends before compiling its steps would pay.
+# The settings for fine-tuning. The first column was tuned on validation words, and the others
+# extend it. A run on few words ends before compiling its steps would pay.
 # fmt: off
 TABLE = Table(
     corpus=        (WORDS, WORDS, WORDS),
@@ -37,6 +39,11 @@ TABLE = Table(
 # fmt: on
 ALWAYS = {"ensemble": 2, "lstm_members": False, "optimizer": "adam", "weight_decay": 0.0}
 MAX_EPOCHS = 30
+# If over this share of a side's symbols are new to the model, their vectors must be learned from
+# random values. That takes more steps, at a higher learning rate.
+MAX_NEW_SHARE = 0.5
+NEW_SYMBOLS_MIN_STEPS = 200
+NEW_SYMBOLS_LEARNING_RATE = 0.003
 # The most pairs from which the nearest lexicons are judged.
 MAX_SAMPLE = 1000
 
@@ -67,6 +74,10 @@ class PretrainedWords(StartingPoint):
 
     def changed_defaults(self, task: Task, chosen: Values, given: Values) -> dict[str, Any]:
         values = {**TABLE.for_task(task, MAX_EPOCHS), **ALWAYS}
+        if self._new_share(task) > MAX_NEW_SHARE:
+            steps_an_epoch = math.ceil(task.steps(task.repeats, values["batch_tokens"]))
+            values["epochs"] = max(values["epochs"], NEW_SYMBOLS_MIN_STEPS // steps_an_epoch)
+            values["learning_rate"] = NEW_SYMBOLS_LEARNING_RATE
         # Pretraining took accents apart from their letters.
         return values | ({"tokenizer": "letter"} if chosen["tokenizer"] == "char" else {})
 
@@ -95,6 +106,19 @@ class PretrainedWords(StartingPoint):
             variable = variables[f"network/{name}"]
             variable.assign(_filled(value, variable.numpy()))
         return model
+
+    def _new_share(self, task: Task) -> float:
+        """Return the larger of the shares of letters and of phones that the model has never seen.
+
+        A letter counts as seen if a word of its name is, and a phone if all its characters are.
+        """
+        letters, phones = (set(self._file.description["parts"][x]) for x in ("letters", "phones"))
+        sources, targets = (" ".join(texts).split() for texts in zip(*task.examples, strict=True))
+        spelled = unicodedata.normalize("NFD", "".join(sources))
+        new_letters = [letters.isdisjoint(letter_parts(letter)) for letter in spelled]
+        # Capitals, as in ARPAbet, take the vectors of small letters only as a first guess.
+        new_phones = [x != x.lower() or not phones >= set(character_parts(x)) for x in targets]
+        return max(sum(new) / max(len(new), 1) for new in (new_letters, new_phones))
 
     def _arguments(self, family: Family, settings: Values) -> dict[str, Any]:
         facts, checksum = self._file.description, zlib.crc32(self._file.path.read_bytes())

@@ -99,8 +99,9 @@ class SampleStatistics:
         length = 1 + (self.target.characters if kinds[1] in SPELLED else self.target.words)
         copies &= can_share
         return Task(
-            self.distinct, length, repeats, spelling, copies, keeps_words, in_order, running_text
-        )
+            self.distinct, length, repeats, spelling, copies, keeps_words, in_order, running_text,
+            examples=self._pairs,
+        )  # fmt: skip
 
     def length_limit(self, kinds: Kinds, tags: int) -> int:
         """Return the most tokens that a text may have, with room beyond the training texts."""
