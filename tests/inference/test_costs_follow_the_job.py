@@ -73,7 +73,7 @@ def test_a_model_that_cannot_fit_is_refused_with_its_size():
     with pytest.raises(InputError, match=r"about 42,000,\S+ weights needs at least 168,000\.\d GB"):
         weam_tf.Seq2Seq(9, 9, width=1_000_000)
     model = weam_tf.Seq2Seq(300, 200, width=32, layers=2)
-    assert 0.7 < model.network.options.weights(300, 200) / model.count_params() <= 1
+    assert 0.7 < model.network.options.min_weights(300, 200) / model.count_params() <= 1
 
 
 @pytest.mark.parametrize(

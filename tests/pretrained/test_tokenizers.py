@@ -100,5 +100,5 @@ def test_a_tokenizer_of_ones_own_brings_its_special_ids():
     own = tokenizer_kinds.from_json(tokenizer_kinds.to_json(own.extended(["hen"], 1, None)))
     ids = [*own.encode(["dog-cow-cat-hen-[END]"])[0].numpy(), END]
     assert [own.original_ids[id] for id in ids] == [2, 3, 0, 5, 3, 1]
-    with pytest.raises(InputError, match="special ids"):
+    with pytest.raises(InputError, match="three different tokens"):
         Hyphenated(["a", "b", "c", "d"], 0, 0, 9)

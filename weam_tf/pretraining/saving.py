@@ -16,6 +16,7 @@ from weam_tf.base.ids import FIRST_WORD
 from weam_tf.data import LetterTokenizer, Pairs, WordTokenizer
 from weam_tf.data.tokenizers.tokenizer_kinds import for_runtime
 from weam_tf.inference import TextModel
+from weam_tf.inference.export.onnx_conversion import weights_unchanged
 from weam_tf.models import NetworkModel, weight_names
 from weam_tf.networks.direction import is_backward
 from weam_tf.networks.ensemble import Ensemble, Pool
@@ -61,7 +62,7 @@ def save(
         "languages": {code: list((language_names or {}).get(code, ())) for code in languages},
         "source": for_runtime(LetterTokenizer(["a"]).reading("lower")),
     }
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, weights_unchanged():
         export = _with_numbers_as_tokens(copies, lexicons).export(Path(scratch, "x"), format="onnx")
         np.savez(draft := Path(scratch, path.name), **arrays_of(description, weights, export))
         description["lexicons"] = _scores(MultilingualModel(WordsFile(str(draft))), lexicons)

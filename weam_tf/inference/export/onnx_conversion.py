@@ -1,7 +1,9 @@
 """Converts a TensorFlow function to an ONNX graph."""
 
+import contextlib
+import contextvars
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,19 @@ OPTIMIZERS = {
 # The ONNX Runtime optimizers that are disabled, so that a product stays a plain `MatMul`, which can
 # be quantised.
 DISABLED_OPTIMIZERS = ["MatMulAddFusion"]
+LEVELS = onnxruntime.GraphOptimizationLevel
+
+_level = contextvars.ContextVar("optimization_level", default=LEVELS.ORT_ENABLE_BASIC)
+
+
+@contextlib.contextmanager
+def weights_unchanged() -> Iterator[None]:
+    """Keep each large weight as the model has it, within the block. Loading folds the constants."""
+    token = _level.set(LEVELS.ORT_DISABLE_ALL)
+    try:
+        yield
+    finally:
+        _level.reset(token)
 
 
 def converted(
@@ -97,7 +112,7 @@ def _folded(model: onnx.ModelProto, weights: dict[str, Any]) -> onnx.ModelProto:
     del model.graph.input[: len(weights)]
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.graph_optimization_level = _level.get()
     options.add_session_config_entry("session.disable_prepacking", "1")
     # The weights go to a file of their own, as a graph cannot hold 2 GB.
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "x")
