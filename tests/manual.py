@@ -96,6 +96,11 @@ def stand_in_files():
         "checked.dict": table(held_out),
         "words.txt": lines([*words.sources[:5], *held_out.sources[:5]]),
         "new_words.txt": lines(held_out.sources),
+        "forms.tsv": table(
+            (word, word + ending, tags)
+            for word in words.sources
+            for tags, ending in {"N;SG": "", "N;PL": "lar"}.items()
+        ),
         "pairs.tsv": table(number_pairs(40)),
         "input.txt": lines(number_pairs(5).sources),
         "test.out": lines(number_pairs(40).targets),

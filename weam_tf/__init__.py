@@ -12,6 +12,7 @@ __version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from weam_tf import callbacks, data, layers, models, search
+    from weam_tf.answering.paradigms import paradigms
     from weam_tf.answering.text_lexicon import Coverage, write_lexicon, write_review
     from weam_tf.base.errors import InputError
     from weam_tf.evaluation import evaluate
@@ -37,6 +38,7 @@ __all__ = [
     "layers",
     "load",
     "models",
+    "paradigms",
     "prepare",
     "read_transcripts",
     "search",
@@ -48,6 +50,7 @@ __all__ = [
 __getattr__ = on_first_use(
     __name__,
     {
+        "answering.paradigms": ["paradigms"],
         "answering.text_lexicon": ["Coverage", "write_lexicon", "write_review"],
         "base.errors": ["InputError"],
         "evaluation": ["evaluate"],

@@ -1,6 +1,7 @@
 """What a user is told about lines that the model could not wholly read or write."""
 
 import collections
+import functools
 import logging
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -50,13 +51,22 @@ class Notices:
             self._limit += f" and {MAX_LENGTH} target tokens"
         self._alphabet: set[str] | None = None
         self._tags: set[str] = set()
+        self._tag_sets = _known_sets(source.tag_sets) if source.tagged else frozenset()
+        self._new_sets = self._first_new_set = 0
         self._unknown_tokens = 0
         self._unknown = _CharacterCounts()
         self._rewritten = _CharacterCounts()
 
     def of_rows(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """Count the characters that the normalizer replaces or drops without losing a sound."""
-        for row in rows:
+        """Count the characters that the normalizer replaces or drops without losing a sound.
+
+        Also count the rows whose set of tags training never had.
+        """
+        for number, row in enumerate(rows, start=1):
+            given = tags.tag_set(tags.tags_of(row[0])) if self._tag_sets else None
+            if given and given not in self._tag_sets:
+                self._new_sets += 1
+                self._first_new_set = self._first_new_set or number
             if self._normalizer:
                 text = tags.text_of(row[0]) if self._normalizer.tagged else row[0]
                 if not self._normalizer.knows(cleaned := clean(text)):
@@ -90,6 +100,11 @@ class Notices:
             log.warning(
                 f"The model does not know {self._unknown_tokens:,} of the input's {tokens:,} "
                 f"tokens. Is it in the language, case and tokenisation of the training data?"
+            )
+        if self._new_sets:
+            log.warning(
+                f"Training never had the set of tags of {self._new_sets:,} of {number:,} lines, so "
+                f"their answers are less sure. The first is line {self._first_new_set}."
             )
         if listed:
             log.info(f"The lexicon answered {listed:,} of {number:,} lines.")
@@ -154,6 +169,11 @@ class _CharacterCounts:
         if others := len(self.lines_with) - len(names):
             names.append(f"and {others:,} more")
         return f"{self.lines:,} line{'s' * (self.lines > 1)}: {', '.join(names)}"
+
+
+@functools.lru_cache(4)
+def _known_sets(listed: tuple[str, ...]) -> frozenset[frozenset[str]]:
+    return frozenset(map(tags.tag_set, listed))
 
 
 def _warn_of(number: int, what: str) -> None:

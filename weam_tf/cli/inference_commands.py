@@ -119,6 +119,8 @@ def define_generate(parser: argparse.ArgumentParser) -> None:
     define_lexicon(parser, encoding=False)
     text = "a line for each input, or lines of source, tab and answer; lexiconp adds probabilities"
     parser.add_argument("--format", choices=("text", *FORMATS), help=text)
+    text = "write each lemma's forms, for all sets of tags that hold any tags given after a tab"
+    parser.add_argument("--paradigm", action="store_true", help=text)
     parser.add_argument("--json", action="store_true", help="print hypotheses with their scores")
     parser.add_argument("--attention", action="store_true", help="add the weights; implies --json")
     parser.add_argument(
@@ -132,18 +134,31 @@ def run_generate(arguments: argparse.Namespace) -> None:
     as_json = arguments.json or arguments.attention
     if as_json and arguments.format:
         raise InputError("--format does not go with --json or --attention.")
+    if arguments.paradigm and (
+        as_json or arguments.format or arguments.prefixes or options.get("n_best", 1) > 1
+    ):
+        raise InputError(
+            "--paradigm writes one form in each row of its own table, so it takes no --format, "
+            "--json, --attention, --prefixes or --n-best."
+        )
     interactive = arguments.interactive or sys.stdin.isatty()
     inputs = 1 + bool(arguments.prefixes)
     encodings = encodings_for(inputs + len(arguments.lexicon), arguments.encoding)
     model = load_runs(arguments, lexicon_pairs(arguments, ",".join(encodings[inputs:])))
     lines = iter_lines(sys.stdin.buffer, "The input", encodings[0])
-    sources, echoed = itertools.tee(texts_of(_flushing(lines), "The input"))
+    texts = texts_of(_flushing(lines), "The input")
+    options |= {**_batch_size(arguments), "window": 1 if interactive else None}
+    if arguments.paradigm:
+        from weam_tf.answering.paradigms import paradigms, write_forms  # it imports the readers
+
+        forms = paradigms(model, texts, **options)
+        write_forms(forms if interactive else counting(forms, "forms"), model.layout, sys.stdout)
+        return
+    sources, echoed = itertools.tee(texts)
     results = model.stream(
         sources,
         prefixes=arguments.prefixes and read_texts(arguments.prefixes, encodings[1]),
         attention=arguments.attention,
-        **_batch_size(arguments),
-        window=1 if interactive else None,
         **options,
     )
     counted = results if interactive else counting(results)

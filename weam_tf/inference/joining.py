@@ -49,5 +49,6 @@ def _joined(members: list[tuple[Network, float]]) -> Ensemble:
 
 def _vocabularies(graphs: Graphs) -> tuple[object, ...]:
     sides = map(tokenizer_kinds.to_json, (graphs.source, graphs.target))
-    # How quotes are read changes no id, so the first model decides it for all.
-    return *({**side, "strips_quotes": None} for side in sides), graphs.model.network.spare_ids
+    # These change no id, so the first model decides them for all.
+    ignored = {"strips_quotes": None, "tag_sets": None}
+    return *(side | ignored for side in sides), graphs.model.network.spare_ids

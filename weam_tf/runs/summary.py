@@ -11,7 +11,7 @@ from typing import Any
 
 import h5py
 
-from weam_tf.answering.onnx.summary import described_origin
+from weam_tf.answering.onnx.summary import described_origin, described_tags
 from weam_tf.base.ids import UNKNOWN
 from weam_tf.networks.families import FAMILIES
 from weam_tf.networks.family import network_config
@@ -53,6 +53,7 @@ def _of_model(path: Path, with_shape: bool) -> dict[str, str]:
         "Model": f"{f'an ensemble of {len(members)}, ' * bool(members)}{weights:,} weights, "
         f"{path.stat().st_size / 1e6:.1f} MB, format {description['format_version']}",
         "Vocabulary": ", ".join(sides),
+        **described_tags(description["source"], description["source"]["config"].get("words", ())),
     }
     if origin := config.get("origin"):
         facts["Pretrained"] = described_origin(origin)

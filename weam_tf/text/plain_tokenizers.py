@@ -33,7 +33,9 @@ class Words:
         self.kind, self.config = description["kind"], description["config"]
         self.case, self.turkic = description["case"], description["turkic"]
         self.tagged, self.prompt = description["tagged"], description["prompt"]
-        self.strips_quotes = description.get("strips_quotes", False)  # 0.3.0 did not record it
+        # Release 0.3.0 recorded neither of these.
+        self.strips_quotes = description.get("strips_quotes", False)
+        self.tag_sets = tuple(description.get("tag_sets", ()))
         self.vocabulary: list[str] = description["vocabulary"]
         self.vocabulary_size = len(self.vocabulary)
         # The control tokens are left out: typed in a text, they are ordinary words.

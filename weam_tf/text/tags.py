@@ -17,6 +17,8 @@ OPENING = "<tag "
 CLOSING = ">"
 # A source's list of tags is truncated to this many characters.
 MAX_TAG_CHARACTERS = 1000
+# A model records at most this many sets of tags. With more, tags are labels and not a paradigm.
+MAX_TAG_SETS = 10_000
 # Separates the tags from the text, for a model that reads both as text.
 AFTER_TAGS = ":"
 # The weight of each byte position in a tag's token. TensorFlow cannot sort strings, so tags are
@@ -59,6 +61,26 @@ def tag_tokens(source: str) -> list[str]:
         if part.endswith("("):
             parents[depth] = name
     return [OPENING + name + CLOSING for name in dict.fromkeys(names)]
+
+
+def tag_set(tags: str) -> frozenset[str]:
+    """Return the tokens of a list of tags, which are the same in any order and spelling."""
+    return frozenset(tag_tokens(f"\t{tags}"))
+
+
+def distinct_tag_sets(listed: Iterable[str]) -> tuple[str, ...]:
+    """Return one spelling of each distinct set of tags, sorted, or none if there are too many.
+
+    >>> distinct_tag_sets(["N;PL", "V", "PL, N", ""])
+    ('N;PL', 'V')
+    """
+    first: dict[frozenset[str], str] = {}
+    for tags in dict.fromkeys(listed):
+        if tokens := tag_set(tags):
+            first.setdefault(tokens, clean(tags[:MAX_TAG_CHARACTERS]))
+        if len(first) > MAX_TAG_SETS:
+            return ()
+    return tuple(sorted(first.values()))
 
 
 def name_of(token: str) -> str:

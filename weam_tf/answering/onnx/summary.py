@@ -1,9 +1,11 @@
 """What `weam info` says of an ONNX export."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from weam_tf.answering.onnx.folder import LEXICON, SIDES, Folder
 from weam_tf.settings.flags import as_flags
+from weam_tf.text.tags import OPENING, name_of, tag_set
 
 
 def export_summary(folder: Folder) -> dict[str, str]:
@@ -22,6 +24,7 @@ def export_summary(folder: Folder) -> dict[str, str]:
         ),
         "Input": f"up to {manifest['max_source_length']:,} tokens"
         + ", with tags after a tab" * sides["source"]["tagged"],
+        **described_tags(sides["source"], sides["source"]["vocabulary"]),
         "Search": f"{directions}, {as_flags(options, options) or 'with the default options'}",
     }
     if manifest["origin"]:
@@ -35,3 +38,11 @@ def described_origin(origin: dict[str, Any]) -> str:
     """Describe the pretrained checkpoint behind a model: its name, revision and licence."""
     at = f" at {origin['revision']}" if origin["revision"] else ""
     return f"{origin['model']}{at}; licence: {origin['licence']}"
+
+
+def described_tags(source: Mapping[str, Any], vocabulary: Iterable[str]) -> dict[str, str]:
+    """Return what `weam info` says of a model's tags, given its source tokenizer's description."""
+    tokens = {x for x in vocabulary if x.startswith(OPENING)}
+    tokens = tokens.union(*map(tag_set, sets := source.get("tag_sets", ())))
+    names = " ".join(sorted(map(name_of, tokens)))
+    return {"Tags": names + f", in {len(sets):,} sets" * bool(sets)} if names else {}

@@ -17,6 +17,7 @@ from weam_tf.data.tokenizers import tags
 from weam_tf.data.tokenizers.case import TURKIC, folded
 from weam_tf.text.lines import INVISIBLE
 from weam_tf.text.splitting import LIKE_A_SPACE, UNKNOWN_MARK
+from weam_tf.text.tags import distinct_tag_sets, tags_of
 
 # The approximate number of characters that are tokenized at once.
 CHUNK_CHARACTERS = 2_000_000
@@ -50,6 +51,8 @@ class Tokenizer:
     turkic = False
     # Whether apostrophes around a word can only be quotes, because no training source had them.
     strips_quotes = False
+    # The sets of tags that the training sources had, as they were typed.
+    tag_sets: tuple[str, ...] = ()
 
     def __init__(self, words: Iterable[str]) -> None:
         words = [word for word in dict.fromkeys(words) if word != UNKNOWN_WORD]
@@ -98,9 +101,11 @@ class Tokenizer:
 
     def with_tags(self, sources: Iterable[str]) -> Self:
         """Return a tokenizer for tagged sources, with an id added for each new tag in them."""
-        known = set(self.vocabulary)
-        new = [token for token in tags_in(sources) if token not in known]
-        return (self._with_tokens(new) if new else self).reading(self.case, True, self.prompt)
+        known, listed = set(self.vocabulary), [f"\t{tags_of(source)}" for source in sources]
+        new = [token for token in tags_in(listed) if token not in known]
+        tagged = (self._with_tokens(new) if new else self).reading(self.case, True, self.prompt)
+        tagged.tag_sets = distinct_tag_sets([*self.tag_sets, *map(tags_of, listed)])
+        return tagged
 
     def reading(self, case: str | None = None, tagged: bool = False, prompt: str = "") -> Self:
         """Return a copy that has the same vocabulary but prepares its input differently.

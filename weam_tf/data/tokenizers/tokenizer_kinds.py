@@ -37,8 +37,10 @@ def to_json(tokenizer: Tokenizer) -> dict[str, Any]:
         raise InputError(
             f"To save {cls.__name__}, register it with keras.saving.register_keras_serializable."
         )
-    reading = {"case": tokenizer.case, "tagged": tokenizer.tagged, "prompt": tokenizer.prompt}
-    reading["strips_quotes"] = tokenizer.strips_quotes
+    names = "case", "tagged", "prompt", "strips_quotes"
+    reading = {name: getattr(tokenizer, name) for name in names}
+    if tokenizer.tagged:
+        reading["tag_sets"] = list(tokenizer.tag_sets)
     return {"kind": kind, "config": tokenizer.get_config(), **reading}
 
 
@@ -52,7 +54,9 @@ def from_json(description: dict[str, Any]) -> Tokenizer:
         name: description[name] for name in description.keys() & {"case", "tagged", "prompt"}
     }
     tokenizer = cls.from_config(description["config"]).reading(**reading)
-    tokenizer.strips_quotes = description.get("strips_quotes", False)  # 0.3.0 did not record it
+    # Release 0.3.0 recorded neither of these.
+    tokenizer.strips_quotes = description.get("strips_quotes", False)
+    tokenizer.tag_sets = tuple(description.get("tag_sets", ()))
     return tokenizer
 
 

@@ -13,7 +13,7 @@ from weam_tf.starting_points.starting_point import Tokenizers
 from weam_tf.text.cleaning import compiled
 from weam_tf.text.pairs import Texts
 from weam_tf.text.splitting import IN_STRAIGHT_QUOTES
-from weam_tf.text.tags import text_of
+from weam_tf.text.tags import distinct_tag_sets, tags_of, text_of
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,8 @@ def tokenizers_for(pairs: Pairs, settings: Settings, inherited: Tokenizers | Non
             f"{target.vocabulary_size - inherited[1].vocabulary_size:,} ids."
         )
     source = source.reading(case, settings.tags, prompt)
+    if inherited and inherited[0].tagged:
+        source.tag_sets = distinct_tag_sets([*inherited[0].tag_sets, *map(tags_of, pairs.sources)])
     if source.kind in CHARACTER_KINDS:
         is_quoted = any(map(compiled(IN_STRAIGHT_QUOTES).search, plain.sources))
         source.strips_quotes = not is_quoted and (not inherited or inherited[0].strips_quotes)
