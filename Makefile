@@ -11,7 +11,43 @@ PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 	$(INSTALL) '.[dev]'
 	touch $@
 
-.venv/installed-bench: .venv/installed-bench
+.venv/installed-bench: .venv/installed
+	$(INSTALL) '.[bench]'
+	touch $@
+
+demo: .venv/installed
+	$(BIN)/python recipes/pronounce.py
+
+# The reference of the public interface, from the docstrings.
+docs: .venv/installed
+	$(INSTALL) '.[docs]'
+	$(BIN)/python docs/reference.py
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint
+	$(PYTEST) -m 'not slow'
+
+# The TensorFlow of the oldest TF Serving that docs/shipping.md names.
+.peers/oldest/installed:
+	$(PYTHON) -m venv .peers/oldest
+	.peers/oldest/bin/pip install --quiet 'tensorflow==2.20.*' 'tensorflow-text==2.20.*'
+	touch $@
+
+# The lowest ONNX Runtime that the small install allows.
+ONNX_RUNTIME := $(shell sed -n 's/^ *onnxruntime>=//p' setup.cfg)
+.peers/oldest-onnx/installed: setup.cfg
+	$(PYTHON) -m venv .peers/oldest-onnx
+	.peers/oldest-onnx/bin/pip install --quiet 'onnxruntime==$(ONNX_RUNTIME)' lazy_loader regex sentencepiece
+	touch $@
+
+test-all: lint .venv/installed-bench .peers/oldest/installed .peers/oldest-onnx/installed
+	$(PYTEST)
+
+bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(PARTS)
 
 .peers/installed:
