@@ -8,6 +8,7 @@ from tests.helpers import EXPORT
 from weam_tf.cli.main import main
 
 LEXICON = "read\tr iy d\nread\tr eh d\nlive\tl ih v\n\nuse\ty uw z\n"
+FOR_WORDS = ["exact_match", "token_error_rate", "exact_match_count", "exact_match_interval"]
 
 
 @pytest.fixture
@@ -38,6 +39,8 @@ def scores(tmp_path, monkeypatch, capfd):
 def test_a_file_of_pairs_gives_each_source_all_its_answers(scores, outputs):
     found = scores(outputs, LEXICON)
     assert [found["exact_match"], found["token_error_rate"]] == pytest.approx([200 / 3, 100 / 9])
+    assert found["exact_match_count"] == 3
+    assert found["exact_match_interval"] == pytest.approx([20.77, 93.85], abs=0.01)
 
 
 def test_a_lexicon_with_spaces_is_pairs_and_its_sounds_alone_are_not(scores):
@@ -53,7 +56,9 @@ def test_pairs_with_another_delimiter_are_pointed_out(tmp_path, capfd):
     flags = [f"--hypotheses={tmp_path}/outputs", f"--references={tmp_path}/references"]
     assert main(["evaluate", *flags]) == 0 and "give --delimiter ';'" in capfd.readouterr().err
     assert main(["evaluate", *flags, "--delimiter", ";"]) == 0
-    assert capfd.readouterr().out.split()[:2] == ["exact_match", "100.00"]
+    printed = capfd.readouterr().out
+    assert printed.split()[:2] == ["exact_match", "100.00"]
+    assert "1 of 1 right, 95% interval 20.7 to 100.0" in printed
 
 
 def test_columns_turn_it_round_and_other_counts_are_refused(scores):
@@ -96,7 +101,8 @@ def test_unspaced_words_are_scored_by_their_letters(scores, as_pairs):
     pairs = "".join(map("{}\t{}\n".format, SPELLINGS, WANTED.split()))
     references = pairs if as_pairs else WANTED
     wanted = {"exact_match": 100 / 3, "token_error_rate": 100 * 2 / 12}
-    assert scores(WRITTEN, references) == pytest.approx(wanted)
+    found = scores(WRITTEN, references)
+    assert {name: found[name] for name in wanted} == pytest.approx(wanted)
     whole_words = scores(WRITTEN, references, "--tokenize", "none")
     assert whole_words["token_error_rate"] == pytest.approx(200 / 3)
 
@@ -128,10 +134,10 @@ def test_the_library_scores_unspaced_words_by_their_letters():
 )
 def test_only_sentences_get_bleu(scores, source, target, are_words):
     found = scores(f"{target}\n", f"{source}\t{target}\n", "--columns", "1,2")
-    assert list(found) == ["exact_match", "token_error_rate"] if are_words else "bleu" in found
+    assert list(found) == FOR_WORDS if are_words else "bleu" in found
 
 
 def test_a_run_on_words_gets_only_the_metrics_for_words(tmp_path, capfd):
     (tmp_path / "test.tsv").write_text("stamp\tS T AE M P\nplant\tP L AE N T\n")
     assert main(["evaluate", str(EXPORT), "--test", f"{tmp_path}/test.tsv", "--json"]) == 0
-    assert list(json.loads(capfd.readouterr().out)) == ["exact_match", "token_error_rate"]
+    assert list(json.loads(capfd.readouterr().out)) == FOR_WORDS

@@ -95,7 +95,7 @@ def test_the_commands_need_no_tensorflow(tmp_path):
 def test_the_package_goes_by_the_name_words_unless_a_run_does(installed, tmp_path, capsys):
     assert not main(["info", "words"])
     (row,) = (x.split() for x in capsys.readouterr().out.splitlines() if x.startswith("fra_"))
-    assert row[1:4] == ["French", str(len(lexicon(SOUNDS["fra_latn_broad"], 500))), "100%,"]
+    assert row[1:4] == ["French", str(len(lexicon(SOUNDS["fra_latn_broad"], 500))), "100%:"]
     shutil.copytree(ROOT / "tests/fixtures/ensembles-3/run", tmp_path / "words")
     assert not main(["info", "words"]) and "French" not in capsys.readouterr().out
     assert weam_tf.load("words", language="fra").generate(["cu"]) == ["s y"]

@@ -16,6 +16,7 @@ from weam_tf.cli.inference_commands import (
     read_for_runs,
     search_options,
 )
+from weam_tf.evaluation.intervals import ACCURACY, accuracy_interval, described_accuracy
 from weam_tf.evaluation.metrics import Scores, evaluate, evaluate_pairs
 from weam_tf.evaluation.names import (
     DEFAULT_METRICS,
@@ -86,12 +87,24 @@ def run_evaluate(arguments: argparse.Namespace) -> None:
     for name in metrics:
         check_choice("metric", name, FIGURES)
     scores = (_of_model if arguments.runs else _of_outputs)(arguments, metrics)
-    if arguments.json:
-        signatures = {f"{name}_signature": text for name, text in scores.signatures.items()}
-        print(json.dumps({**scores, **signatures}))
-        return
-    for name, score in scores.items():
-        print(f"{name:17}{score:6.2f}  {scores.signatures.get(name, '')}".rstrip())
+    print(_as_json(scores) if arguments.json else _as_lines(scores))
+
+
+def _as_json(scores: Scores) -> str:
+    values: dict[str, object] = {**scores}
+    values |= {f"{name}_signature": text for name, text in scores.signatures.items()}
+    if count := scores.counts.get(ACCURACY):
+        values[f"{ACCURACY}_count"] = count
+        values[f"{ACCURACY}_interval"] = accuracy_interval(scores[ACCURACY], count)
+    return json.dumps(values)
+
+
+def _as_lines(scores: Scores) -> str:
+    notes = dict(scores.signatures)
+    if count := scores.counts.get(ACCURACY):
+        notes[ACCURACY] = described_accuracy(scores[ACCURACY], count)
+    lines = (f"{name:17}{score:6.2f}  {notes.get(name, '')}" for name, score in scores.items())
+    return "\n".join(map(str.rstrip, lines))
 
 
 def _of_model(arguments: argparse.Namespace, metrics: list[str]) -> Scores:

@@ -28,9 +28,17 @@ CHANCE_REPEATS = 0.1
 
 
 class Scores(dict[str, float]):
-    """Figures by name. `signatures` has sacrebleu's account of how BLEU and chrF were computed."""
+    """Figures by name.
 
-    signatures: dict[str, str]
+    Attributes:
+        signatures: sacrebleu's account of how BLEU and chrF were computed.
+        counts: The number of outputs that each figure rests on.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.signatures: dict[str, str] = {}
+        self.counts: dict[str, int] = {}
 
 
 def evaluate(
@@ -73,11 +81,10 @@ def evaluate(
 
     outputs, sets = list(map(composed, hypotheses)), cleaned(given)
     scores = Scores()
-    scores.signatures = {}
     for metric in metrics:
         if metric in ("bleu", "chrf"):
             scorer = sacrebleu_metric(metric, tokenize, lowercase)
-            result = _corpus_score(scorer, outputs, sets)
+            result = scorer._aggregate_and_compute(sentence_statistics(scorer, outputs, sets))
             scores[metric] = min(result.score, 100.0)
             scores.signatures[metric] = str(scorer.get_signature())
             if metric == "bleu" and warn:
@@ -87,6 +94,7 @@ def evaluate(
         else:
             tokens = tokens_to_compare(outputs, sets, metric, tokenize)
             scores.update(overlap.BY_TOKENS[metric](*tokens))
+    scores.counts = dict.fromkeys(scores, len(outputs))
     return scores
 
 
@@ -100,15 +108,15 @@ def sacrebleu_metric(
     return sacrebleu.BLEU(lowercase=lowercase, tokenize=tokenize, force=True)
 
 
-def _corpus_score(scorer: Any, outputs: list[str], sets: ReferenceSets) -> Any:
-    """Compute `scorer.corpus_score` in chunks, to avoid holding all references' n-grams."""
+def sentence_statistics(scorer: Any, outputs: list[str], sets: ReferenceSets) -> list[list[int]]:
+    """Return sacrebleu's counts for each output, without holding all references' n-grams."""
     statistics, counts = [], set()
     for start in range(0, len(outputs), LINES_AT_ONCE):
         part = slice(start, start + LINES_AT_ONCE)
         statistics += scorer._extract_corpus_statistics(outputs[part], [x[part] for x in sets])
         counts.add(scorer.num_refs)
     scorer.num_refs = counts.pop() if len(counts) == 1 else -1  # for the signature
-    return scorer._aggregate_and_compute(statistics)
+    return statistics
 
 
 def tokens_of(texts: Sequence[str], tokenize: str) -> list[overlap.Tokens]:
@@ -152,11 +160,11 @@ def evaluate_pairs(
 ) -> Scores:
     """Run `evaluate` on the output for each pair's source, over the rows of `rows_to_score`."""
     scores = Scores()
-    scores.signatures = {}
     for by_answer, group in itertools.groupby(metrics, WORD_METRICS.__contains__):
         rows, references = rows_to_score(pairs, WORD_METRICS[0] if by_answer else "bleu")
         part = evaluate([outputs[row] for row in rows], references, list(group), **options)
         options["warn"] = False  # once is enough
         scores.update(part)
         scores.signatures.update(part.signatures)
+        scores.counts.update(part.counts)
     return scores

@@ -1,4 +1,4 @@
-"""A significance test of whether one system's lead over another could be due to the test set."""
+"""Bootstrap resampling: how much a score, or a lead over another system, owes to the test set."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,8 @@ from sacrebleu.significance import PairedTest
 
 from weam_tf.base.errors import InputError, check_choice
 from weam_tf.evaluation import overlap
-from weam_tf.evaluation.metrics import sacrebleu_metric, tokens_to_compare
+from weam_tf.evaluation.intervals import ACCURACY, CONFIDENCE, Interval, accuracy_interval
+from weam_tf.evaluation.metrics import sacrebleu_metric, sentence_statistics, tokens_to_compare
 from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.evaluation.references import (
     References,
@@ -68,6 +69,33 @@ def paired_bootstrap(
     if not (observed := difference(np.arange(size))):
         return 1.0
     return float((np.sum(resampled - resampled.mean() > observed) + 1) / (RESAMPLES + 1))
+
+
+def interval_of(
+    outputs: Sequence[str], references: References, figure: str, tokenize: str
+) -> Interval:
+    """Return the confidence interval of a figure other than distinct-n.
+
+    The arguments are as in `paired_bootstrap`. An accuracy's interval needs no resampling.
+    """
+    sets, outputs = cleaned(given_sets(outputs, references)), list(map(composed, outputs))
+    scorer: Any = figure in ("bleu", "chrf") and sacrebleu_metric(figure, tokenize)
+    if scorer:
+        parts = np.array(sentence_statistics(scorer, outputs, sets))
+    else:
+        parts = np.array(_by_sentence(outputs, sets, figure, tokenize))
+
+    def score(totals: np.ndarray) -> float:
+        if scorer:
+            return scorer._compute_score_from_stats(totals.tolist()).score
+        return 100 * totals[0] / max(totals[1], 1)
+
+    random, size = np.random.default_rng(0), len(outputs)
+    if figure == ACCURACY:
+        return accuracy_interval(score(parts.sum(axis=0)), size)
+    scores = [score(parts[random.integers(size, size=size)].sum(axis=0)) for _ in range(RESAMPLES)]
+    low, high = np.quantile(scores, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
+    return low, high
 
 
 def _by_sentence(

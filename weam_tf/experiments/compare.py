@@ -20,6 +20,7 @@ from weam_tf.base.imports import import_all
 from weam_tf.base.limits import cores
 from weam_tf.base.memory import keep_freed_memory
 from weam_tf.evaluation import evaluate, paired_bootstrap
+from weam_tf.evaluation.intervals import ACCURACY, described_accuracy
 from weam_tf.evaluation.metrics import rows_to_score, tokens_of
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
@@ -95,6 +96,7 @@ def compare(
     results = {
         "metric": figure,
         "scored_on": list(test or FileFlags.picked_from(settings).valid),
+        "outputs": len(outputs[methods[0], seeds[0]].texts),
         "beam_size": beam_size,
         "seeds": list(seeds),
         "methods": {
@@ -134,6 +136,10 @@ def table(results: dict[str, Any]) -> str:
                 f"{row['repeated_tokens']:.1f}%",
             ]
         )
+    if results["metric"] == ACCURACY:
+        means = [row["mean"] for row in results["methods"].values()]
+        cells = ["On average", "---", *(described_accuracy(x, results["outputs"]) for x in means)]
+        rows = [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 

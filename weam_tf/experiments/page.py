@@ -13,6 +13,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from weam_tf.base.files import PathLike, write_text
+from weam_tf.evaluation.intervals import ACCURACY, described_accuracy
 from weam_tf.experiments import plots
 from weam_tf.experiments.verdict import differing, verdict
 
@@ -155,6 +156,9 @@ def _table(report: dict[str, Any]) -> str:
     repeats = f"Repeated tokens (references: {report['repeated_reference_tokens']:.1f}%)"
     rows = {
         **{title: [f"{r['scores'][name]:.1f}" for r in runs] for name, title in SCORES.items()},
+        "Exact matches": [
+            described_accuracy(run["scores"][ACCURACY], report["sources"]) for run in runs
+        ],
         "p of BLEU against the first": ["", *(f"{run['p_value']:.3f}" for run in runs[1:])],
         "Length ratio": [f"{run['length_ratio']:.3f}" for run in runs],
         repeats: [f"{run['repeated_tokens']:.1f}%" for run in runs],

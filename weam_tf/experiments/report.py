@@ -109,6 +109,7 @@ def measure(
         "beam_size": beam_size,
         "figure": figure,
         "signatures": scores.signatures,
+        "sources": scores.counts["exact_match"],
         "repeated_reference_tokens": repeated_share(wanted),
         "runs": measured,
     }

@@ -5,6 +5,7 @@ import dataclasses
 import io
 import json
 import math
+import statistics
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import h5py
 
 from weam_tf.answering.onnx.summary import described_origin, described_tags
 from weam_tf.base.ids import UNKNOWN
+from weam_tf.evaluation.intervals import ACCURACY, described_accuracy
 from weam_tf.networks.families import FAMILIES
 from weam_tf.networks.family import network_config
 from weam_tf.runs.run_folder import RunFolder
@@ -20,6 +22,7 @@ from weam_tf.runs.settings import CHOSEN, FileFlags, Settings, settings_class
 from weam_tf.settings.flags import as_flags
 from weam_tf.storage.model_file import RUN_MODEL, description_of, members_so_far
 from weam_tf.storage.state_file import read_state
+from weam_tf.text.lines import normalized_spaces
 
 
 def summary(path: Path) -> dict[str, str]:
@@ -95,9 +98,8 @@ def _of_run(folder: RunFolder) -> dict[str, str]:
         return {"Training": "none; the pretrained model was saved unchanged"}
     settings, family = Settings.picked_from(values), FAMILIES.get(values["network"])
     facts = {"Data": " ".join(settings.train) or "pairs from Python"}
-    if folder.data.exists():
-        copies = bool(family and family.copies(values))
-        facts.update(_of_data(read_state(folder.data), facts["Data"], copies))
+    if data := read_state(folder.data) if folder.data.exists() else None:
+        facts.update(_of_data(data, facts["Data"], bool(family and family.copies(values))))
     members = folder.members(settings.ensemble)
     states = [read_state(x.checkpoint) if x.checkpoint.exists() else None for x in members]
     facts["Training"] = _progress_of_all(states, folder.model.exists())
@@ -105,9 +107,8 @@ def _of_run(folder: RunFolder) -> dict[str, str]:
         facts["Training"] += ", at a NaN"
     if seconds := folder.seconds():
         facts["Training"] += f", in {seconds / 60:.1f} minutes"
-    if scores := [f"{best:.2f}" for state in states if (best := _best(state)) is not None]:
-        by_member = ", by member" * (len(members) > 1)
-        facts["Best score"] = f"{', '.join(scores)} {settings.metric} on validation{by_member}"
+    if scores := [best for state in states if (best := _best(state)) is not None]:
+        facts["Best score"] = _of_scores(scores, settings, data)
     fields = dataclasses.fields(settings_class(family) if family else Settings)
     at_default = {x.name for x in fields if values[x.name] == x.default}
     at_default -= {"network", *CHOSEN, *(family.chosen if family else ())}
@@ -128,6 +129,17 @@ def _of_data(data: dict[str, Any], name: str, copy: bool) -> dict[str, str]:
         "Unknown": f"{shares[0]} of the source's tokens and {shares[1]} of the target's"
         + ", besides those that it copies" * copy,
     }
+
+
+def _of_scores(scores: list[float], settings: Settings, data: dict[str, Any] | None) -> str:
+    """Describe the best validation score of each member that has one."""
+    text = f"{', '.join(f'{score:.2f}' for score in scores)} {settings.metric} on validation"
+    text += ", by member" * (settings.ensemble > 1)
+    if not data or settings.metric != ACCURACY:
+        return text
+    count = len(set(map(normalized_spaces, data["valid"][0])))
+    accuracy = described_accuracy(statistics.fmean(scores), count)
+    return f"{text} ({'on average ' * (len(scores) > 1)}{accuracy})"
 
 
 def _progress_of_all(states: list[dict[str, Any] | None], has_model: bool) -> str:

@@ -95,12 +95,15 @@ class Pairs:
     def __iter__(self) -> Iterator[tuple[str, str]]:
         return zip(self.sources, self.targets, strict=True)
 
-    def split(self, size: int, seed: int = 0) -> tuple["Pairs", "Pairs"]:
+    def split(
+        self, size: int, seed: int = 0, *, keep: Sequence[int] = ()
+    ) -> tuple["Pairs", "Pairs"]:
         """Hold out about `size` pairs, and return the remaining pairs and the held-out ones.
 
-        No source sentence is in both parts. `seed` fixes the random choice.
+        No source sentence is in both parts. `seed` fixes the random choice. The pairs at the
+        indices in `keep` are held out only if no others can be.
         """
-        keys = np.fromiter((_split_key(source, seed) for source in self.sources), np.int64)
+        keys = source_keys(self.sources, seed)
         groups, counts = np.unique(keys, return_counts=True)
         if not 0 < size < len(self) or len(groups) == 1:
             raise InputError(
@@ -108,6 +111,8 @@ class Pairs:
             )
         # A source with far more targets than the others would make up the held-out pairs alone.
         usual = counts <= max(size // 4, np.quantile(counts, 0.5, method="lower"))
+        if (free := usual & ~np.isin(groups, keys[list(keep)])).any():
+            usual = free
         enough = np.searchsorted(np.cumsum(counts[usual]), size) + 1
         held = np.isin(keys, groups[usual][: min(enough, len(groups) - 1)])
         return self.at(np.flatnonzero(~held)), self.at(np.flatnonzero(held))
@@ -136,7 +141,8 @@ class Pairs:
         return self.at(np.sort(order[occurrence < np.repeat(counts // times, counts)]))
 
 
-def _split_key(source: str, seed: int) -> int:
-    """Return a seeded hash that is equal for sources that a tokenizer cannot tell apart."""
-    seeded = f"{seed} {normalized_spaces(source)}".encode()
-    return int.from_bytes(hashlib.blake2b(seeded, digest_size=7).digest())
+def source_keys(sources: Iterable[str], seed: int) -> np.ndarray:
+    """Return a seeded hash of each source. Sources that differ only in their spaces share one."""
+    seeded = (f"{seed} {normalized_spaces(source)}".encode() for source in sources)
+    hashes = (int.from_bytes(hashlib.blake2b(text, digest_size=7).digest()) for text in seeded)
+    return np.fromiter(hashes, np.int64)

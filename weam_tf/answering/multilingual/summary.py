@@ -1,6 +1,7 @@
 """What `weam info` says of a pretrained model for words."""
 
 from weam_tf.answering.multilingual.words_file import WordsFile
+from weam_tf.evaluation.intervals import described_accuracy
 from weam_tf.text.inventories import language_of
 
 
@@ -17,10 +18,12 @@ def words_summary(file: WordsFile) -> dict[str, str]:
 
 def lexicon_table(file: WordsFile) -> list[str]:
     """Return a line for each lexicon, with its language, its size and its held-out accuracy."""
-    rows = [("Lexicon", "Language", "Words", "Held-out words right")]
+    rows = [("Lexicon", "Language", "Words", "Accuracy on held-out words")]
     for name, facts in file.description["lexicons"].items():
         right, asked = facts["right"], facts["held_out"]
-        accuracy = f"{right / asked:4.0%}, {right} of {asked}" if asked else "not measured"
+        accuracy = "not measured"
+        if asked:
+            accuracy = f"{right / asked:4.0%}: {described_accuracy(100 * right / asked, asked)}"
         names = file.description["languages"][language_of(name)]
         rows.append((name, names[0] if names else "", f"{facts['words']:,}", accuracy))
     a, b, c = (max(len(row[column]) for row in rows) for column in range(3))

@@ -8,6 +8,7 @@ import tensorflow as tf
 from weam_tf.answering.onnx.summary import described_origin
 from weam_tf.base.ids import UNKNOWN
 from weam_tf.data import Tokenizer
+from weam_tf.evaluation.intervals import ACCURACY, described_accuracy
 from weam_tf.evaluation.names import LOWER_IS_BETTER
 from weam_tf.evaluation.trivial import LOOKING_UP, best_trivial
 from weam_tf.runs.fitting.run_setup import Setup
@@ -18,6 +19,8 @@ SHOWN_TOKENS = 24
 # With fewer steps or fewer pairs than these, a model has seldom begun to learn.
 FEW_STEPS = 300
 FEW_PAIRS = 500
+# An accuracy on fewer sources than this can be ten points off.
+FEW_SOURCES = 100
 
 log = logging.getLogger(__name__)
 
@@ -55,16 +58,17 @@ def log_score(setup: Setup, score: float, name: str) -> None:
     `name` is what the message calls the model.
     """
     check, data = setup.validation, setup.data
+    sources, references = check.sources_and_references()
     way, trivial = best_trivial(
-        *check.sources_and_references(),
-        check.metric,
-        check.tokenize,
-        data.memory,
-        data.source.tagged,
+        sources, references, check.metric, check.tokenize, data.memory, data.source.tagged
     )
-    log.info(
-        f"{name} scored {score:.2f} {check.metric} on validation, against {trivial:.2f} for {way}."
-    )
+    message = f"{name} scored {score:.2f} {check.metric} on validation, against {trivial:.2f} for"
+    message += f" {way}."
+    if check.metric == ACCURACY:
+        message += f" That is {described_accuracy(score, len(sources))}."
+        if len(sources) < FEW_SOURCES and not setup.settings.valid:
+            message += " For a closer estimate, run weam check."
+    log.info(message)
     if score >= trivial if check.metric in LOWER_IS_BETTER else score <= trivial:
         log.warning(f"The model is no better than {way}. {_likeliest_cause(setup, way, trivial)}")
 

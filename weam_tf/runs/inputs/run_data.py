@@ -10,15 +10,13 @@ from weam_tf.data.corpus import Corpus
 from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.evaluation.trivial import baseline_memory
+from weam_tf.runs.inputs.holding_out import held_out
 from weam_tf.runs.inputs.repeats import with_repeat_weights
 from weam_tf.runs.inputs.vocabularies import tokenizers_for
 from weam_tf.runs.settings import Settings
 from weam_tf.starting_points.starting_point import Tokenizers
 from weam_tf.storage.state_file import read_state, write_state
 from weam_tf.text.tags import check_tags
-
-MAX_HELD_OUT = 1000  # pairs
-HELD_OUT_SHARE = 0.05  # of the training pairs
 
 log = logging.getLogger(__name__)
 
@@ -90,10 +88,3 @@ class RunData:
         source, target = map(tokenizer_kinds.from_json, state["tokenizers"])
         corpus = Corpus.from_arrays(state["train"], target if copy else None)
         return cls(source, target, corpus, Pairs(*state["valid"]), state.get("memory"))
-
-
-def held_out(pairs: Pairs, seed: int) -> tuple[Pairs, Pairs]:
-    """Split `pairs` into training and validation pairs, for a run with no validation data."""
-    train, valid = pairs.split(max(1, min(MAX_HELD_OUT, int(HELD_OUT_SHARE * len(pairs)))), seed)
-    log.info(f"Held out {len(valid):,} of the pairs for validation.")
-    return train, valid

@@ -14,7 +14,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.data import Pairs
 from weam_tf.runs.inputs.distillation import distilled
 from weam_tf.runs.inputs.files import layout_to_keep, read_files
-from weam_tf.runs.inputs.run_data import held_out
+from weam_tf.runs.inputs.holding_out import held_out
 from weam_tf.runs.settings import FileFlags, TeacherFlags, pretrained_in
 from weam_tf.storage.model_file import RUN_MODEL
 
