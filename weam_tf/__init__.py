@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from weam_tf.answering.paradigms import paradigms
     from weam_tf.answering.text_lexicon import Coverage, write_lexicon, write_review
     from weam_tf.base.errors import InputError
+    from weam_tf.checking.cross_validation import check
+    from weam_tf.checking.result import Check
     from weam_tf.evaluation import evaluate
     from weam_tf.inference import TextModel, load
     from weam_tf.models import Method, Network, NetworkModel, Seq2Seq
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from weam_tf.text.transcripts import read_transcripts
 
 __all__ = [
+    "Check",
     "Coverage",
     "InputError",
     "Method",
@@ -33,6 +36,7 @@ __all__ = [
     "WarmHoldDecay",
     "adam",
     "callbacks",
+    "check",
     "data",
     "evaluate",
     "layers",
@@ -53,6 +57,8 @@ __getattr__ = on_first_use(
         "answering.paradigms": ["paradigms"],
         "answering.text_lexicon": ["Coverage", "write_lexicon", "write_review"],
         "base.errors": ["InputError"],
+        "checking.cross_validation": ["check"],
+        "checking.result": ["Check"],
         "evaluation": ["evaluate"],
         "inference": ["TextModel", "load"],
         "models": ["Method", "Network", "NetworkModel", "Seq2Seq"],

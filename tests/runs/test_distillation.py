@@ -14,7 +14,7 @@ VALID = Pairs(["drei"], ["real"])
 
 
 def read(pairs, valid, **given):
-    return Inputs.of_pairs(pairs, valid, given).read()
+    return Inputs.of_pairs(pairs, valid, None, given).read()
 
 
 def test_the_teacher_writes_each_target_once(saved, tmp_path):

@@ -14,7 +14,7 @@ from weam_tf.answering.kaldi import FORMATS, NO_ANSWER, entry_lines, usable_answ
 from weam_tf.answering.results import Hypothesis
 from weam_tf.answering.windows import aligned
 from weam_tf.base.errors import InputError, check_choice
-from weam_tf.base.files import PathLike, replacing
+from weam_tf.base.files import PathLike, write_lines
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.cleaning import compiled
 from weam_tf.text.formats.reviews import ANSWERS_PER_ROW, ReviewRow, review_lines
@@ -92,7 +92,7 @@ def write_lexicon(
     coverage, weighted = Coverage(), format == "lexiconp"
     answered = _answered(model, texts, n_best, weighted, coverage, progress)
     kept = ((word, x) for word, x in answered if not (missing and word in coverage.listed))
-    _write((line for word, x in kept for line in entry_lines(word, "", x, weighted)), out)
+    write_lines((line for word, x in kept for line in entry_lines(word, "", x, weighted)), out)
     log.info(coverage)
     return coverage
 
@@ -128,7 +128,7 @@ def write_review(
                 yield ReviewRow(word, [], 0, coverage.unanswered[word])
 
     chosen = heapq.nlargest(size, rows(), key=lambda x: x.occurrences * (1 - x.probability))
-    _write(review_lines(chosen), out)
+    write_lines(review_lines(chosen), out)
     log.info(coverage)
     occurrences = sum(row.occurrences for row in chosen)
     log.info(f"Words to review: {occurrences:,} ({len(chosen):,} distinct).")
@@ -189,11 +189,3 @@ def _word_counts(model: Answerer, texts: Iterable[str], progress: Progress) -> C
     if not counts:
         raise InputError("The text has no words.")
     return counts
-
-
-def _write(lines: Iterable[str], out: PathLike | TextIO) -> None:
-    if isinstance(out, str | os.PathLike):
-        with replacing(out) as path, path.open("w", encoding="utf-8", newline="\n") as file:
-            _write(lines, file)
-    else:
-        out.writelines(f"{line}\n" for line in lines)

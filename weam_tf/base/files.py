@@ -3,8 +3,9 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TextIO
 
 PathLike = str | os.PathLike[str]
 # The prefix of a file or folder that is still being written.
@@ -40,3 +41,12 @@ def write_text(path: PathLike, text: str) -> None:
     """Write `text` to `path` atomically, in UTF-8."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+def write_lines(lines: Iterable[str], out: PathLike | TextIO) -> None:
+    """Write lines to a text stream, or atomically and in UTF-8 to a path."""
+    if isinstance(out, str | os.PathLike):
+        with replacing(out) as path, path.open("w", encoding="utf-8", newline="\n") as file:
+            write_lines(lines, file)
+    else:
+        out.writelines(f"{line}\n" for line in lines)

@@ -55,6 +55,8 @@ class Validation(keras.callbacks.Callback):
 
     # This callback runs before the others, which may monitor or log the score.
     order = -1
+    # The epochs before this one, counted from 0, are not validated.
+    first_epoch = 0
     best: float | None
     wait: int
     _cost: float | None
@@ -148,7 +150,7 @@ class Validation(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         last = epoch + 1 == self.params["epochs"] or self.model.stop_training
-        if last or not (epoch + 1) % self.every:
+        if last or (epoch >= self.first_epoch and not (epoch + 1) % self.every):
             with self.scoring_lock:
                 self._validate(logs)
 

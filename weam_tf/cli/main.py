@@ -18,6 +18,7 @@ from weam_tf.cli import console
 # The module of each command. Only the module of the command that is run is imported.
 MODULES = {
     "train": "train_command",
+    "check": "check_command",
     **dict.fromkeys(("info", "generate", "score", "export"), "inference_commands"),
     "lexicon": "lexicon_command",
     "serve": "serve_command",

@@ -53,7 +53,7 @@ def define_compare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--test", nargs="+", default=[], metavar="FILE", help="(default: --valid)")
     parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="runs at a time")
-    define_train(parser, leave_out=("method", "seed"))
+    define_train(parser, leave_out=("method", "seed", "folds"))
     parser.usage = "%(prog)s --train FILE... --valid FILE... --out FOLDER --methods NAME... [flags]"
 
 

@@ -39,15 +39,28 @@ Whatever no flag sets is chosen from the data. Running it again carries on."""
 CONFIG_HELP = "settings in a file; flags override them"
 # The flags that --help shows, by the title of their group.
 COMMON = {
-    "Most people need only": ("train", "valid", "out", "minutes"),
+    "Most people need only": ("train", "valid", "out", "folds", "minutes"),
     "Reading a file": ("columns", "delimiter", "encoding"),
-    "Starting from another model": ("pretrained", "prompt", "init_from", "teacher"),
+    "Starting from another model or from related pairs": (
+        "pretrained",
+        "prompt",
+        "init_from",
+        "teacher",
+        "related",
+    ),
     "Overruling a choice": ("network", "tokenizer", "method", "epochs", "ensemble", "seed"),
 }
 # In --help-all, a flag stands in the first group that lists it, and otherwise under Training.
 GROUPS = {
     "Most people need only": COMMON["Most people need only"],
-    "Starting from another model": ("init_from", "add_words", "embeddings", "prompt"),
+    "Starting from another model or from related pairs": (
+        "init_from",
+        "add_words",
+        "embeddings",
+        "prompt",
+        "related",
+        "related_steps",
+    ),
     "Files": FileFlags.names(),
     "Distillation": TeacherFlags.names(),
     "Tokens": [name for name in DataFlags.names() if name != "preset"],
@@ -72,7 +85,7 @@ ADVANCED_GROUPS = {
 }
 
 
-def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
+def define_train(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ("folds",)) -> None:
     """Add the flags of training, except for the settings in `leave_out`.
 
     `--help` shows only the common flags and those that `parser` already has. `--help-all` shows
@@ -122,7 +135,7 @@ def _chosen_settings(families: Sequence[Family]) -> dict[str, str]:
 def _define_all(
     parser: argparse.ArgumentParser, families: Sequence[Family], done: set[str], taken: set[str]
 ) -> None:
-    chosen = _chosen_settings(families)
+    chosen, left_out = _chosen_settings(families), set(done)
     advanced = set(" ".join(ADVANCED_GROUPS.values()).split())
     for title, names in GROUPS.items():
         group = parser.add_argument_group(title)
@@ -139,7 +152,7 @@ def _define_all(
     fields = {field.name: field for owner in owners for field in dataclasses.fields(owner)}
     for title, listed in ADVANCED_GROUPS.items():
         group = parser.add_argument_group(title)
-        for name in listed.split():
+        for name in filter(lambda name: name not in left_out, listed.split()):
             add_flag(group, fields[name], describe(fields[name], chosen.get(name)))
 
 

@@ -80,6 +80,8 @@ class BatchPlan:
         stems: If given, it replaces the stems of some pairs in each batch.
         min_hiding_rate: With copying, the minimum probability that a known word is treated as
             unknown. None means the default.
+        left_out: Whether each pair is kept out of the batches. Other pairs take the places of
+            those, so the shapes and the length of an epoch stay the same.
 
     Attributes:
         epoch: The number of the next pass over the dataset.
@@ -93,6 +95,7 @@ class BatchPlan:
         seed: int | None,
         stems: Stems | None = None,
         min_hiding_rate: float | None = None,
+        left_out: np.ndarray | None = None,
     ) -> None:
         if batch_tokens < 1 or (buckets is not None and buckets < 1):
             raise InputError("batch_tokens and buckets must be at least 1.")
@@ -100,6 +103,7 @@ class BatchPlan:
         self.seed = seed
         self.epoch = 0
         self._stems = stems
+        self._left_out = left_out
         self._hiding_rates = None
         if corpus.copying is not None and seed is not None:
             counts = corpus.source.counts(corpus.copying.vocabulary_size + SPARE_IDS)
@@ -177,9 +181,9 @@ class BatchPlan:
         return {"source": source, "target": target, "sample_weight": tf.reshape(weights, [-1])}
 
     def _batch(self, epoch: int, number: int) -> tuple[np.ndarray, np.ndarray]:
-        sentences, (rows, source_length, target_length) = self._groups_of(int(epoch))[number]
-        source = self.corpus.source.padded(sentences, (rows, source_length), end=False)
-        target = self.corpus.target.padded(sentences, (rows, target_length), end=True)
+        corpus, sentences, (rows, source_length, target_length) = self._contents(epoch, number)
+        source = corpus.source.padded(sentences, (rows, source_length), end=False)
+        target = corpus.target.padded(sentences, (rows, target_length), end=True)
         if self._stems is not None:
             random = np.random.default_rng([self.seed or 0, epoch, number, 2])
             self._stems.make_up(source, target, random)
@@ -189,9 +193,13 @@ class BatchPlan:
         return source, target
 
     def _weights(self, epoch: int, number: int) -> np.ndarray:
-        assert self.corpus.weights is not None
-        sentences, (rows, _, _) = self._groups_of(int(epoch))[number]
-        return np.pad(self.corpus.weights[sentences], (0, rows - len(sentences)))
+        corpus, sentences, (rows, _, _) = self._contents(epoch, number)
+        weights = np.ones(len(sentences)) if corpus.weights is None else corpus.weights[sentences]
+        return np.pad(weights.astype(np.float32), (0, rows - len(sentences)))
+
+    def _contents(self, epoch: int, number: int) -> tuple[Corpus, np.ndarray, tuple[int, int, int]]:
+        """Return the corpus that a batch comes from, its sentences' indices, and its shape."""
+        return self.corpus, *self._groups_of(int(epoch))[number]
 
     def _groups(self, epoch: int) -> list[tuple[np.ndarray, tuple[int, int, int]]]:
         """Return the sentence indices and the shape of each batch of an epoch."""
@@ -200,5 +208,8 @@ class BatchPlan:
         for members, shape in zip(self._members, self.shapes, strict=True):
             members = members if self.seed is None else random.permutation(members)
             count = math.ceil(len(members) / shape[0])
+            if self._left_out is not None:
+                kept = members[~self._left_out[members]]
+                members = np.resize(kept, len(members)) if len(kept) else kept
             groups += [(sentences, shape) for sentences in np.array_split(members, count)]
         return groups if self.seed is None else [groups[i] for i in random.permutation(len(groups))]

@@ -82,6 +82,8 @@ class Corpus:
     weights: np.ndarray | None = None
     # If the ids are for a copying model: the tokenizer after whose ids the spare ids begin.
     copying: Tokenizer | None = None
+    # If the corpus was encoded from pairs: whether each of them is in it, and was not skipped.
+    kept: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.source.lengths)
@@ -138,8 +140,9 @@ class Corpus:
         sides = [
             EncodedTexts(ids[side], dtypes[side], np.asarray(lengths[side])) for side in (0, 1)
         ]
-        kept_weights = None if given is None else given[np.concatenate(used)]
-        return cls(sides[0], sides[1], kept_weights, target if copy else None)
+        is_kept = np.concatenate(used)
+        kept_weights = None if given is None else given[is_kept]
+        return cls(sides[0], sides[1], kept_weights, target if copy else None, is_kept)
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[np.ndarray], copying: Tokenizer | None) -> "Corpus":

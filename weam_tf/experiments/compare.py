@@ -36,7 +36,7 @@ __all__ = ["compare"]
 # A method may not change these settings, or the comparison would be unfair.
 SHARED = (
     *("train", "valid", "columns", "delimiter", "encoding", "out", "method", "seed", "metric"),
-    *("epochs", "steps", "minutes", "batch_tokens", "max_length", "tags"),
+    *("epochs", "steps", "minutes", "batch_tokens", "max_length", "tags", "related"),
 )
 
 # The settings of `weam train` that were given. The data decides the others.

@@ -23,7 +23,7 @@ def read_together(paths: Sequence[Path]) -> Graphs:
                 f"{paths[0]} and {path} cannot form an ensemble: their tokenizers differ, or only "
                 f"one copies. Train them on the same pairs, or with weam train --ensemble."
             )
-    network = _joined([(part.model.for_inference().network, part.temperature) for part in parts])
+    network = joined([(part.model.for_inference().network, part.temperature) for part in parts])
     return dataclasses.replace(
         parts[0],
         model=NetworkModel(network, "teacher-forcing"),
@@ -32,7 +32,7 @@ def read_together(paths: Sequence[Path]) -> Graphs:
     )
 
 
-def _joined(members: list[tuple[Network, float]]) -> Ensemble:
+def joined(members: list[tuple[Network, float]]) -> Ensemble:
     """Join networks, each with its temperature. Members of both directions make a `Pool`."""
     for pool, temperature in [member for member in members if isinstance(member[0], Pool)]:
         members.remove((pool, temperature))

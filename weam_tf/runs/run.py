@@ -37,6 +37,8 @@ from weam_tf.runs.settings import Settings
 MIN_STEPS = 20
 # A run that is expected to take longer than this suggests a shorter one with `--minutes`.
 LONG_RUN_MINUTES = 10
+# The share of a run's steps that train on the pairs of `--related`.
+RELATED_SHARE = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +46,7 @@ log = logging.getLogger(__name__)
 def train(
     given: Mapping[str, Any],
     verbose: int = 2,
-    pairs: tuple[Pairs | None, Pairs | None] | None = None,
+    pairs: tuple[Pairs | None, Pairs | None, Pairs | None] | None = None,
     started: float | None = None,
     name: str | None = None,
 ) -> Settings:
@@ -54,17 +56,34 @@ def train(
         given: The settings that the user gave. The others are chosen, or read from the run's
             record.
         verbose: 0 hides the progress display.
-        pairs: The training and validation pairs. By default they are read from the files that
-            `given` names.
+        pairs: The training, validation and related pairs. By default they are read from the files
+            that `given` names.
         started: The `time.monotonic` value from which `--minutes` counts. The default is now.
         name: What to call the model when reporting its score.
     """
     started = time.monotonic() if started is None else started
-    strategy, folder = default_strategy(), RunFolder(given["out"])
+    folder = RunFolder(given["out"])
+    if given.get("folds"):
+        raise InputError("folds is a setting of weam check.")
     if given.get("steps") == 0:
         return save_untrained(given, folder)
     given = {**folder.starting_weights(), **given}
     inputs = Inputs.of_pairs(*pairs, given) if pairs else Inputs.of_files(given)
+    with opened(given, inputs, folder, started) as scheduler:
+        if (score := _fit_all(scheduler, folder, verbose)) is not None:
+            log_score(scheduler.setup, score, name or f"The model in {folder.path}")
+    return scheduler.setup.settings
+
+
+@contextlib.contextmanager
+def opened(
+    given: Mapping[str, Any], inputs: Inputs, folder: RunFolder, started: float
+) -> Iterator[Scheduler]:
+    """Begin or resume the run in `folder`, and yield its scheduler while the folder is locked.
+
+    The arguments are as in `new_run`.
+    """
+    strategy = default_strategy()
     if given.get("tensorboard") and not importlib.util.find_spec("tensorboard"):
         raise InputError("--tensorboard needs the tensorboard package: pip install tensorboard.")
     try:
@@ -81,10 +100,7 @@ def train(
             if is_chief(strategy) and not folder.data.exists():
                 setup.data.save(folder.data)
             with _recording_time(folder, setup, started):
-                score = _fit_all(scheduler, folder, verbose)
-            if score is not None:
-                log_score(setup, score, name or f"The model in {folder.path}")
-            return setup.settings
+                yield scheduler
     except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
         raise ConnectionError(
             "Lost contact with another worker. Start all of them again to carry on."
@@ -100,7 +116,7 @@ def _recording_time(folder: RunFolder, setup: Setup, started: float) -> Iterator
     """Add the time since `started` to the run's total, if the block wrote a checkpoint."""
 
     def checkpoint_times() -> list[int]:
-        paths = [member.checkpoint for member in folder.members(setup.settings.ensemble)]
+        paths = [member.checkpoint for member in folder.members(setup.settings.models)]
         return [path.stat().st_mtime_ns for path in paths if path.exists()]
 
     before = checkpoint_times()
@@ -128,17 +144,23 @@ def new_run(
         raise InputError("--minutes works on one device. On several, give --epochs or --steps.")
     start = starting_point(given, inputs.contents)
     pairs, valid = inputs.read()
-    settings = choose(given, pairs, start, replicas)
-    data = RunData.prepare(settings, pairs, valid, start.tokenizers())
-    del pairs  # free a large corpus before the compiler needs the memory
+    related = inputs.read_related(pairs)
+    if given.get("related_steps") and not related:
+        raise InputError("--related-steps needs --related.")
+    settings = choose(given, pairs, start, replicas, bool(related))
+    data = RunData.prepare(settings, pairs, valid, start.tokenizers(), related)
+    del pairs, related  # free a large corpus before the compiler needs the memory
     scheduler = Scheduler(settings, RunBatches(settings, data, strategy), start)
     hand_back_freed_memory()
     log_setup(scheduler.setup)
     if replicas == 1 and (settings.minutes or settings.preset == "auto"):
         usual_steps = scheduler.setup.steps
-        _plan_time(scheduler, started, not settings.init_from and "ensemble" not in given)
+        is_size_fixed = settings.init_from or settings.folds or "ensemble" in given
+        _plan_time(scheduler, started, members_are_free=not is_size_fixed)
         if settings.family.scales_weight_decay and "weight_decay" not in given:
             _fit_weight_decay(scheduler, usual_steps)
+    if data.related:
+        _plan_related_steps(scheduler)
     return scheduler
 
 
@@ -151,7 +173,9 @@ def _resumed_run(
     if folder.data.exists():
         data = RunData.load(folder.data, settings.copies)
     else:
-        data = RunData.prepare(settings, *inputs.read(), start.tokenizers())
+        pairs, valid = inputs.read()
+        related = inputs.read_related(pairs)
+        data = RunData.prepare(settings, pairs, valid, start.tokenizers(), related)
     # Format 1 did not record a precision that the device chose.
     precision = (
         settings.precision
@@ -163,7 +187,7 @@ def _resumed_run(
     setup = scheduler.setup
 
     longer = setup.steps > before.steps_for(len(setup.plan))
-    if longer and all(has_finished(member.path) for member in folder.members(settings.ensemble)):
+    if longer and all(has_finished(member.path) for member in folder.members(settings.models)):
         if is_chief(strategy):
             folder.change_settings(settings)
     else:
@@ -182,7 +206,7 @@ def _plan_time(scheduler: Scheduler, started: float, members_are_free: bool) -> 
     setup, settings = scheduler.setup, scheduler.setup.settings
     models = [worker.model for worker in scheduler.workers]
     estimate = TimeEstimate.of(models, setup.plan, len(setup.data.valid), settings)
-    members, spent = settings.ensemble, time.monotonic() - started
+    members, spent = settings.models, time.monotonic() - started
     if settings.minutes:
         seconds = 60 * settings.minutes - spent
         if members_are_free and members > 1:
@@ -192,10 +216,9 @@ def _plan_time(scheduler: Scheduler, started: float, members_are_free: bool) -> 
                 f"--minutes {settings.minutes:g} is too short: loading and compiling take that "
                 f"long. The run takes {MIN_STEPS} steps."
             )
+        steps, ensemble = max(steps, MIN_STEPS), members // (settings.folds or 1)
         scheduler.change_settings(
-            dataclasses.replace(
-                settings, epochs=None, steps=max(steps, MIN_STEPS), ensemble=members
-            )
+            dataclasses.replace(settings, epochs=None, steps=steps, ensemble=ensemble)
         )
     total = spent + estimate.seconds(setup.steps, members)
     each, shorter = f" for each of {members} members" * (members > 1), ""
@@ -216,6 +239,17 @@ def _fit_weight_decay(scheduler: Scheduler, usual_steps: int) -> None:
     if decay != setup.settings.weight_decay:
         log.info(f"For that many steps, the run takes --weight-decay {decay:g}.")
         scheduler.change_settings(dataclasses.replace(setup.settings, weight_decay=decay))
+
+
+def _plan_related_steps(scheduler: Scheduler) -> None:
+    """Fix the number of steps on related pairs. It is recorded, so a longer run keeps it."""
+    setup = scheduler.setup
+    steps = setup.settings.related_steps
+    steps = int(RELATED_SHARE * setup.steps) if steps is None else steps
+    if steps >= setup.steps:
+        raise InputError(f"--related-steps must be less than the run's {setup.steps:,} steps.")
+    log.info(f"The first {steps:,} steps train on the related pairs.")
+    scheduler.change_settings(dataclasses.replace(setup.settings, related_steps=steps))
 
 
 def _fit_all(scheduler: Scheduler, folder: RunFolder, verbose: int) -> float | None:

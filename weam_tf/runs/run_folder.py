@@ -18,9 +18,10 @@ from weam_tf.storage.model_file import RUN_MODEL, RUN_RECORD, member_path, recor
 from weam_tf.storage.state_file import CHECKPOINT, DIVERGED, check_same
 
 # The settings that may differ when a run is resumed. Input files are compared by their contents, so
-# their paths may change. The settings on the second line do not affect the result.
+# their paths may change. The settings on the last line do not affect the result.
 MAY_CHANGE = (
-    *("train", "valid", "tokenizer_files", "init_from", "embeddings", "teacher", "unlabelled"),
+    *("train", "valid", "related", "tokenizer_files", "init_from", "embeddings", "teacher"),
+    "unlabelled",
     *("out", "checkpoint_steps", "tensorboard", "xla"),
 )
 
@@ -117,6 +118,9 @@ class RunFolder:
             raise InputError(
                 f"{self.path} holds an unchanged pretrained model. Choose another --out."
             )
+        if bool(before.folds) != bool(given.get("folds")):
+            command = "check" if before.folds else "train"
+            raise InputError(f"{self.path} is a folder of weam {command}. Choose another --out.")
         values = dataclasses.asdict(before)
         if given.get("epochs") or given.get("steps"):
             values.update(dict.fromkeys(LENGTHS))
@@ -124,7 +128,7 @@ class RunFolder:
         network = given.get("network", before.network)
         check_same(self.path, {"network": before.network}, {"network": network})
         now = settings_from({**values, **given})
-        diverged = any(member.diverged.exists() for member in self.members(before.ensemble))
+        diverged = any(member.diverged.exists() for member in self.members(before.models))
         changeable = (*LENGTHS, "learning_rate") if diverged else LENGTHS
         # Once the data is cached, the flag of an input file may be left out.
         if self.data.exists():
@@ -145,7 +149,7 @@ class RunFolder:
     def change_rate(self, settings: Settings) -> None:
         """Record settings with a new learning rate, and let every member resume with it."""
         # The members that finished before the NaN must accept the new rate too.
-        for member in self.members(settings.ensemble):
+        for member in self.members(settings.models):
             if member.path.exists():
                 member.diverged.touch()
         self.change_settings(settings)

@@ -47,6 +47,9 @@ class FileFlags(Options):
     valid: tuple[str, ...] = option(
         (), "files of validation pairs; by default some training pairs are held out"
     )
+    related: tuple[str, ...] = option(
+        (), "files of pairs to learn from first, such as a related language's lexicon"
+    )
     out: str = option("", "the run's folder")
     columns: str | None = option(
         None, "SOURCE,TARGET in a file, by number, name or language; 1+3,2 adds tags"
@@ -149,6 +152,13 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
     ensemble: int = option(
         1, "models to train, each with its seed, and join", at_least=1, at_most=32
     )
+    folds: int | None = option(
+        None, "parts that are each held out once (default: 8 for up to 500 pairs, else 4)",
+        at_least=2, at_most=20,
+    )  # fmt: skip
+    related_steps: int | None = option(
+        None, "how many of the steps train on --related (default: half)", at_least=0
+    )
     lstm_members: bool = option(False, "train LSTMs in place of half an ensemble's transducers")
     batch_tokens: int = option(1024, "target positions a batch, with padding", at_least=1)
     buckets: int | None = option(
@@ -220,9 +230,14 @@ class Settings(LossOptions, MethodFlags, ModelFlags, DataFlags):
         """Whether the network can copy tokens from the source."""
         return self.family.copies(vars(self))
 
+    @property
+    def models(self) -> int:
+        """The number of models that the run trains. A check trains an ensemble for each fold."""
+        return self.ensemble * (self.folds or 1)
+
     def of_member(self, member: int) -> "Settings":
-        """Return the settings of an ensemble's member, which is counted from 0."""
-        if not (changes := self.family.member_changes(vars(self), member)):
+        """Return the settings of one of the run's models, which is counted from 0."""
+        if not (changes := self.family.member_changes(vars(self), member % self.ensemble)):
             return self
         kept = Settings.names() if "network" in changes else self.names()
         return settings_from({**{name: getattr(self, name) for name in kept}, **changes})

@@ -100,7 +100,7 @@ def _of_run(folder: RunFolder) -> dict[str, str]:
     facts = {"Data": " ".join(settings.train) or "pairs from Python"}
     if data := read_state(folder.data) if folder.data.exists() else None:
         facts.update(_of_data(data, facts["Data"], bool(family and family.copies(values))))
-    members = folder.members(settings.ensemble)
+    members = folder.members(settings.models)
     states = [read_state(x.checkpoint) if x.checkpoint.exists() else None for x in members]
     facts["Training"] = _progress_of_all(states, folder.model.exists())
     if any(member.diverged.exists() for member in members):
@@ -116,6 +116,7 @@ def _of_run(folder: RunFolder) -> dict[str, str]:
         "init_from",
         "embeddings",
         "columns",
+        "related",
     }
     return {**facts, "Settings": as_flags(values, shown)}
 

@@ -39,11 +39,21 @@ MIN_PAIRS_FOR_REPEATS = 100
 FEW_SENTENCES = 20_000
 # Under minimum risk training, the share of a new model's steps that are teacher-forced first.
 RISK_START = 0.9
+# With `--related`, a run is this many times as long.
+RELATED_LENGTH_RATIO = 2
+# A check trains at most this many members for each fold, which is one for each direction.
+MAX_MEMBERS_PER_FOLD = 2
 
 log = logging.getLogger(__name__)
 
 
-def choose(given: Mapping[str, Any], pairs: Pairs, start: StartingPoint, replicas: int) -> Settings:
+def choose(
+    given: Mapping[str, Any],
+    pairs: Pairs,
+    start: StartingPoint,
+    replicas: int,
+    has_related: bool = False,
+) -> Settings:
     """Return a new run's settings, and log where they came from.
 
     A given setting overrides an inherited one, which overrides one that other flags imply, which
@@ -54,6 +64,7 @@ def choose(given: Mapping[str, Any], pairs: Pairs, start: StartingPoint, replica
         pairs: The training pairs.
         start: What the model starts from.
         replicas: The number of devices that train in sync.
+        has_related: Whether the run learns from related pairs first.
     """
     automatic = given.get("preset", "auto") == "auto"
     inherited = start.inherited_settings(given, automatic)
@@ -65,7 +76,7 @@ def choose(given: Mapping[str, Any], pairs: Pairs, start: StartingPoint, replica
     tags = fixed.get("tags", "+" in (pairs.columns or "") or has_tags(sample))
     chosen: dict[str, Any] = {"tags": tags}
     if automatic:
-        chosen.update(suited_settings(sample, len(pairs), {**fixed, "tags": tags}, start))
+        chosen |= suited_settings(sample, len(pairs), {**fixed, "tags": tags}, start, has_related)
         family = family_of(chosen["network"])
         if given.get("epochs") or given.get("steps"):
             del chosen["epochs"]
@@ -94,7 +105,11 @@ def choose(given: Mapping[str, Any], pairs: Pairs, start: StartingPoint, replica
 
 
 def suited_settings(
-    sample: Sample, listed: int, fixed: Mapping[str, Any], start: StartingPoint
+    sample: Sample,
+    listed: int,
+    fixed: Mapping[str, Any],
+    start: StartingPoint,
+    has_related: bool = False,
 ) -> dict[str, Any]:
     """Return a value for each setting that is chosen from the data.
 
@@ -103,7 +118,7 @@ def suited_settings(
         listed: The number of training pairs, counting repeats.
         fixed: The settings that are already decided, which must include `tags`. The chosen values
             are made to suit them.
-        start: What the model starts from.
+        start, has_related: As in `choose`.
     """
     text = text_of if fixed["tags"] else str
     pairs = [
@@ -148,6 +163,9 @@ def suited_settings(
     elif not task.spelling and task.pairs < FEW_SENTENCES and "network" not in fixed:
         log.info("With so few sentences, --pretrained google-t5/t5-small may do better in English.")
     values |= start.changed_defaults(task, values, fixed)
+    if fixed.get("folds") and values.get("ensemble", 1) > MAX_MEMBERS_PER_FOLD:
+        values |= {"ensemble": MAX_MEMBERS_PER_FOLD, "lstm_members": False}
+    length = {"epochs": values["epochs"] * (RELATED_LENGTH_RATIO if has_related else 1)}
     if family.scales_weight_decay:
-        values["weight_decay"] = weight_decay.for_flags(task, values, fixed)
-    return values
+        values["weight_decay"] = weight_decay.for_flags(task, values, {**length, **fixed})
+    return values | length

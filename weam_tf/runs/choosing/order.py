@@ -37,7 +37,7 @@ class Order(NamedTuple):
         pairs = [x for x in given if all(0 < len(side) <= MAX_TOKENS for side in x)][:MAX_PAIRS]
         if not pairs:
             return cls(0.0, 0.0, 0.0)
-        weights = _link_weights(*(_ids(side) for side in zip(*pairs, strict=True)))
+        weights = link_weights(*(numbered(side) for side in zip(*pairs, strict=True)))
         in_order = _best_in_order(weights)
         best = np.maximum(_best_in_any_order(weights), in_order).sum()
         tokens = sum(min(map(len, pair)) for pair in pairs)
@@ -50,7 +50,7 @@ class Order(NamedTuple):
         return self.linked >= MIN_LINKED and self.kept >= MIN_KEPT and self.repeated <= MAX_REPEATED
 
 
-def _ids(texts: Sequence[Tokens]) -> np.ndarray:
+def numbered(texts: Sequence[Tokens]) -> np.ndarray:
     """Number the tokens from 1, in an array of shape `(texts, length)` that is padded with 0."""
     known: dict[str, int] = {}
     ids = np.zeros((len(texts), max(map(len, texts))), int)
@@ -59,7 +59,7 @@ def _ids(texts: Sequence[Tokens]) -> np.ndarray:
     return ids
 
 
-def _link_weights(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+def link_weights(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Weigh every link by the geometric mean of IBM Model 1 in the two directions.
 
     The result has the shape `(pairs, source length, target length)`.

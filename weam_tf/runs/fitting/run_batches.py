@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from weam_tf.data.batching import BatchPlan
 from weam_tf.data.corpus import Corpus
+from weam_tf.data.related_batches import PlanWithRelated
 from weam_tf.data.stems import Stems
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.runs.inputs.run_data import RunData
@@ -31,11 +32,24 @@ class RunBatches:
             plan = BatchPlan(self.encoded_valid, settings.batch_tokens, buckets=1, seed=None)
             self.validation = plan.dataset()
 
-    def training(self, settings: Settings, seed: int) -> tuple[BatchPlan, tf.data.Dataset]:
-        """Return the plan and the dataset of a member's batches, in the order that `seed` gives."""
-        plan = BatchPlan(
-            self.data.train, settings.batch_tokens, settings.buckets, seed, self._stems,
-            settings.family.min_hiding_rate,
+    def training(
+        self, settings: Settings, seed: int, fold: int = 0
+    ) -> tuple[BatchPlan, tf.data.Dataset]:
+        """Return the plan and the dataset of a member's batches.
+
+        Args:
+            settings: The member's settings.
+            seed: Fixes the order of the batches.
+            fold: In a check, the fold that the member does not train on.
+        """
+        data = self.data
+        arguments = (
+            data.train, settings.batch_tokens, settings.buckets, seed, self._stems,
+            settings.family.min_hiding_rate, None if data.folds is None else data.folds == fold,
         )  # fmt: skip
+        if data.related:
+            plan: BatchPlan = PlanWithRelated(data.related, settings.related_steps or 0, *arguments)
+        else:
+            plan = BatchPlan(*arguments)
         with self.strategy.scope():
             return plan, plan.dataset()

@@ -58,7 +58,7 @@ class Setup:
         self.model.compiles_update = compiles_update
         self.model.test_function = with_stable_names(self.model.test_function, "test")
         optimizer = weight_names.optimizer_variables(self.model.optimizer)
-        self._new_optimizer = weight_names.values_of(optimizer) if settings.ensemble > 1 else {}
+        self._new_optimizer = weight_names.values_of(optimizer) if settings.models > 1 else {}
 
         self.translator = TextModel(self.model, data.source, data.target, settings.max_length)
         lengths = data.train.source.lengths, data.train.target.lengths
@@ -84,26 +84,34 @@ class Setup:
     @property
     def callbacks(self) -> list[keras.callbacks.Callback]:
         """The callbacks that `fit` needs: `WarmUp`, `StopAt` and `Validation`."""
+        # A model that has seen only related pairs must not be kept, nor use up the patience.
+        self.validation.first_epoch = (self.settings.related_steps or 0) // len(self.plan)
         self.validation.every = math.ceil(self.epochs / (self.settings.validations or self.epochs))
         return [WarmUp(self.steps), StopAt(self.steps), self.validation]
 
     def change_settings(self, settings: Settings) -> None:
-        """Take another length, ensemble size or weight decay, before training starts."""
+        """Take another length, ensemble size, weight decay or number of related steps.
+
+        Training must not have started. A new weight decay replaces the model's `train_function`.
+        """
         before, self.settings = self.settings, settings
+        if settings.related_steps != before.related_steps:
+            self.plan, self.batches = self.run_batches.training(settings, settings.seed)
         if settings.minutes:
             self._schedule.set_steps(self._updates)
         if settings.weight_decay != before.weight_decay:
             set_weight_decay(self.model.optimizer, settings.weight_decay)
             self._make_train_function()  # the decay is a constant of the compiled update
 
-    def start_member(self, member: int) -> None:
+    def start_member(self, number: int) -> None:
         """Reset this setup to train another member, without tracing or compiling again.
 
         Each member has its own seed. Every second member works from right to left, if the network
-        can.
+        can. In a check, `number` counts the members of one fold after those of another.
         """
-        seed = (self.settings.seed + member) % 2**31
-        self.plan, self.batches = self.run_batches.training(self.settings, seed)
+        seed = (self.settings.seed + number) % 2**31
+        fold, member = divmod(number, self.settings.ensemble)
+        self.plan, self.batches = self.run_batches.training(self.settings, seed, fold)
         if self.settings.family.trains_concurrently:
             random.seed(seed)  # seeding TensorFlow would drop the other members' compiled steps
         else:

@@ -15,6 +15,7 @@ from weam_tf.callbacks.checkpoint import Checkpoint
 from weam_tf.callbacks.logs import CSVLog
 from weam_tf.callbacks.members_progress import MembersProgress
 from weam_tf.callbacks.progress import Progress
+from weam_tf.models import NetworkModel
 from weam_tf.models.devices import is_chief
 from weam_tf.models.shared_steps import SharedSteps
 from weam_tf.runs.fitting.run_batches import RunBatches
@@ -53,7 +54,7 @@ class Scheduler:
         self._batches, self._start, data = batches, start, batches.data
         start.prepare(vars(settings), (data.source, data.target), data.train)
         is_concurrent = settings.family.trains_concurrently and is_on_one_cpu(batches.strategy)
-        self._threads = min(settings.ensemble, cores()) if is_concurrent else 1
+        self._threads = min(settings.models, cores()) if is_concurrent else 1
         keras.utils.set_random_seed(settings.seed)
         self.workers, self._shared_steps = self._new_workers(settings)
 
@@ -63,17 +64,28 @@ class Scheduler:
         return self.workers[0]
 
     def change_settings(self, settings: Settings) -> None:
-        """Take another length, ensemble size or weight decay, before training starts."""
+        """Give every worker new settings, as `Setup.change_settings` allows."""
         has_new_decay = settings.weight_decay != self.setup.settings.weight_decay
         for worker in self.workers:
             worker.change_settings(settings)
-        if has_new_decay and self._shared_steps:
+        if has_new_decay and self._shared_steps:  # each worker now has a step of its own again
             self._shared_steps.retrace_update()
             for worker in self.workers:
                 self._shared_steps.share_with(worker.model)
 
-    def fit(self, folders: Sequence[RunFolder], verbose: int) -> None:
-        """Train each member in its own folder. A `verbose` of 0 hides the progress display."""
+    def fit(
+        self,
+        folders: Sequence[RunFolder],
+        verbose: int,
+        on_trained: Callable[[int, NetworkModel], None] | None = None,
+    ) -> None:
+        """Train each member in its own folder.
+
+        Args:
+            folders: The folder of each member.
+            verbose: 0 hides the progress display.
+            on_trained: Called with each member's number and model, before the model is used again.
+        """
         members = [self.setup.settings.of_member(number) for number in range(len(folders))]
         kinds = [members.index(settings) for settings in members]
         idle = {kind: self._idle_workers(members[kind]) for kind in dict.fromkeys(kinds)}
@@ -89,6 +101,9 @@ class Scheduler:
                     with worker.validation.scoring_lock:
                         worker.start_member(number)
                 _fit(worker, folders[number], progress_of(number), interruption)
+                if on_trained:
+                    with worker.validation.scoring_lock:
+                        on_trained(number, worker.model)
                 idle[kinds[number]].put(worker)
 
             if self._threads == 1:  # stay in this thread, since a strategy belongs to its thread
@@ -174,10 +189,13 @@ def _fit(setup: Setup, folder: RunFolder, progress: Callbacks, stop: Interruptio
     if setup.settings.tensorboard and is_chief(setup.model):
         callbacks.append(keras.callbacks.TensorBoard(folder.path / "logs", write_graph=False))
     epochs = range(1, setup.epochs + 1)
+    validated = [n for n in epochs if n % setup.validation.every == 0 or n == epochs[-1]]
+    if setup.settings.folds:  # picking an epoch by the held-out fold would flatter its score
+        callbacks.remove(setup.validation)
     setup.model.fit(
         setup.batches,
-        validation_data=setup.run_batches.validation,
-        validation_freq=[n for n in epochs if n % setup.validation.every == 0 or n == epochs[-1]],
+        validation_data=None if setup.settings.folds else setup.run_batches.validation,
+        validation_freq=validated,
         epochs=setup.epochs,
         callbacks=callbacks,
         verbose=0,

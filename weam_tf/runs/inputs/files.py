@@ -20,7 +20,7 @@ def layout_to_keep(pairs: Pairs) -> str | None:
 
 
 def read_files(paths: tuple[str, ...], files: FileFlags, found: str | None = None) -> Pairs:
-    """Read the pairs in a run's training, validation or test files.
+    """Read the pairs in a run's training, validation, related or test files.
 
     Args:
         paths: The files to read.
@@ -31,7 +31,7 @@ def read_files(paths: tuple[str, ...], files: FileFlags, found: str | None = Non
     columns, delimiter, encoding = files.columns, files.delimiter, _encoding_of(paths, files)
     # Two aligned files have no columns. If the training files are aligned, the columns and the
     # delimiter may be meant for the validation files, and vice versa.
-    others = [each for each in (files.train, files.valid) if each and each != paths]
+    others = [each for each in (files.train, files.valid, files.related) if each and each != paths]
     is_for_others = (columns or delimiter) and not all(_are_aligned(x, files) for x in others)
     if is_for_others and _are_aligned(paths, files):
         columns = delimiter = None
@@ -51,9 +51,11 @@ def _are_aligned(paths: tuple[str, ...], files: FileFlags) -> bool:
 def _encoding_of(paths: tuple[str, ...], files: FileFlags) -> str:
     """Return the part of `--encoding` that applies to `paths`.
 
-    The flag may list an encoding for each training file, and then one for each validation file.
+    The flag may list an encoding for each training, validation and related file, in that order.
     """
-    names, training = files.encoding.split(","), len(files.train)
-    if len(names) != training + len(files.valid):
+    names, groups = files.encoding.split(","), [files.train, files.valid, files.related]
+    if len(names) != sum(map(len, groups)):
         return files.encoding
-    return ",".join(names[training:] if paths == files.valid else names[:training])
+    place = groups.index(paths) if paths in groups else 0  # test files are like training files
+    start = sum(map(len, groups[:place]))
+    return ",".join(names[start : start + len(groups[place])])

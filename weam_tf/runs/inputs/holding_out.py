@@ -1,12 +1,14 @@
-"""Choosing the validation pairs of a run that was given none."""
+"""Choosing the validation pairs of a run that was given none, and the folds of a check."""
 
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
+
 from weam_tf.runs.choosing.sample import Sample
 from weam_tf.runs.choosing.text_statistics import TextStatistics
-from weam_tf.text.pairs import Pairs
+from weam_tf.text.pairs import Pairs, source_keys
 from weam_tf.text.tags import symbols_of, text_of
 
 MAX_HELD_OUT = 1000  # pairs
@@ -23,6 +25,12 @@ def held_out(pairs: Pairs, seed: int) -> tuple[Pairs, Pairs]:
     train, valid = pairs.split(size, seed, keep=_first_uses(pairs))
     log.info(f"Held out {len(valid):,} of the pairs for validation.")
     return train, valid
+
+
+def folds_of(pairs: Pairs, count: int, seed: int) -> np.ndarray:
+    """Return the fold of each pair. A source's pairs are in one fold, whatever their case."""
+    keys = source_keys(map(str.casefold, pairs.sources), seed)
+    return np.unique(keys, return_inverse=True)[1] % count
 
 
 def _first_uses(pairs: Pairs) -> list[int]:

@@ -2,15 +2,20 @@
 
 import dataclasses
 import logging
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from weam_tf.answering.word_models import CHARACTER_KINDS
 from weam_tf.data import Pairs, Tokenizer
 from weam_tf.data.corpus import Corpus
 from weam_tf.data.tokenizers import tokenizer_kinds
 from weam_tf.data.unknown_rate import report_unknown
 from weam_tf.evaluation.trivial import baseline_memory
-from weam_tf.runs.inputs.holding_out import held_out
+from weam_tf.runs.inputs.holding_out import folds_of, held_out
+from weam_tf.runs.inputs.related import in_own_symbols
 from weam_tf.runs.inputs.repeats import with_repeat_weights
 from weam_tf.runs.inputs.vocabularies import tokenizers_for
 from weam_tf.runs.settings import Settings
@@ -32,6 +37,8 @@ class RunData:
         valid: The validation pairs as text.
         memory: What the trivial baselines need to know about the training pairs. It is None in a
             run of format 2, which did not store it.
+        related: The pairs of `--related` as token ids, if there are any.
+        folds: In a check, the fold of each pair of `train`. `valid` is then the first fold.
     """
 
     source: Tokenizer
@@ -39,6 +46,8 @@ class RunData:
     train: Corpus
     valid: Pairs
     memory: dict[str, Any] | None
+    related: Corpus | None = None
+    folds: np.ndarray | None = None
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -47,7 +56,12 @@ class RunData:
 
     @classmethod
     def prepare(
-        cls, settings: Settings, train: Pairs, valid: Pairs | None, inherited: Tokenizers | None
+        cls,
+        settings: Settings,
+        train: Pairs,
+        valid: Pairs | None,
+        inherited: Tokenizers | None,
+        related: Pairs | None = None,
     ) -> "RunData":
         """Build the tokenizers and encode the training pairs.
 
@@ -56,20 +70,38 @@ class RunData:
             train: The training pairs.
             valid: The validation pairs, or None to hold out some of `train`.
             inherited: The starting point's tokenizers, if it has any.
+            related: The pairs to learn from first, if there are any.
         """
         if settings.tags:  # before the split, so that the error has the pair's own number
             check_tags(train.sources, "Training pair")
             check_tags(valid.sources if valid else (), "Validation pair")
-        if valid is None:
+            check_tags(related.sources if related else (), "Related pair")
+        if settings.folds:
+            valid = train.at(np.flatnonzero(folds_of(train, settings.folds, settings.seed) == 0))
+        elif valid is None:
             train, valid = held_out(train, settings.seed)
-        if settings.valid_pairs and len(valid) > settings.valid_pairs:
+        if settings.valid_pairs and not settings.folds and len(valid) > settings.valid_pairs:
             given, (_, valid) = len(valid), valid.split(settings.valid_pairs)
             log.info(f"Validating on {len(valid):,} of the {given:,} pairs; see --valid-pairs.")
-        source, target = tokenizers_for(train, settings, inherited)
+        # A word model must write only the user's own symbols. A sentence model needs more words.
+        spells = bool(set(settings.tokenizer_names) & set(CHARACTER_KINDS))
+        all_pairs = train if spells or not related else _joined(train, related)
+        source, target = tokenizers_for(all_pairs, settings, inherited)
         pairs, weights = with_repeat_weights(train) if settings.weigh_repeats else (train, None)
         corpus = Corpus.encode(pairs, source, target, settings.max_length, weights, settings.copies)
         report_unknown(corpus, "training pairs", trains=True, always=True)
-        return cls(source, target, corpus, valid, baseline_memory(train, valid.sources))
+        data = cls(source, target, corpus, valid, baseline_memory(train, valid.sources))
+        if related and spells:
+            related = in_own_symbols(related, train, (source, target), settings.copies)
+        if related:
+            encoded = Corpus.encode(
+                related, source, target, settings.max_length, None, settings.copies
+            )
+            data = dataclasses.replace(data, related=encoded)
+        if settings.folds:
+            folds = folds_of(pairs, settings.folds, settings.seed)
+            data = dataclasses.replace(data, folds=folds[corpus.kept])
+        return data
 
     def save(self, path: Path) -> None:
         """Write the data to one file, which `load` reads."""
@@ -78,6 +110,8 @@ class RunData:
             "train": self.train.arrays(),
             "valid": [list(self.valid.sources), list(self.valid.targets)],
             "memory": self.memory,
+            "related": self.related and self.related.arrays(),
+            "folds": self.folds,
         }
         write_state(path, state)
 
@@ -86,5 +120,11 @@ class RunData:
         """Read the data that `save` wrote. `copy` says whether the network copies source tokens."""
         state = read_state(path)
         source, target = map(tokenizer_kinds.from_json, state["tokenizers"])
-        corpus = Corpus.from_arrays(state["train"], target if copy else None)
-        return cls(source, target, corpus, Pairs(*state["valid"]), state.get("memory"))
+        copying, valid = target if copy else None, Pairs(*state["valid"])
+        corpus = Corpus.from_arrays(state["train"], copying)
+        related = Corpus.from_arrays(state["related"], copying) if state.get("related") else None
+        return cls(source, target, corpus, valid, state.get("memory"), related, state.get("folds"))
+
+
+def _joined(first: Pairs, second: Pairs) -> Pairs:
+    return Pairs(chain(first.sources, second.sources), chain(first.targets, second.targets))

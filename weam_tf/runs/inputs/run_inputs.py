@@ -33,10 +33,23 @@ class Inputs:
         contents: The hashes of each kind of input, under keys such as "the hash of train".
         read: Returns the training pairs, and the validation pairs or None. A resumed run that has
             cached its data does not call it.
+        read_related: Returns the related pairs, or None, given the training pairs.
     """
 
     contents: dict[str, list[str]]
     read: Callable[[], tuple[Pairs, Pairs | None]]
+    read_related: Callable[[Pairs], Pairs | None]
+
+    def __post_init__(self) -> None:
+        train, valid, related = (
+            set(self.contents.get(f"the hash of {name}", ()))
+            for name in ("train", "valid", "related")
+        )
+        if related & (train | valid):
+            raise InputError(
+                "--related has a file of your own pairs, so the score would be too high. Give it "
+                "only the other data."
+            )
 
     @classmethod
     def of_files(cls, given: Mapping[str, Any]) -> Self:
@@ -52,20 +65,33 @@ class Inputs:
             valid = read_files(files.valid, files, found=layout_to_keep(train))
             return train, _non_empty(valid, "validation", files.valid[0])
 
-        return cls(_contents(given), read)._without_copies(given)._with_teacher(given)
+        def read_related(train: Pairs) -> Pairs | None:
+            if not files.related:
+                return None
+            related = read_files(files.related, files, found=layout_to_keep(train))
+            return _non_empty(related, "related", files.related[0])
+
+        return cls(_contents(given), read, read_related)._without_copies(given)._with_teacher(given)
 
     @classmethod
-    def of_pairs(cls, train: Pairs | None, valid: Pairs | None, given: Mapping[str, Any]) -> Self:
-        """Return the inputs for training and validation pairs that are already in memory."""
-        if not isinstance(train, Pairs) or not isinstance(valid or train, Pairs):
+    def of_pairs(
+        cls,
+        train: Pairs | None,
+        valid: Pairs | None,
+        related: Pairs | None,
+        given: Mapping[str, Any],
+    ) -> Self:
+        """Return the inputs for training, validation and related pairs that are in memory."""
+        others = [x for x in (valid, related) if x is not None]
+        if not isinstance(train, Pairs) or not all(isinstance(x, Pairs) for x in others):
             raise InputError("Expected weam_tf.data.Pairs, such as read_pairs returns.")
         contents = _contents(given)
         contents["the hash of train"] = [_pairs_digest(_non_empty(train, "usable", "the corpus"))]
-        if valid is not None:
-            contents["the hash of valid"] = [
-                _pairs_digest(_non_empty(valid, "validation", "valid"))
-            ]
-        return cls(contents, lambda: (train, valid))._without_copies(given)._with_teacher(given)
+        for name, kind, pairs in [("valid", "validation", valid), ("related", "related", related)]:
+            if pairs is not None:
+                contents[f"the hash of {name}"] = [_pairs_digest(_non_empty(pairs, kind, name))]
+        inputs = cls(contents, lambda: (train, valid), lambda _: related)
+        return inputs._without_copies(given)._with_teacher(given)
 
     def _without_copies(self, given: Mapping[str, Any]) -> Self:
         """Read a corpus once if all of it is listed several times, except in the paper preset."""
@@ -110,6 +136,7 @@ def _contents(given: Mapping[str, Any]) -> dict[str, list[str]]:
         "pretrained": [str(words_path(pretrained))] if is_words_model(pretrained) else [],
         "init_from": [_model_file(files.init_from)] if files.init_from else [],
         "embeddings": files.embeddings,
+        "related": files.related,
         "teacher": list(map(_model_file, flags.teacher)),
         "unlabelled": flags.unlabelled,
     }

@@ -1,4 +1,4 @@
-"""The table that `weam lexicon --review` writes, and reading it back after it was corrected."""
+"""The tables of `weam lexicon --review` and `weam check`, and reading them back once corrected."""
 
 import itertools
 import re
@@ -9,10 +9,15 @@ from weam_tf.text.cleaning import compiled
 from weam_tf.text.formats.columns import Columns, collected, say_what_was_read
 from weam_tf.text.formats.headers import SEARCH_ROWS, Header, header_with
 from weam_tf.text.formats.tables import Table, rows_of
+from weam_tf.text.lines import normalized_spaces
 from weam_tf.text.pairs import Pairs
+from weam_tf.text.tags import tags_of, text_of
 
-# The table is recognised by these two headings, so its other columns may be changed freely.
 WORD, ANSWER = "word", "best answer"
+SOURCE, TAGS, LISTED = "source", "tags", "listed answer"
+# A table is recognised by the headings of its pairs, so its other columns may be changed freely.
+PAIR_HEADINGS = ((WORD, ANSWER), (SOURCE, LISTED))
+CHECK_HEADINGS = (LISTED, "model's answer", "least likely token", "probability")
 HEADINGS = (WORD, ANSWER, "probability", "count", "second answer", "third answer")
 ANSWERS_PER_ROW = 3
 # Without it, Excel does not open a file as UTF-8.
@@ -26,7 +31,8 @@ NEEDS_ESCAPE = (
     r"|\PL*\d|\pL{3,}[ ./-]?\d+$"  # a number, or a date such as mar-1
     r"|(?i:true|false)$"
 )
-_DELIMITER = re.compile(rf'([\t,;|]) *"?{ANSWER}\b|\b{ANSWER}"? *([\t,;|])', re.IGNORECASE)
+_ANSWER = f"(?:{ANSWER}|{LISTED})"
+_DELIMITER = re.compile(rf'([\t,;|]) *"?{_ANSWER}\b|\b{_ANSWER}"? *([\t,;|])', re.IGNORECASE)
 
 
 class ReviewRow(NamedTuple):
@@ -36,6 +42,24 @@ class ReviewRow(NamedTuple):
     answers: Sequence[str]
     probability: float
     occurrences: int
+
+
+class CheckedPair(NamedTuple):
+    """A pair, with what a model that did not train on it makes of it."""
+
+    source: str
+    target: str
+    answer: str  # the model's own
+    token: str  # the least likely token of the target
+    probability: float  # of that token in a word, and of an average token in a sentence
+
+
+def check_lines(rows: Iterable[CheckedPair], tagged: bool) -> Iterator[str]:
+    """Yield the header and a tab-separated line for each row. Tags get a column of their own."""
+    yield BYTE_ORDER_MARK + "\t".join([SOURCE, *[TAGS] * tagged, *CHECK_HEADINGS])
+    for source, *others, probability in rows:
+        texts = [text_of(source), tags_of(source), *others] if tagged else [source, *others]
+        yield "\t".join([*(_cell(normalized_spaces(x)) for x in texts), f"{probability:.6f}"])
 
 
 def review_lines(rows: Iterable[ReviewRow]) -> Iterator[str]:
@@ -63,7 +87,7 @@ def review_delimiter(head: Sequence[str]) -> str | None:
     for line in itertools.islice(filter(str.strip, head), SEARCH_ROWS):
         if found := _DELIMITER.search(line):
             delimiter = found[1] or found[2]
-            if Header(0, line.split(delimiter)).has((WORD, ANSWER)):
+            if any(map(Header(0, line.split(delimiter)).has, PAIR_HEADINGS)):
                 return delimiter
     return None
 
@@ -76,19 +100,27 @@ def review_pairs(table: Table, columns: Columns | None) -> Pairs | None:
         columns: These are used only if they are headings of the table. Any others describe the
             training file, beside which the table is given.
     """
-    if not (header := header_with((WORD, ANSWER), table.top())):
-        return None
+    for names in PAIR_HEADINGS:
+        if header := header_with(names, table.top()):
+            return _pairs_under(header, names, table, columns)
+    return None
+
+
+def _pairs_under(
+    header: Header, names: tuple[str, str], table: Table, columns: Columns | None
+) -> Pairs:
     if not (columns and len(columns.names) == len(columns.all) == 2 and header.has(columns.names)):
-        columns = Columns(WORD, ANSWER)
+        columns = Columns(*names)
     source, target = map(header.place, columns.names)
+    tags = [header.place(TAGS)] if header.has((LISTED, TAGS)) else []
 
     def texts() -> Iterator[tuple[str, str]]:
         for number, cells in rows_of(table.lines.released()):
             cells = [x.removeprefix(ESCAPE) for x in cells] + [""] * len(header.cells)
             # Tables that were joined repeat their header.
-            is_header = Header(number, cells).has((WORD, ANSWER))
+            is_header = Header(number, cells).has(names)
             if number > header.number and not is_header and (cells[source] or cells[target]):
-                yield cells[source], cells[target]
+                yield "\t".join(cells[place] for place in [source, *tags]), cells[target]
 
     say_what_was_read(table.name, columns, [], ["It is a review table."])
     return collected(texts(), None)  # its columns describe no other file

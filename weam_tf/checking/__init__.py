@@ -1,0 +1,1 @@
+"""`weam check`: cross-validation, for an honest score and for finding wrong pairs."""
