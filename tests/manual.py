@@ -21,6 +21,7 @@ from tests.server.running import serving
 # The commands that cannot run as they are written, each with the reason.
 NOT_RUN = {
     "pip install '.[demo]'": "test_packaging.py installs a clone, in an environment of its own",
+    "pip install ./pretrained/words": "test_packaging.py installs it beside the small install",
     "pip install ./lite": "test_packaging.py runs it in an environment of its own",
     'pip install "git+URL_OF_THE_CLONE#subdirectory=lite"': "test_packaging.py fills in the URL",
 }
@@ -93,6 +94,7 @@ def stand_in_files():
     files = {
         "words.tsv": table(words),
         "held_out.tsv": table(held_out),
+        "related.tsv": table(spelled(sounds, 200)),
         "checked.dict": table(held_out),
         "words.txt": lines([*words.sources[:5], *held_out.sources[:5]]),
         "new_words.txt": lines(held_out.sources),
@@ -140,12 +142,14 @@ def shortened(command):
         return f"{command} --seconds 1 --longest"
     if "recipes/pretrain_words.py" in command:
         return f"{command} --width 8 --pairs 1000"
-    if not re.match(r"weam (train|compare) ", command) or "--steps 0" in command:
+    if not re.match(r"weam (train|check|compare) ", command) or "--steps 0" in command:
         return command
     if not re.search("--pretrained|--import", command):  # those networks have other flags
         command += " --width 8 --layers 1"
     if command.startswith("weam compare"):
         command += " --seeds 1 --jobs 2"
+    if command.startswith("weam check"):
+        command += " --folds 2"
     return f"{command} --epochs 1 --no-xla"
 
 

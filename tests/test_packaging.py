@@ -55,3 +55,8 @@ def test_the_small_install_answers_and_cannot_train(kind, programs, tmp_path):
     assert "serve" in run([weam, "--help"], **elsewhere).stdout
     training = [weam, "train", "--train", ROOT / "tests/fixtures/format-3/pairs.tsv", "--out", "x"]
     assert "pip install ." in run(training, status=1, **elsewhere).stderr
+
+    pronounce = [weam, "generate", "words", "--language", "Spanish"]
+    assert "./pretrained/words" in run(pronounce, b"mesa\n", status=2, **elsewhere).stderr
+    run([pip, "install", "./clone/pretrained/words"], **elsewhere)
+    assert run(pronounce, b"mesa\n", **elsewhere).stdout == "m e s a\n"

@@ -9,52 +9,24 @@ carries on. To compare flags, give --split valid.
 import argparse
 import collections
 import json
-import shutil
 import statistics
 import sys
-import unicodedata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.words.contenders import CONTENDERS, COST, Result
-from benchmarks.words.tasks import TASKS, Task
+from benchmarks.words.contenders import CONTENDERS
+from benchmarks.words.marking import measured
+from benchmarks.words.tasks import TASKS
 
 BINS, SURE = 10, 0.9
-
-
-def questions(task: Task, split: str) -> list[tuple[str, set[str]]]:
-    """The sources that count, each with its right answers."""
-    pairs = [(source, _plain(target)) for source, target in task.pairs(split)]
-    if task.running_text:
-        return [(source, {target}) for source, target in pairs]
-    right = collections.defaultdict(set)
-    for source, target in pairs:
-        right[source].add(target)
-    return list(right.items())
-
-
-def marked(asked: list[tuple[str, set[str]]], sources: list[str], result: Result) -> dict[str, Any]:
-    places = {source: place for place, source in enumerate(sources)}
-    hits = [[_plain(x) in right for x in result.answers[places[source]]] for source, right in asked]
-    return {
-        "right": [each[0] for each in hits],
-        "in_best_3": [any(each[:3]) for each in hits],
-        "chances": result.chances and [result.chances[places[source]] for source, _ in asked],
-        "minutes": result.minutes,
-        "gigabytes": result.gigabytes,
-    }
 
 
 def calibration_error(chances: np.ndarray, right: np.ndarray) -> float:
     """The mean gap between the chance that is claimed and the share that is right, by tenths."""
     bins = np.minimum(chances * BINS, BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, chances - right)).sum() / len(right))
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _row(group: str, by: str, marks: dict[str, Any]) -> str:
@@ -106,18 +78,10 @@ def main() -> None:
     arguments = parser.parse_args(ours)
     out = arguments.out.absolute()
     for name in (name for name in TASKS if name.startswith(tuple(arguments.tasks))):
-        asked = questions(TASKS[name], arguments.split)
-        sources = list(dict(asked))
         for by in arguments.by:
-            folder = out / name / " ".join([by, *flags])
-            marks = folder / f"{arguments.split}.json"
-            if marks.exists() or (by == "phonetisaurus" and "\t" in sources[0]):
-                continue
-            if by != "trivial" and not (folder / COST).exists():
-                shutil.rmtree(folder, ignore_errors=True)  # half a run would be timed short
-            folder.mkdir(parents=True, exist_ok=True)
-            result = CONTENDERS[by](TASKS[name], sources, folder, flags)
-            marks.write_text(json.dumps(marked(asked, sources, result)))
+            if by != "phonetisaurus" or "\t" not in TASKS[name].pairs("valid").sources[0]:
+                folder = out / name / " ".join([by, *flags]).replace("/", "_")
+                measured(TASKS[name], by, flags, arguments.split, folder)
     print_table(out, arguments.split)
 
 

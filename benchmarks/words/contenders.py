@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.words.tasks import Task
+from weam_tf.data import Pairs
 from weam_tf.text.tags import symbols_of, text_of
 
 PEERS = Path(__file__).parents[2] / ".peers/words/bin"
@@ -31,16 +32,14 @@ class Result(NamedTuple):
 
 def trivial(task: Task, sources: Sequence[str], folder: Path, flags: Sequence[str]) -> Result:
     """A source's commonest target in training, or else the source itself."""
-    known = {source: target for (source, target), _ in _by_count(task)}
+    known = {source: target for (source, target), _ in _by_count(task.pairs("train"))}
     spelled = " ".join if task.spaced else str
     return Result([[known.get(source) or spelled(text_of(source))] for source in sources])
 
 
 def weam(task: Task, sources: Sequence[str], folder: Path, flags: Sequence[str]) -> Result:
     command, run = [sys.executable, "-m", "weam_tf"], folder / "run"
-    files = ["--train", task.path("train"), "--valid", task.path("valid"), "--out", run]
-    columns = ["--columns", task.columns] if task.columns else []
-    cost = _timed([*command, "train", *files, *columns, *flags], folder)
+    cost = timed([*command, "train", *task.file_flags(folder), "--out", run, *flags], folder)
     lines = _answered([*command, "generate", run, "--n-best", 5], sources, folder)
     found = list(map(json.loads, lines))
     chances = [math.exp(each[0]["log_probability"]) for each in found]
@@ -49,8 +48,13 @@ def weam(task: Task, sources: Sequence[str], folder: Path, flags: Sequence[str])
 
 def phonetisaurus(task: Task, sources: Sequence[str], folder: Path, flags: Sequence[str]) -> Result:
     """With its defaults, and with training's words looked up. It has no use for tags."""
+    return phonetisaurus_on(task.pairs("train"), task.spaced, sources, folder)
+
+
+def phonetisaurus_on(pairs: Pairs, spaced: bool, sources: Sequence[str], folder: Path) -> Result:
+    """Train Phonetisaurus on the pairs, whose targets have spaces between symbols if `spaced`."""
     lexicon, model = folder / "lexicon", ["--model", folder / "model.fst", "--casing", "ignore"]
-    text = "".join(task.pairs("train").sources)
+    text = "".join(pairs.sources)
     # As in our own runs, a script such as Hangul is taken apart into its letters.
     form: Any = (
         "NFD" if len(set(unicodedata.normalize("NFD", text))) < len(set(text)) / 2 else "NFC"
@@ -60,15 +64,15 @@ def phonetisaurus(task: Task, sources: Sequence[str], folder: Path, flags: Seque
         return unicodedata.normalize(form, source).translate(ESCAPED)
 
     entries = [
-        f"{spelled(source)} {y if task.spaced else ' '.join(y.translate(ESCAPED))}\n"
-        for (source, y), _ in reversed(_by_count(task))
+        f"{spelled(source)} {y if spaced else ' '.join(y.translate(ESCAPED))}\n"
+        for (source, y), _ in reversed(_by_count(pairs))
     ]
     lexicon.write_text("".join(entries), encoding="utf-8")
-    cost = _timed([PEERS / "phonetisaurus", "train", *model, lexicon], folder)
+    cost = timed([PEERS / "phonetisaurus", "train", *model, lexicon], folder)
     words, found = list(map(spelled, sources)), collections.defaultdict(list)
     predict = [PEERS / "phonetisaurus", "predict", *model, "--lexicon", lexicon, "--nbest", 3]
     for word, *symbols in filter(None, map(str.split, _answered(predict, words, folder))):
-        found[word].append(" ".join(symbols) if task.spaced else "".join(symbols))
+        found[word].append(" ".join(symbols) if spaced else "".join(symbols))
     return Result([[x.translate(RESTORED) for x in found[word]] or [""] for word in words], *cost)
 
 
@@ -81,7 +85,7 @@ def yoyodyne(task: Task, sources: Sequence[str], folder: Path, flags: Sequence[s
         (folder / f"{split}.tsv").write_text("".join(rows), encoding="utf-8")
     config = _yoyodyne_config(task, folder, tagged)
     (folder / "fit.yaml").write_text(json.dumps(config), encoding="utf-8")
-    cost = _timed([PEERS / "yoyodyne", "fit", "--config", folder / "fit.yaml", *flags], folder)
+    cost = timed([PEERS / "yoyodyne", "fit", "--config", folder / "fit.yaml", *flags], folder)
     best = ["--ckpt_path", folder / "best.ckpt", "--prediction.path", folder / "found"]
     _answered([PEERS / "yoyodyne", "predict", "--config", folder / "fit.yaml", *best], [], folder)
     lines = (folder / "found").read_text(encoding="utf-8").splitlines()
@@ -125,11 +129,11 @@ def _yoyodyne_config(task: Task, folder: Path, tagged: bool) -> dict[str, Any]:
     }
 
 
-def _by_count(task: Task) -> list[tuple[tuple[str, str], int]]:
-    return collections.Counter(task.pairs("train")).most_common()[::-1]
+def _by_count(pairs: Pairs) -> list[tuple[tuple[str, str], int]]:
+    return collections.Counter(pairs).most_common()[::-1]
 
 
-def _timed(command: Sequence[Any], folder: Path) -> tuple[float, float]:
+def timed(command: Sequence[Any], folder: Path) -> tuple[float, float]:
     """Its minutes, and its peak memory in gigabytes. A model is trained once for both splits."""
     if not (folder / COST).exists():
         with (folder / "log").open("a") as log:

@@ -1,12 +1,20 @@
 """The shared tasks on words, with their published accuracies. docs/results.md has the credits."""
 
+import random
+import string
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from benchmarks.parts import corpus
+from weam_tf.base.files import write_lines
 from weam_tf.data import Pairs, read_pairs
 
 INFLECTED = ("arabic", "finnish", "german", "hungarian", "spanish", "turkish")
+# The pretrained model for words has seen none of these languages, nor those of g2p-2021/low.
+HELD_OUT = ("bak", "ceb", "fao", "guj", "sqi")
+SAMPLE_SIZES = (100, 300)
 WINNER_OF_2018 = {
     "low": (45.2, 25.7, 62.4, 40.3, 67.8, 39.0),
     "medium": (79.4, 82.8, 80.1, 73.7, 91.4, 90.7),
@@ -25,12 +33,33 @@ class Task(NamedTuple):
     columns: str | None = None
     spaced: bool = False  # whether a target is symbols with spaces between
     running_text: bool = False  # whether every line counts, and only its own target is right
+    sample: int | None = None  # train on only this many random pairs, with no validation file
+    renamed: bool = False  # whether each phone is replaced by a code that is not IPA
 
     def path(self, split: str) -> Path:
         return corpus(self.files[("train", "valid", "test").index(split)])
 
     def pairs(self, split: str) -> Pairs:
-        return read_pairs(self.path(split), columns=self.columns)
+        pairs = read_pairs(self.path(split), columns=self.columns)
+        if self.sample and split == "train":
+            pairs = pairs.at(np.random.default_rng(0).permutation(len(pairs))[: self.sample])
+        if self.renamed:
+            codes = (" ".join(map(_code, target.split())) for target in pairs.targets)
+            pairs = Pairs(pairs.sources, list(codes))
+        return pairs
+
+    def file_flags(self, folder: Path) -> list[str | Path]:
+        """Return the flags that give `weam train` its files. A sample is written to `folder`."""
+        if not self.sample:
+            columns = ["--columns", self.columns] if self.columns else []
+            return ["--train", self.path("train"), "--valid", self.path("valid"), *columns]
+        write_lines(map("\t".join, self.pairs("train")), folder / "train.tsv")
+        return ["--train", folder / "train.tsv"]
+
+
+def _code(phone: str) -> str:
+    """Return capital letters that stand for a phone, and say nothing of its sound."""
+    return "".join(random.Random(phone).choices(string.ascii_uppercase, k=4))
 
 
 def _files(pattern: str, splits: str = "train dev test") -> tuple[str, str, str]:
@@ -45,6 +74,10 @@ TASKS = {
         )
         for size, minutes in (("low", 3), ("medium", 12))
         for name, error in WORD_ERROR_OF_2021[size].items()
+    },
+    **{
+        f"g2p-held-out/{name}": Task(_files(f"wikipron/held-out/{name}_{{}}.tsv"), 3, spaced=True)
+        for name in HELD_OUT
     },
     **{
         f"inflection-{size}/{name}": Task(
@@ -67,3 +100,15 @@ TASKS = {
         _files("transliteration/hi.translit.sampled.{}.tsv"), 15, columns="2,1"
     ),
 }
+# The ten lexicons of 800 words, by language.
+SMALL_LEXICONS = {
+    name.partition("/")[2]: task
+    for name, task in TASKS.items()
+    if name.startswith(("g2p-low/", "g2p-held-out/"))
+}
+TASKS |= {
+    f"g2p-{size}/{language}": task._replace(sample=size, published=None)
+    for size in SAMPLE_SIZES
+    for language, task in SMALL_LEXICONS.items()
+}
+TASKS |= {f"g2p-codes/{x}": TASKS[f"g2p-100/{x}"]._replace(renamed=True) for x in SMALL_LEXICONS}

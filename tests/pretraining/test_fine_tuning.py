@@ -71,6 +71,20 @@ def test_new_letters_or_phones_get_more_training(side):
     assert longer.epochs > 2 * usual.epochs and longer.learning_rate > usual.learning_rate
 
 
+def test_only_few_words_with_their_sounds_are_told_of_the_pretrained_model(caplog):
+    def is_told(pairs, **given):
+        caplog.clear()
+        with caplog.at_level("INFO", "weam_tf"):
+            settings_for(pairs, **given)
+        return "--pretrained words is likely" in caplog.text
+
+    few = pairs_of(FRENCH, 100)
+    assert is_told(few)
+    assert not is_told(few, pretrained=str(MODEL))
+    assert not is_told(pairs_of(FRENCH, 3000))
+    assert not is_told(Pairs(few.sources, [f"{word}lar" for word in few.sources]))
+
+
 @pytest.mark.slow
 def test_a_run_learns_new_symbols_records_its_origin_resumes_and_exports(tmp_path):
     sounds = {**FRENCH, "m": "M1", "z": "ZH"}

@@ -58,8 +58,10 @@ def prepare(
         **settings: As in `train`, except that `out`, `steps=0` and an ensemble are refused.
     """
     started, given = time.monotonic(), checked_settings(settings)
-    if given.get("ensemble", 1) > 1 or given.keys() & {"out", "folds"}:
+    if given.get("ensemble", 1) > 1 or "out" in given:
         raise InputError("prepare builds one model and writes nothing. Use weam_tf.train.")
+    if "folds" in given:
+        raise InputError("folds is a setting of weam check.")
     if given.get("steps") == 0:
         raise InputError(
             "prepare cannot take steps=0. To save a model unchanged, use weam_tf.train."

@@ -88,7 +88,7 @@ class PretrainedWords(StartingPoint):
             log.info(f"Of the lexicons that {self.name} knows, the nearest is {nearest}.")
 
     def width(self, family: Family, settings: Values) -> None:
-        """Return None, because batches as small as these gain nothing from bfloat16."""
+        """Return None, so that fine-tuning computes in 32 bits on every processor."""
 
     def model(
         self, family: Family, settings: Values, tokenizers: Tokenizers, method: Method, member: int
@@ -116,7 +116,8 @@ class PretrainedWords(StartingPoint):
         sources, targets = (" ".join(texts).split() for texts in zip(*task.examples, strict=True))
         spelled = unicodedata.normalize("NFD", "".join(sources))
         new_letters = [letters.isdisjoint(letter_parts(letter)) for letter in spelled]
-        # Capitals, as in ARPAbet, take the vectors of small letters only as a first guess.
+        # A phone in capitals, as in ARPAbet, counts as new. It starts from the vector of its small
+        # letters, which in IPA may be another sound.
         new_phones = [x != x.lower() or not phones >= set(character_parts(x)) for x in targets]
         return max(sum(new) / max(len(new), 1) for new in (new_letters, new_phones))
 

@@ -5,8 +5,8 @@ import dataclasses
 from weam_tf.settings.options import Options, option
 
 PRETRAINED_HELP = (
-    "fine-tune this: the .npz file of a model for words, or a T5 or BART from the Hugging Face Hub "
-    "or a folder"
+    "fine-tune this: words, which is the model for pronunciation; the .npz file of such a model; "
+    "or a T5 or BART from the Hugging Face Hub or a folder"
 )
 
 

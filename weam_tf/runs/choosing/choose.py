@@ -12,6 +12,7 @@ from weam_tf.base.limits import cores
 from weam_tf.data import Pairs
 from weam_tf.models.precision import suited_precision
 from weam_tf.networks.families import default_family
+from weam_tf.networks.task import Task
 from weam_tf.objectives.options import COSTS
 from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.implied import implied_by, preset_method
@@ -37,6 +38,8 @@ ALWAYS = {
 MIN_PAIRS_FOR_REPEATS = 100
 # With fewer sentence pairs than this, the run suggests a pretrained model.
 FEW_SENTENCES = 20_000
+# With at most this many pairs of words and their sounds, the run suggests `--pretrained words`.
+FEW_WORDS = 1000
 # Under minimum risk training, the share of a new model's steps that are teacher-forced first.
 RISK_START = 0.9
 # With `--related`, a run is this many times as long.
@@ -160,8 +163,8 @@ def suited_settings(
         values.pop("byte_pairs", None)
     if has_pretrained_tokenizer:
         values["target_tokenizer"] = None
-    elif not task.spelling and task.pairs < FEW_SENTENCES and "network" not in fixed:
-        log.info("With so few sentences, --pretrained google-t5/t5-small may do better in English.")
+    elif "network" not in fixed:
+        _suggest_pretrained_model(task)
     values |= start.changed_defaults(task, values, fixed)
     if fixed.get("folds") and values.get("ensemble", 1) > MAX_MEMBERS_PER_FOLD:
         values |= {"ensemble": MAX_MEMBERS_PER_FOLD, "lstm_members": False}
@@ -169,3 +172,12 @@ def suited_settings(
     if family.scales_weight_decay:
         values["weight_decay"] = weight_decay.for_flags(task, values, {**length, **fixed})
     return values | length
+
+
+def _suggest_pretrained_model(task: Task) -> None:
+    """Name the pretrained model that suits a small corpus, if there is one."""
+    if not task.spelling and task.pairs < FEW_SENTENCES:
+        log.info("With so few sentences, --pretrained google-t5/t5-small may do better in English.")
+    # Pairs whose sides share an alphabet, such as inflections, are unlike those of pretraining.
+    elif task.in_order and not task.can_copy and task.pairs <= FEW_WORDS:
+        log.info("With so few words, --pretrained words is likely to make fewer mistakes.")
