@@ -54,3 +54,11 @@ def _library_logs_reach_caplog():
     log = logging.getLogger("weam_tf")
     log.handlers, log.propagate = [], True
     log.setLevel(logging.INFO)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_onnx_copies():
+    """Converting takes longer than a tiny run does. Runs in other processes still convert."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("weam_tf.runs.run.write_cache", lambda run: None)
+        yield

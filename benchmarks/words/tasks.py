@@ -1,7 +1,5 @@
 """The shared tasks on words, with their published accuracies. docs/results.md has the credits."""
 
-import random
-import string
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,7 +32,6 @@ class Task(NamedTuple):
     spaced: bool = False  # whether a target is symbols with spaces between
     running_text: bool = False  # whether every line counts, and only its own target is right
     sample: int | None = None  # train on only this many random pairs, with no validation file
-    renamed: bool = False  # whether each phone is replaced by a code that is not IPA
 
     def path(self, split: str) -> Path:
         return corpus(self.files[("train", "valid", "test").index(split)])
@@ -43,9 +40,6 @@ class Task(NamedTuple):
         pairs = read_pairs(self.path(split), columns=self.columns)
         if self.sample and split == "train":
             pairs = pairs.at(np.random.default_rng(0).permutation(len(pairs))[: self.sample])
-        if self.renamed:
-            codes = (" ".join(map(_code, target.split())) for target in pairs.targets)
-            pairs = Pairs(pairs.sources, list(codes))
         return pairs
 
     def file_flags(self, folder: Path) -> list[str | Path]:
@@ -55,11 +49,6 @@ class Task(NamedTuple):
             return ["--train", self.path("train"), "--valid", self.path("valid"), *columns]
         write_lines(map("\t".join, self.pairs("train")), folder / "train.tsv")
         return ["--train", folder / "train.tsv"]
-
-
-def _code(phone: str) -> str:
-    """Return capital letters that stand for a phone, and say nothing of its sound."""
-    return "".join(random.Random(phone).choices(string.ascii_uppercase, k=4))
 
 
 def _files(pattern: str, splits: str = "train dev test") -> tuple[str, str, str]:
@@ -111,4 +100,3 @@ TASKS |= {
     for size in SAMPLE_SIZES
     for language, task in SMALL_LEXICONS.items()
 }
-TASKS |= {f"g2p-codes/{x}": TASKS[f"g2p-100/{x}"]._replace(renamed=True) for x in SMALL_LEXICONS}

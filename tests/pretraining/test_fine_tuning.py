@@ -71,6 +71,20 @@ def test_new_letters_or_phones_get_more_training(side):
     assert longer.epochs > 2 * usual.epochs and longer.learning_rate > usual.learning_rate
 
 
+def test_phones_stay_whole_although_many_are_rare():
+    few = pairs_of(FRENCH, 60)
+    marks = ["\u02d0", "\u02b0", "\u02b2", *[""] * 3] * 10
+    rare = Pairs(
+        few.sources, [x.replace(" ", y + " ") for x, y in zip(few.targets, marks, strict=False)]
+    )
+    rare = Pairs(rare.sources, [f"{x} {x[0]}{x[-1]}\u02d0" for x in rare.targets])
+    assert settings_for(rare).target_tokenizer != "word"
+    tuned = settings_for(rare, pretrained=str(MODEL))
+    assert (tuned.tokenizer, tuned.target_tokenizer) == ("letter", "word")
+    unspaced = Pairs(few.sources, [x.upper().replace(" ", "") for x in few.targets])
+    assert settings_for(unspaced, pretrained=str(MODEL)).target_tokenizer is None
+
+
 def test_only_few_words_with_their_sounds_are_told_of_the_pretrained_model(caplog):
     def is_told(pairs, **given):
         caplog.clear()

@@ -17,6 +17,7 @@ from weam_tf.answering.onnx.summary import export_summary
 from weam_tf.base.errors import InputError
 from weam_tf.cli.console import counting
 from weam_tf.inference.loading import is_multilingual, load, read_for_model
+from weam_tf.inference.onnx_cache import read_cache
 from weam_tf.settings.export import ExportOptions
 from weam_tf.settings.flags import add_flags, given
 from weam_tf.settings.search import RunningTextOptions, SearchOptions
@@ -91,7 +92,15 @@ def lexicon_pairs(arguments: argparse.Namespace, encoding: str) -> Pairs | None:
 
 
 def load_runs(arguments: argparse.Namespace, lexicon: Pairs | None = None) -> Any:
-    """Load the model that the arguments name. Several runs make an ensemble."""
+    """Load the model that the arguments name. Several runs make an ensemble.
+
+    A single run's ONNX copy is used if it has one, unless a flag needs the Keras model.
+    """
+    first, *more = arguments.runs
+    needs_keras = more or arguments.fast or getattr(arguments, "sample_latent", False)
+    if not (needs_keras or arguments.language) and (model := read_cache(Path(first))):
+        model.lexicon = None if lexicon is None else model.lexicon_of(lexicon)
+        return model
     return load(*arguments.runs, fast=arguments.fast, lexicon=lexicon, language=arguments.language)
 
 

@@ -249,7 +249,7 @@ def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> 
 
     files = FileFlags.picked_from(given)
     read_files(test or files.valid, files)  # report a bad file before training, not after
-    settings = train(given)
+    settings = train(given, converts=False)
     pairs = read_files(test or files.valid, files, found=settings.columns)
     model = load(settings.out)
     texts = model.generate(pairs.sources, beam_size=beam_size)

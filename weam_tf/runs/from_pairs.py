@@ -42,7 +42,8 @@ def train(
     """
     with tempfile.TemporaryDirectory() as scratch, keeping_random_state():
         given = checked_settings({**settings, "out": out or scratch})
-        run.train(given, verbose, (pairs, valid, related), name=None if out else "The model")
+        name = None if out else "The model"
+        run.train(given, verbose, (pairs, valid, related), name=name, converts=bool(out))
         return load(given["out"])
 
 

@@ -17,8 +17,10 @@ from weam_tf.callbacks.checkpoint import has_finished, saved_precision
 from weam_tf.callbacks.logs import write_mean
 from weam_tf.data import Pairs
 from weam_tf.inference import load
+from weam_tf.inference.onnx_cache import write_cache
 from weam_tf.models.devices import default_strategy, is_chief
 from weam_tf.models.precision import suited_precision
+from weam_tf.networks.families import FAMILIES
 from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.choose import choose
 from weam_tf.runs.fitting.reporting import log_score, log_setup
@@ -49,6 +51,7 @@ def train(
     pairs: tuple[Pairs | None, Pairs | None, Pairs | None] | None = None,
     started: float | None = None,
     name: str | None = None,
+    converts: bool = True,
 ) -> Settings:
     """Train or resume the run in the folder `given["out"]`, and return its settings.
 
@@ -60,19 +63,29 @@ def train(
             that `given` names.
         started: The `time.monotonic` value from which `--minutes` counts. The default is now.
         name: What to call the model when reporting its score.
+        converts: Whether to leave an ONNX copy of the finished model, for the commands.
     """
     started = time.monotonic() if started is None else started
     folder = RunFolder(given["out"])
     if given.get("folds"):
         raise InputError("folds is a setting of weam check.")
     if given.get("steps") == 0:
-        return save_untrained(given, folder)
-    given = {**folder.starting_weights(), **given}
-    inputs = Inputs.of_pairs(*pairs, given) if pairs else Inputs.of_files(given)
-    with opened(given, inputs, folder, started) as scheduler:
-        if (score := _fit_all(scheduler, folder, verbose)) is not None:
-            log_score(scheduler.setup, score, name or f"The model in {folder.path}")
-    return scheduler.setup.settings
+        settings, writes = save_untrained(given, folder), True
+    else:
+        given = {**folder.starting_weights(), **given}
+        inputs = Inputs.of_pairs(*pairs, given) if pairs else Inputs.of_files(given)
+        with opened(given, inputs, folder, started) as scheduler:
+            if (score := _fit_all(scheduler, folder, verbose)) is not None:
+                log_score(scheduler.setup, score, name or f"The model in {folder.path}")
+        settings, writes = scheduler.setup.settings, is_chief(scheduler.setup.model)
+        del scheduler  # the converter needs the memory
+    # The code of a user's network may change, and a copy would not follow it.
+    if converts and writes and settings.network in FAMILIES:
+        gc.collect()
+        hand_back_freed_memory()
+        with folder.claimed(chief=True):
+            write_cache(folder.path)
+    return settings
 
 
 @contextlib.contextmanager

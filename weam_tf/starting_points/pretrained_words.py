@@ -72,14 +72,18 @@ class PretrainedWords(StartingPoint):
                 )
         return shape
 
+    def tokenizer_kinds(self, suited: tuple[str, str], has_phones: bool) -> tuple[str, str]:
+        """Keep to the tokens of pretraining, which are whole phones and letters without accents."""
+        source, target = ("letter" if kind == "char" else kind for kind in suited)
+        return source, "word" if has_phones else target
+
     def changed_defaults(self, task: Task, chosen: Values, given: Values) -> dict[str, Any]:
         values = {**TABLE.for_task(task, MAX_EPOCHS), **ALWAYS}
         if self._new_share(task) > MAX_NEW_SHARE:
             steps_an_epoch = math.ceil(task.steps(task.repeats, values["batch_tokens"]))
             values["epochs"] = max(values["epochs"], NEW_SYMBOLS_MIN_STEPS // steps_an_epoch)
             values["learning_rate"] = NEW_SYMBOLS_LEARNING_RATE
-        # Pretraining took accents apart from their letters.
-        return values | ({"tokenizer": "letter"} if chosen["tokenizer"] == "char" else {})
+        return values
 
     def prepare(self, settings: Values, tokenizers: Tokenizers, corpus: Corpus) -> None:
         self._mixture = nearest_lexicons(self._file, _sample(tokenizers, corpus))

@@ -38,6 +38,13 @@ class StartingPoint:
         """
         return {}
 
+    def tokenizer_kinds(self, suited: tuple[str, str], has_phones: bool) -> tuple[str, str]:
+        """Return the default tokenizers' names, given the two that suit a new model.
+
+        `has_phones` says whether the targets are recurring symbols with spaces between them.
+        """
+        return suited
+
     def changed_defaults(self, task: Task, chosen: Values, given: Values) -> dict[str, Any]:
         """Return changes to the settings that were `chosen` for the task."""
         return {}

@@ -130,6 +130,7 @@ def suited_settings(
     ]
     max_tags = max(len(symbols_of(source)) for source, _ in sample.pairs) if fixed["tags"] else 0
     measured = SampleStatistics(pairs, sample.distinct)
+    measured.natural = start.tokenizer_kinds(measured.natural, measured.target.has_symbols)
     has_pretrained_tokenizer = fixed.get("tokenizer") == PRETRAINED
     source, target = kinds = (
         measured.natural if has_pretrained_tokenizer else measured.tokenizers(fixed)

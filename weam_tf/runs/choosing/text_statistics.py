@@ -19,6 +19,9 @@ OPENING_CHARACTERS = 600
 # this share of the texts, and this number of texts besides.
 LOST_SHARE_TOLERANCE = 0.02
 LOST_TEXTS_TOLERANCE = 4
+# Texts of spaced symbols have at least this many on average, of which at most this share is new.
+MIN_SYMBOLS_PER_TEXT = 1.5
+MAX_UNSEEN_SYMBOLS = 0.25
 # A trial subword vocabulary shows how much subwords would shorten the texts.
 TRIAL_PIECES = 1000  # its size, beyond the alphabet
 TRIAL_CHARACTERS = 300_000  # the amount of text that it is learned from and tested on
@@ -71,12 +74,17 @@ class TextStatistics:
         return "letter" if saves or apart.kinds < whole.kinds / 2 else "char"
 
     @property
+    def has_symbols(self) -> bool:
+        """Whether the words recur as phones do, even if the texts are too few to hold them all."""
+        return self.words >= MIN_SYMBOLS_PER_TEXT and self.by_word.unseen <= MAX_UNSEEN_SYMBOLS
+
+    @property
     def is_closed(self) -> bool:
         """Whether the words are a closed set of symbols, such as phones.
 
         Such words are about as seldom unseen as characters are, and as easy to learn.
         """
-        if self.words < 1.5:
+        if self.words < MIN_SYMBOLS_PER_TEXT:
             return False
         if all(len(word) == 1 for text in self.texts for word in text.split()):
             return True
