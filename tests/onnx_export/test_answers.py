@@ -143,6 +143,15 @@ def test_the_first_format_gives_its_old_output():
     assert found[2][0][0] == saved_export.sounds_of("abcxeo")
 
 
+def test_the_second_format_gives_its_old_output():
+    fixture = ROOT / "tests/fixtures/onnx-2"
+    expected = json.loads((fixture / "expected.json").read_text("utf-8"))
+    found = saved_export.answers(weam_tf.load(fixture / "export"))
+    assert [[text for text, _ in each] for each in found] == [[x for x, _ in y] for y in expected]
+    assert [x[0][1] for x in found] == pytest.approx([x[0][1] for x in expected], abs=2e-3)
+    assert [text for text, _ in found[-1]] == ["oʊ b oʊ", "o b o"]
+
+
 def test_quantized_weights_are_smaller_and_near_and_no_text_sways_another(tmp_path):
     keras.utils.set_random_seed(0)
     words = WordTokenizer([*"abcde", *map(str, range(1100))])

@@ -41,7 +41,7 @@ def test_any_file_that_is_cut_short_or_missing_is_named(name, copy):
 
 
 def test_a_newer_format_is_refused_as_that(copy):
-    (copy / "weam_onnx.json").write_text('{"format_version": 2}')
+    (copy / "weam_onnx.json").write_text('{"format_version": 99}')
     with pytest.raises(InputError, match="newer format"):
         weam_tf.load(copy)
 
@@ -124,7 +124,7 @@ def test_only_an_export_that_agrees_with_its_model_replaces_an_earlier_one(copy,
             translator.export(copy, format="onnx")
     assert weam_tf.load(copy).generate(["cab"]) == ["k ɑ b"]
     translator.export(copy, format="onnx")
-    assert weam_tf.load(copy).source.kind == "word" and not (copy / "lexicon.json").exists()
+    assert weam_tf.load(copy).source.kind == "word" and not list(copy.glob("lexicon*"))
     assert list(copy.parent.iterdir()) == [copy]
 
 

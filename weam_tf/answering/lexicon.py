@@ -1,11 +1,12 @@
 """A lexicon, whose listed answers are looked up and not computed by the model."""
 
-import collections
+import itertools
 import math
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
+from weam_tf.answering.answer_tables import Answers, AnswerTable, CountedAnswers
 from weam_tf.answering.normalizer import Normalizer
 from weam_tf.answering.results import Hypothesis
 from weam_tf.answering.windows import Batched
@@ -16,8 +17,6 @@ from weam_tf.text.lines import is_blank
 from weam_tf.text.pairs import Pairs
 from weam_tf.text.tags import check_tags, names_in_fixed_order, text_of
 
-# Each answer with its share, commonest first.
-Answers = Sequence[tuple[str, float]]
 # The number of entries by which a lexicon's direction and case are judged.
 SAMPLE_SIZE = 200
 # The floor on an entry's weight, which keeps its log-probability finite.
@@ -37,20 +36,19 @@ class Lexicon:
         answers: By the source's cleaned text, with a tab and its sorted tags if the model has tags.
         source: The model's tokenizer for sources.
         normalizer: The model's rules for unknown characters, if it has them.
-
-    Attributes:
-        aliases: The answers under other spellings of the sources, which are tried second.
+        aliases: The answers under other spellings of the sources, which are tried second. By
+            default they are derived from `answers`.
     """
 
     def __init__(
-        self, answers: dict[str, Answers], source: Any, normalizer: Normalizer | None = None
+        self,
+        answers: AnswerTable,
+        source: Any,
+        normalizer: Normalizer | None = None,
+        aliases: AnswerTable | None = None,
     ) -> None:
         self.answers, self._source, self._normalizer = answers, source, normalizer
-        self.aliases: dict[str, Answers] = {}
-        if normalizer:
-            self._add_standard_spellings(normalizer)
-        if source.case:
-            self._add_other_cases()
+        self.aliases = self._derived_aliases() if aliases is None else aliases
 
     @classmethod
     def of(cls, pairs: Pairs, source: Any, normalizer: Normalizer | None = None) -> Self:
@@ -58,16 +56,15 @@ class Lexicon:
         _check_sides(pairs, source)
         if source.tagged:
             check_tags(pairs.sources, "The lexicon's entry")
-        weights: dict[str, dict[str, float]] = collections.defaultdict(dict)
+        answers = CountedAnswers()
         for place, (text, answer) in enumerate(pairs):
             if is_blank(text_of(text)) or not (answer := clean(answer)):
                 continue
             word, tags = _text_and_tags(text, source)
-            listed = weights[clean(word) + tags]
-            listed[answer] = listed.get(answer, 0) + max(pairs.weights.get(place, 1), MIN_WEIGHT)
-        if not weights:
+            answers.add(clean(word) + tags, answer, max(pairs.weights.get(place, 1), MIN_WEIGHT))
+        if not answers:
             raise InputError("The lexicon has no entries.")
-        return cls({key: _ranked(each) for key, each in weights.items()}, source, normalizer)
+        return cls(answers, source, normalizer)
 
     def look_up(self, text: str, prefix: str = "") -> list[Hypothesis]:
         """Return all the listed answers of a source that start with `prefix`, commonest first."""
@@ -111,25 +108,32 @@ class Lexicon:
             yield self._normalizer.standardized(text)
             yield self._normalizer.stripped(text)
 
-    def _add_standard_spellings(self, normalizer: Normalizer) -> None:
-        characters = set("".join(self.answers))
+    def _derived_aliases(self) -> AnswerTable:
+        aliases = self._standard_spellings(self._normalizer) if self._normalizer else {}
+        return aliases | self._other_cases(aliases) if self._source.case else aliases
+
+    def _standard_spellings(self, normalizer: Normalizer) -> dict[str, Answers]:
+        characters, aliases = set("".join(self.answers)), dict[str, Answers]()
         unusual = {x for x in characters if normalizer.equivalent(x) != x}
-        for key, listed in self.answers.items() if unusual else ():
+        for key in self.answers if unusual else ():
             text, tab, tags = key.partition("\t")
             if not unusual.isdisjoint(text):
-                self.aliases.setdefault(normalizer.standardized(text) + tab + tags, listed)
+                aliases.setdefault(normalizer.standardized(text) + tab + tags, self.answers[key])
+        return aliases
 
-    def _add_other_cases(self) -> None:
-        sample = list(map(text_of, list(self.answers)[:: len(self.answers) // SAMPLE_SIZE + 1]))
-        cased = [text for text in sample if text.lower() != text.upper()]
+    def _other_cases(self, standard: AnswerTable) -> dict[str, Answers]:
+        spaced = itertools.islice(self.answers, 0, None, len(self.answers) // SAMPLE_SIZE + 1)
+        cased = [text for text in map(text_of, spaced) if text.lower() != text.upper()]
         has_lower_case = sum(map(str.islower, cased)) >= MIN_LOWER_CASE_SHARE * len(cased)
-        entries = self.aliases | self.answers
-        for key, listed in entries.items():
+        aliases: dict[str, Answers] = {}
+        for key in itertools.chain(standard, self.answers):
             text, tab, tags = key.partition("\t")
-            if text.islower() or (lower := self._in_case(text, "lower") + tab + tags) in entries:
+            if text.islower() or (lower := self._in_case(text, "lower") + tab + tags) == key:
                 continue
             alias = self._in_case(text, "upper") + tab + tags if has_lower_case else lower
-            self.aliases.setdefault(alias, listed)
+            if not (lower in self.answers or lower in standard or alias in standard):
+                aliases.setdefault(alias, self.answers.get(key) or standard[key])
+        return aliases
 
     def _in_case(self, text: str, case: str) -> str:
         return folded(text, case, self._source.turkic)
@@ -138,11 +142,6 @@ class Lexicon:
 def _text_and_tags(text: str, source: Any) -> tuple[str, str]:
     """Split a source into its text and its tags, which are sorted and have a tab before them."""
     return (text_of(text), f"\t{names_in_fixed_order(text)}") if source.tagged else (text, "")
-
-
-def _ranked(weights: dict[str, float]) -> Answers:
-    total = sum(weights.values())
-    return sorted(((x, weight / total) for x, weight in weights.items()), key=lambda x: -x[1])
 
 
 def _check_sides(pairs: Pairs, source: Any) -> None:

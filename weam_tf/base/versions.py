@@ -3,7 +3,7 @@
 from weam_tf.base.errors import InputError
 
 FORMAT_VERSION = 3
-ONNX_FORMAT_VERSION = 1
+ONNX_FORMAT_VERSION = 2
 WORDS_FORMAT_VERSION = 1  # of a pretrained model for words
 
 

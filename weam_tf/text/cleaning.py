@@ -26,8 +26,10 @@ def words_of(text: str) -> list[str]:
 
 def clean(text: str) -> str:
     """Return the text in NFC with single plain spaces, or `""` if nothing in it is visible."""
-    text = compiled(LIKE_A_SPACE).sub(" ", unicodedata.normalize("NFC", text))
-    return "" if is_blank(text) else " ".join(words_of(text))
+    text = unicodedata.normalize("NFC", text)
+    if not text.isprintable():  # the pattern matches nothing printable, and takes far longer
+        text = compiled(LIKE_A_SPACE).sub(" ", text)
+    return "" if is_blank(text) else " ".join(text.split())
 
 
 def folded(text: str, case: str | None, turkic: bool) -> str:

@@ -2,6 +2,7 @@
 
 import array
 import hashlib
+import itertools
 import math
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,8 +14,8 @@ from weam_tf.base.errors import InputError
 from weam_tf.base.spool import Spool
 from weam_tf.text.lines import normalized_spaces
 
-# The number of texts that are read through one view of the packed bytes.
-TEXTS_PER_VIEW = 1000
+# The number of texts that are packed at once, or read through one view of the packed bytes.
+TEXTS_PER_BLOCK = 1000
 
 
 class Texts(Sequence[str]):
@@ -23,14 +24,20 @@ class Texts(Sequence[str]):
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self._bytes = Spool()
         self._ends = array.array("q", [0])
-        for text in texts:
-            self.append(text)
+        self.extend(texts)
 
     def append(self, text: str) -> None:
-        if not isinstance(text, str):
-            raise InputError(f"Text {len(self) + 1} is {type(text).__name__}, not a string.")
-        self._bytes.extend(text.encode())
-        self._ends.append(self._bytes.size)
+        self.extend([text])
+
+    def extend(self, texts: Iterable[str]) -> None:
+        texts = iter(texts)
+        while block := list(itertools.islice(texts, TEXTS_PER_BLOCK)):
+            for number, text in enumerate(block, start=len(self) + 1):
+                if not isinstance(text, str):
+                    raise InputError(f"Text {number} is {type(text).__name__}, not a string.")
+            encoded = list(map(str.encode, block))
+            self._ends.extend(itertools.accumulate(map(len, encoded), initial=self._ends.pop()))
+            self._bytes.extend(b"".join(encoded))
 
     def truncate(self, length: int) -> None:
         """Keep only the first `length` texts."""
@@ -60,9 +67,9 @@ class Texts(Sequence[str]):
         return np.fromiter(map(zlib.crc32, self._encoded(range(len(self)))), np.uint64, len(self))
 
     def _encoded(self, places: Sequence[int] | np.ndarray) -> Iterator[bytes | bytearray]:
-        for start in range(0, len(places), TEXTS_PER_VIEW):
+        for start in range(0, len(places), TEXTS_PER_BLOCK):
             view, ends = self._bytes.view(), self._ends
-            for place in map(int, places[start : start + TEXTS_PER_VIEW]):
+            for place in map(int, places[start : start + TEXTS_PER_BLOCK]):
                 yield view[ends[place] : ends[place + 1]]
 
 

@@ -12,7 +12,7 @@ from weam_tf.answering.answerer import BATCH_SIZE, Answerer
 from weam_tf.answering.lexicon import Lexicon
 from weam_tf.answering.onnx import texts
 from weam_tf.answering.onnx.decoder import DirectionGraphs, OnnxDecoder
-from weam_tf.answering.onnx.folder import LEXICON, MANIFEST, SIDES, Folder
+from weam_tf.answering.onnx.folder import MANIFEST, SIDES, Folder
 from weam_tf.answering.onnx.texts import TokenizedText, padded
 from weam_tf.answering.results import Hypothesis, Score
 from weam_tf.answering.windows import Batched
@@ -56,8 +56,9 @@ class ExportedModel(Answerer):
         prior = LengthPrior(counts) if (counts := manifest["length_counts"]) else None
         self._bounds = Bounds(self.max_source_length, prior, masks[0], masks[1], self.attends)
         self.length_prior, self.copies = prior, bool(self._spare_ids)
-        if folder.has(LEXICON):
-            self.lexicon = Lexicon(folder.read(LEXICON), self.source, self.normalizer)
+        answers, aliases = folder.lexicon_tables()
+        if answers:
+            self.lexicon = Lexicon(answers, self.source, self.normalizer, aliases)
 
     def stream(self, texts: Iterable[str], **options: Any) -> Iterator[list[Hypothesis]]:  # type: ignore[override]
         """As `TextModel.stream`, but by default a narrower beam gets larger batches."""

@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from weam_tf.answering.answer_tables import AnswerTable, SortedAnswers
 from weam_tf.answering.onnx.manifest import is_intact
 from weam_tf.base.errors import InputError
 from weam_tf.base.versions import ONNX_FORMAT_VERSION, check_not_newer
@@ -12,7 +13,9 @@ from weam_tf.text.layout import Layout
 
 MANIFEST = "weam_onnx.json"
 WEIGHTS = "weights.bin"
-LEXICON = "lexicon.json"
+LEXICON = "lexicon.jsonl"
+ALIASES = "lexicon-aliases.jsonl"
+LEXICON_OF_FORMAT_1 = "lexicon.json"
 SIDES = ("source", "target")
 
 
@@ -67,6 +70,12 @@ class Folder:
     def read(self, name: str) -> Any:
         """Return the parsed content of one of the export's JSON files."""
         return json.loads(self.content(name))
+
+    def lexicon_tables(self) -> tuple[AnswerTable, AnswerTable | None]:
+        """Return the lexicon's answers, which may be empty, and its aliases if they are stored."""
+        if self.has(LEXICON):
+            return SortedAnswers(self.content(LEXICON)), SortedAnswers(self.content(ALIASES))
+        return self.read(LEXICON_OF_FORMAT_1) if self.has(LEXICON_OF_FORMAT_1) else {}, None
 
     def damaged(self, name: str) -> InputError:
         """Return the error that reports the file `name` as damaged."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from weam_tf.answering.onnx.folder import LEXICON, SIDES, Folder
+from weam_tf.answering.onnx.folder import SIDES, Folder
 from weam_tf.settings.flags import as_flags
 from weam_tf.text.tags import OPENING, name_of, tag_set
 
@@ -29,8 +29,8 @@ def export_summary(folder: Folder) -> dict[str, str]:
     }
     if manifest["origin"]:
         facts["Pretrained"] = described_origin(manifest["origin"])
-    if folder.has(LEXICON):
-        facts["Lexicon"] = f"{len(folder.read(LEXICON)):,} spellings"
+    if spellings := len(folder.lexicon_tables()[0]):
+        facts["Lexicon"] = f"{spellings:,} spellings"
     return facts
 
 

@@ -9,9 +9,18 @@ from typing import Any, BinaryIO
 import numpy as np
 import onnx
 
+from weam_tf.answering.answer_tables import sorted_lines
 from weam_tf.answering.lexicon import Lexicon
 from weam_tf.answering.onnx.exported_model import ExportedModel, check_supported
-from weam_tf.answering.onnx.folder import LEXICON, MANIFEST, SIDES, WEIGHTS, Folder, fingerprint
+from weam_tf.answering.onnx.folder import (
+    ALIASES,
+    LEXICON,
+    MANIFEST,
+    SIDES,
+    WEIGHTS,
+    Folder,
+    fingerprint,
+)
 from weam_tf.answering.onnx.manifest import with_checksum
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PARTIAL
@@ -56,12 +65,14 @@ def write(
     graphs.bounds().check(options, attention=False)
     _earlier_export_in(directory)  # refuse the folder before the slow conversion
     documents = {f"{side}.json": for_runtime(getattr(graphs, side)) for side in SIDES}
-    documents.update({LEXICON: lexicon.answers} if lexicon else {})
+    tables = {LEXICON: lexicon.answers, ALIASES: lexicon.aliases} if lexicon else {}
 
     with staging_in(directory) as scratch:
         (partial := scratch / "new").mkdir()
         for name, document in documents.items():
             _write_json(partial / name, document)
+        for name, table in tables.items():
+            (partial / name).write_bytes(sorted_lines(table))
         manifest = {
             "format_version": ONNX_FORMAT_VERSION,
             "directions": _write_graphs(partial, graphs, quantized),

@@ -25,7 +25,7 @@ class LexiconTable(tf.Module):
     ) -> None:
         super().__init__()
         self._reading, self._normalizer = (source.case, source.turkic, source.tagged), normalizer
-        entries = lexicon.aliases | lexicon.answers
+        entries = {**lexicon.aliases, **lexicon.answers}
         answers = [("", 1.0), *(each for listed in entries.values() for each in listed)]
         self._texts = tf.constant([text for text, _ in answers])
         self._scores = tf.constant([BANNED, *(math.log(share) for _, share in answers[1:])])

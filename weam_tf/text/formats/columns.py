@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from weam_tf.base.errors import InputError
 from weam_tf.base.files import PathLike
-from weam_tf.text.pairs import Pairs
+from weam_tf.text.pairs import TEXTS_PER_BLOCK, Pairs
 
 Column = int | str  # a number from 1, or a name
 ColumnsLike = str | Sequence[Column | Sequence[Column]]
@@ -134,11 +134,11 @@ def tagged(source: str, tags: Iterable[str]) -> str | None:
 
 def collected(texts: Iterable[tuple[str, str]], columns: Columns | None) -> Pairs:
     """Collect `(source, target)` tuples into `Pairs` that record the `columns` they came from."""
-    pairs = Pairs([], [])
-    add_source, add_target = pairs.sources.append, pairs.targets.append
-    for source, target in texts:
-        add_source(source)
-        add_target(target)
+    pairs, texts = Pairs([], []), iter(texts)
+    while block := list(itertools.islice(texts, TEXTS_PER_BLOCK)):
+        sources, targets = zip(*block, strict=True)
+        pairs.sources.extend(sources)
+        pairs.targets.extend(targets)
     pairs.columns = str(columns) if columns else None
     return pairs
 
