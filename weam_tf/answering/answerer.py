@@ -56,8 +56,12 @@ class Answerer(abc.ABC):
     @property
     def normalizer(self) -> Normalizer | None:
         """The rules for unknown characters, which a word model has unless it can copy them."""
-        has_one = self.normalizes and not self.copies and self._is_word_model()
+        has_one = self.normalizes and not self.copies and self.is_word_model()
         return self._source_normalizer if has_one else None
+
+    def is_word_model(self) -> bool:
+        """Return whether the model reads or writes short texts letter by letter."""
+        return is_word_model(self.source, self.target, self.length_prior)
 
     def lexicon_of(self, listed: PathLike | Pairs) -> Lexicon:
         """Build a lexicon for this model from pairs, or from a file of pairs."""
@@ -66,7 +70,7 @@ class Answerer(abc.ABC):
 
     def word_splitter(self) -> WordSplitter:
         """Return what finds the words of running text for this model and its lexicon."""
-        if not self._is_word_model() or self.source.kind not in CHARACTER_KINDS:
+        if not self.is_word_model() or self.source.kind not in CHARACTER_KINDS:
             raise InputError(
                 "Only a model that reads single words letter by letter can answer running text "
                 "word by word. This one was trained on sentences, or on symbols between spaces."
@@ -161,7 +165,7 @@ class Answerer(abc.ABC):
     def search_options(self, given: Mapping[str, Any]) -> SearchOptions:
         """Return the given options, with the model's defaults for the others."""
         usual = dict(self.options)
-        if self._is_word_model():
+        if self.is_word_model():
             # A word's answers are ranked by probability, since that is shown beside them.
             usual.setdefault("length_rule", "none")
         if isinstance(beam := given.get("beam_size"), int) and "n_best" in usual:
@@ -193,9 +197,6 @@ class Answerer(abc.ABC):
         if (normalizer := self.normalizer) and not normalizer.knows_spaces:
             return functools.partial(split_phrase, normalizer, self.lexicon)
         return None
-
-    def _is_word_model(self) -> bool:
-        return is_word_model(self.source, self.target, self.length_prior)
 
     @functools.cached_property
     def _source_normalizer(self) -> Normalizer:

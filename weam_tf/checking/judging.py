@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from weam_tf.answering.results import Score
-from weam_tf.answering.word_models import is_word_model
 from weam_tf.checking.fold_models import FoldModels
 from weam_tf.checking.result import Check
 from weam_tf.evaluation.metrics import evaluate, rows_to_score
@@ -30,7 +29,7 @@ def judged(models: FoldModels, pairs: Pairs) -> Check:
     settings, ensemble = models.settings, models.ensemble
     assert settings.folds
     # One wrong phone spoils a word. In a sentence, the least likely token is only a rare word.
-    is_words = is_word_model(ensemble.source, ensemble.target, ensemble.length_prior)
+    is_words = ensemble.is_word_model()
     summary = min if is_words else statistics.fmean
     folds, rows = folds_of(pairs, settings.folds, settings.seed), []
     for fold in range(settings.folds):

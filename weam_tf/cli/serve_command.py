@@ -1,6 +1,7 @@
 """`weam serve`: loads a model or a SavedModel, and answers over HTTP."""
 
 import argparse
+import dataclasses
 import re
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,10 @@ def define_serve(parser: argparse.ArgumentParser) -> None:
     text = "(default: 8501; 0 takes a free one)"
     parser.add_argument("--port", type=int, default=8501, metavar="N", help=text)
     parser.add_argument("--name", default="model", help="in /v1/models/NAME (default: model)")
+    text = "let this web page's scripts call the server, as in http://localhost:3000; repeatable"
+    parser.add_argument("--allow-origin", action="append", default=[], metavar="ORIGIN", help=text)
+    text = "the example that the page offers (default: a word made of the model's letters)"
+    parser.add_argument("--example", metavar="TEXT", help=text)
     define_lexicon(parser)
     add_flags(parser, SearchOptions, leave_out=["seed"])
     add_flags(parser, RunningTextOptions)
@@ -36,17 +41,22 @@ def define_serve(parser: argparse.ArgumentParser) -> None:
 def run_serve(arguments: argparse.Namespace) -> None:
     """Answer over HTTP as TF Serving does, with a page to try the model on."""
     from weam_tf.server.listening import bound, serve
+    from weam_tf.server.origins import origin_of
 
     if not re.fullmatch(r"\w[\w.-]*", arguments.name, re.ASCII):
         raise InputError("--name may hold letters, digits, dots, dashes and underscores.")
     if not 0 <= arguments.port < 2**16:
         raise InputError("--port must be from 0 to 65535.")
     options, running_text = search_options(arguments), running_text_options(arguments)
+    origins = list(map(origin_of, arguments.allow_origin))
     share_one_heap()
     with bound(arguments.host, arguments.port) as listener:  # before the slow loading
         served = _served(arguments, options, running_text)
+        if arguments.example is not None:
+            description = dataclasses.replace(served.description, example=arguments.example)
+            served = served._replace(description=description)
         collect_often()
-        serve(served, arguments.name, listener)
+        serve(served, arguments.name, listener, origins)
 
 
 def _served(

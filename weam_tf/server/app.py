@@ -1,9 +1,6 @@
 """The routes, and the limits on what a client may send."""
 
 import asyncio
-import base64
-import hashlib
-import importlib.resources
 import ipaddress
 import logging
 import re
@@ -13,19 +10,18 @@ from typing import Any
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from weam_tf.base.errors import InputError
 from weam_tf.server import protocol
 from weam_tf.server.batching import Batcher
 from weam_tf.server.bodies import json_response, read_body
+from weam_tf.server.page import MAX_PAGE_TEXTS, page_of
 from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature
 
 MAX_TEXTS = 1024  # in one request
 MAX_REQUESTS = 256  # in progress at once
-# An alignment is large, so the page's requests are smaller.
-MAX_PAGE_TEXTS = 100
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +41,10 @@ class Application:
 
     def routed(self) -> Starlette:
         """Return the Starlette application with all the routes."""
-        routes = [self._route("/", "GET", _page), self._route("/answers", "POST", self._answers)]
+        routes = [
+            self._route("/", "GET", self._page),
+            self._route("/answers", "POST", self._answers),
+        ]
         for selector in ("/versions/{version:int}", "/labels/{label}", ""):
             model = "/v1/models/{name}" + selector
             routes += [
@@ -88,6 +87,9 @@ class Application:
             )
         if self._requests >= MAX_REQUESTS:
             raise _busy()
+
+    async def _page(self, _: Request) -> Response:
+        return page_of(self._served.description, self._name)
 
     async def _status(self, _: Request) -> Any:
         return protocol.status(self._served)
@@ -146,13 +148,3 @@ def _busy() -> HTTPException:
 
 async def _refusal(_: Request, error: Any) -> Response:
     return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-
-
-async def _page(_: Request) -> Response:
-    """Serve the page, with a policy that allows its own script and style and loads nothing else."""
-    page = importlib.resources.files(__package__).joinpath("page.html").read_text("utf-8")
-    rules = ["default-src 'none'", "connect-src 'self'", "img-src data:", "frame-ancestors 'none'"]
-    for kind, content in re.findall(r"<(script|style)>(.*?)</\1>", page, re.S):
-        digest = base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()
-        rules.append(f"{kind}-src 'sha256-{digest}'")
-    return HTMLResponse(page, headers={"Content-Security-Policy": "; ".join(rules)})

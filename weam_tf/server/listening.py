@@ -3,11 +3,13 @@
 import logging
 import signal
 import socket
+from collections.abc import Sequence
 
 import uvicorn
 
 from weam_tf.base.errors import InputError
 from weam_tf.server.app import Application, is_local
+from weam_tf.server.origins import allowing
 from weam_tf.server.signatures import Served
 
 log = logging.getLogger(__name__)
@@ -26,10 +28,13 @@ def bound(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(served: Served, name: str, listener: socket.socket) -> None:
-    """Serve the model under `name` on `listener`, until a signal stops the server."""
+def serve(served: Served, name: str, listener: socket.socket, origins: Sequence[str] = ()) -> None:
+    """Serve the model under `name` on `listener`, until a signal stops the server.
+
+    Web pages from `origins` may read the responses.
+    """
     host, port = listener.getsockname()[:2]
-    application = Application(served, name, is_local(host)).routed()
+    application = allowing(origins, Application(served, name, is_local(host)).routed())
     config = uvicorn.Config(
         application, log_level="error", access_log=False, lifespan="off", server_header=False
     )

@@ -12,6 +12,7 @@ from weam_tf.base.ids import PAD, UNKNOWN
 from weam_tf.decoding.records import BANNED
 from weam_tf.server.costs import words_per_batch
 from weam_tf.server.interface import DEFAULT, IDS, RANKED, SIGNATURES, TEXT, Spec
+from weam_tf.server.page import Description
 from weam_tf.settings.search import RunningTextOptions, SearchOptions
 from weam_tf.text.tags import check_tags
 
@@ -43,6 +44,7 @@ class Served(NamedTuple):
     signatures: Mapping[str, Signature]
     # For the page. Each text gets a list of what `Hypothesis.as_json` gives.
     answers: Signature
+    description: Description = Description()
     version: int = 1
 
 
@@ -60,7 +62,8 @@ def served_from(model: Answerer, given: Mapping[str, Any]) -> Served:
         "score": Signature(*SIGNATURES["score"], calls.score, calls.check),
         "token_ids": Signature(*SIGNATURES["token_ids"], calls.token_ids),
     }
-    served = Served(signatures, Signature({"text": TEXT}, {}, calls.answers, calls.check))
+    answers = Signature({"text": TEXT}, {}, calls.answers, calls.check)
+    served = Served(signatures, answers, Description.of(model, calls.running_text.is_on))
     for signature in (*signatures.values(), served.answers):
         signature.run({name: [[PAD] if x == IDS else ""] for name, x in signature.inputs.items()})
     return served

@@ -10,6 +10,7 @@ from weam_tf.base.errors import InputError
 from weam_tf.decoding.records import possible
 from weam_tf.inference.export.saved_model_check import files_belong_together, fingerprints
 from weam_tf.server.interface import Spec
+from weam_tf.server.page import Description
 from weam_tf.server.signatures import ANSWERS, Columns, Served, Signature
 
 
@@ -31,7 +32,16 @@ def served_from(path: Path) -> Served:
         return {ANSWERS: list(map(_hypotheses, rows))}
 
     version = int(path.name) if path.name.isdecimal() else 1
-    return Served(signatures, Signature(ranked.inputs, {}, answers), version)
+    description = Description(tagged=_needs_tags(ranked))
+    return Served(signatures, Signature(ranked.inputs, {}, answers), description, version)
+
+
+def _needs_tags(signature: Signature) -> bool:
+    try:
+        signature.run({"text": ["a"]})
+    except InputError:
+        return True
+    return False
 
 
 def _signature(loaded: Any, name: str) -> Signature:

@@ -24,12 +24,13 @@ ANSWERS_PER_ROW = 3
 BYTE_ORDER_MARK = "\ufeff"
 # The usual apostrophe will not do: some spreadsheets drop it, and words such as `'n` begin with it.
 ESCAPE = "\\"
-# Matches the start of a cell that a spreadsheet would run or change.
+# Matches, in any case, the start of a cell that a spreadsheet would run or change. The server's
+# page uses it in JavaScript too.
 NEEDS_ESCAPE = (
     "[=+@\uff1d\uff0b\uff20\uff0d-]"  # a formula
     r"""|['"#\\]"""  # a quote, an error such as #N/A, or our own escape
-    r"|\PL*\d|\pL{3,}[ ./-]?\d+$"  # a number, or a date such as mar-1
-    r"|(?i:true|false)$"
+    r"|\P{L}*\p{Nd}|\p{L}{3,}[ ./-]?\p{Nd}+$"  # a number, or a date such as mar-1
+    r"|(?:true|false)$"
 )
 _ANSWER = f"(?:{ANSWER}|{LISTED})"
 _DELIMITER = re.compile(rf'([\t,;|]) *"?{_ANSWER}\b|\b{_ANSWER}"? *([\t,;|])', re.IGNORECASE)
@@ -76,7 +77,7 @@ def _cell(text: str) -> str:
     >>> print(_cell("@ b aU t"), _cell("true"), _cell("a,=b"), _cell("plain"))
     \\@ b aU t \\true "a,=b" plain
     """
-    if compiled(NEEDS_ESCAPE).match(text):
+    if compiled(f"(?i){NEEDS_ESCAPE}").match(text):
         text = ESCAPE + text
     # A spreadsheet may split at commas and semicolons too, and take what follows for a formula.
     return '"' + text.replace('"', '""') + '"' if re.search("[,;]", text) else text
