@@ -13,11 +13,12 @@ def compiled_model(
     source_words: int, target_words: int, method: str, xla: bool = True, **options: Any
 ) -> weam_tf.Seq2Seq:
     keras.utils.set_random_seed(0)
-    capped = weam_tf.Method.named("m-weam", max_bundle=shapes.MAX_BUNDLE, loss="all")
+    bundles = {"m-weam": None, "m-weam-capped": shapes.MAX_BUNDLE}
+    named: Any = method
+    if method in bundles:  # with a fixed margin, as the PyTorch model has
+        named = weam_tf.Method.named("m-weam", start_margin=0, max_bundle=bundles[method])
     sizes = {"width": shapes.WIDTH, "layers": shapes.LAYERS, "dropout": shapes.DROPOUT, **options}
-    model = weam_tf.Seq2Seq(
-        source_words, target_words, capped if method == "m-weam-capped" else method, **sizes
-    )
+    model = weam_tf.Seq2Seq(source_words, target_words, named, **sizes)
     # So low a rate that the model stays as it was initialised.
     model.compile(keras.optimizers.Adam(1e-6, global_clipnorm=1.0), jit_compile=xla)
     for variable, schedule in model.schedules().values():

@@ -17,6 +17,6 @@ def flops_per_token(words: int, method: str) -> int:
     """Of the dense products of a training step, for one target token and one source token."""
     encoder = 2 * (WIDTH + WIDTH // 2) * 2 * WIDTH
     decoder = 2 * WIDTH * 4 * WIDTH + 2 * WIDTH * WIDTH
-    vocabulary = words * WIDTH * (1 if method in ("teacher-forcing", "m-weam-capped") else 2)
-    # A multiply and an add, in one product forward and two backward.
-    return 6 * (LAYERS * (encoder + decoder) + vocabulary)
+    with_vocabulary = {"teacher-forcing": 3, "m-weam-capped": 1}.get(method, 6)
+    # A product is a multiply and an add. A layer's weights take one forward and two backward.
+    return 2 * (3 * LAYERS * (encoder + decoder) + with_vocabulary * words * WIDTH)

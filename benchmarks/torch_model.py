@@ -87,8 +87,11 @@ class TorchSeq2Seq(nn.Module):
                 states[i] = cell(x, states[i])
                 x = self.wrap(self.decoder_norms[i], x, states[i][0])
                 x = self.attend(i, x[:, None], keys[i], values[i])[:, 0]
-            logits = functional.linear(x, table).float()
-            loss, bundle = self.feed(logits, words, table, on_target[t])
+            if self.method == "m-weam-capped":
+                loss, bundle = self.capped_feed(x, words, table, on_target[t])
+            else:
+                logits = functional.linear(x, table).float()
+                loss, bundle = self.feed(logits, words, table, on_target[t])
             vector = torch.where(self_fed[t], bundle, following[t])
             losses.append(loss)
         return torch.stack(losses).sum()
@@ -100,22 +103,39 @@ class TorchSeq2Seq(nn.Module):
         if self.method in ("weam", "r-weam"):
             tempered = logits / self.temperature if self.method == "r-weam" else logits
             return _full_loss(logits, words), tempered.softmax(-1) @ table
+        loss, log_p = self.margin_loss(logits, words, on_target)
+        # Softmax, not exp(log_p): exp is slow where it underflows.
+        return loss, log_p.softmax(-1) @ table
+
+    def capped_feed(
+        self, x: Tensor, words: Tensor, table: Tensor, on_target: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """As `feed`, over the target and the likeliest words only."""
+        with torch.no_grad():
+            best = functional.linear(x, table).topk(self.max_bundle).indices
+        # Sparse gradients spare a zero matrix of the table's size at every position.
+        ids = torch.cat([words[:, None], best], -1)
+        vectors = functional.embedding(ids + 1, self.table, sparse=True)
+        logits = (vectors @ x[..., None])[..., 0].float()
+        is_repeat = functional.pad(best == words[:, None], (1, 0))
+        loss, log_p = self.margin_loss(logits.masked_fill(is_repeat, -1e9), words * 0, on_target)
+        is_fed = functional.pad(~is_repeat[:, 1:], (1, 0))
+        is_fed[:, 0] = is_repeat.any(-1)
+        return loss, (log_p.masked_fill(~is_fed, -1e9).softmax(-1)[:, None] @ vectors)[:, 0]
+
+    def margin_loss(
+        self, logits: Tensor, words: Tensor, on_target: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """One position's summed margin loss, and the log-probabilities within the bundles."""
         with torch.no_grad():
             wanted = logits.gather(-1, words[:, None])
             threshold = torch.where(on_target, wanted, logits.amax(-1, keepdim=True)) - self.margin
-        if self.method == "m-weam-capped":
-            top, ids = logits.topk(self.max_bundle)
-            weights = top.masked_fill(top <= threshold, -1e9).softmax(-1)
-            bundle = (weights[:, None] @ functional.embedding(ids, table))[:, 0]
-            return _full_loss(logits, words), bundle
         kept = logits > threshold
         log_p = torch.where(kept, logits, -1e9).log_softmax(-1)
         share = kept.to(log_p.dtype)
         spread = (log_p * share).sum(-1) / share.sum(-1)
         loss = (1 - SMOOTHING) * functional.nll_loss(log_p, words, reduction="none")
-        loss = torch.where((wanted > threshold)[:, 0], loss - SMOOTHING * spread, 0)
-        # Softmax, not exp(log_p): exp is slow where it underflows.
-        return loss.sum(), log_p.softmax(-1) @ table
+        return torch.where((wanted > threshold)[:, 0], loss - SMOOTHING * spread, 0).sum(), log_p
 
 
 def _full_loss(logits: Tensor, words: Tensor) -> Tensor:

@@ -63,6 +63,17 @@ def write_corpus(tmp_path):
             (tmp_path / f"{split}.{language}").write_text("\n".join(texts), encoding="utf-8")
 
 
+def test_the_papers_table_takes_a_folder_and_draws_its_figures(tmp_path):
+    write_corpus(tmp_path)
+    options = ("--data", tmp_path, "--width", 8, "--steps", 2, "--seeds", 1, "--out", "out")
+    script = ROOT / "recipes/paper_table.py"
+    printed = run([sys.executable, script, *map(str, options)], cwd=tmp_path).stdout
+    for method in ("weam", "r-weam", "m-weam"):
+        assert f"| {method} |" in printed and f"- {method} against teacher-forcing" in printed
+    assert "Sigma" in (tmp_path / "out/noise.svg").read_text()
+    assert "after the wrong word" in (tmp_path / "out/recovery.svg").read_text()
+
+
 def test_translate_multi30k_takes_a_folder(tmp_path):
     write_corpus(tmp_path)
     options = ("--data", tmp_path, "--width", 64, "--epochs", 40, "--method", "teacher-forcing")

@@ -9,6 +9,8 @@ import pytest
 import weam_tf
 from tests.helpers import command, number_pairs, weam, write_pairs
 from weam_tf.experiments.compare import compare
+from weam_tf.experiments.verdict import verdicts_over_seeds
+from weam_tf.runs.inputs.run_data import RunData
 
 
 @pytest.mark.slow
@@ -40,6 +42,39 @@ def test_a_stopped_comparison_resumes_and_its_table_is_that_of_its_runs(saved, t
     assert baseline["mean"] > 95 and wrecked["difference"] < -30 and max(wrecked["p_values"]) < 0.01
     assert wrecked["under_noise"] < baseline["under_noise"] < baseline["mean"]
     assert weam_tf.load(folders[0]).model.method.feed.margin == 2
+
+
+@pytest.mark.slow
+def test_with_one_file_every_seed_holds_out_the_same_pairs(saved, tmp_path):
+    pairs = dict(number_pairs(400))
+    (file := tmp_path / "pairs.tsv").write_text("".join(f"{x}\t{y}\n" for x, y in pairs.items()))
+    printed = weam(
+        *("compare", "--train", file, "--out", tmp_path / "out", "--init-from", saved, "--no-xla"),
+        *("--steps", 1, "--learning-rate", 1e-9, "--methods", "teacher-forcing", "--seeds", 1, 2),
+        *("--metric", "exact_match"),
+    ).stdout
+    first, second = (
+        list(RunData.load(path, copy=False).valid) for path in tmp_path.glob("out/*/*/data.npz")
+    )
+    assert first == second and f"of {len(first)} right" in printed
+
+
+@pytest.mark.parametrize(
+    ("figure", "baseline", "scores", "p_values", "words"),
+    [
+        ("bleu", [30, 31, 32], [33, 34, 35], [0.01, 0.2, 0.01], "every seed, new is better"),
+        ("token_error_rate", [30, 31], [33, 34], [0.01, 0.01], "every seed, new is worse"),
+        ("bleu", [30, 31, 34], [33, 34, 35], [0.01] * 3, "luck of training"),
+        ("bleu", [30, 31], [33, 34], [0.01, 0.2], "luck of the test pairs"),
+        ("bleu", [30], [20], [0.001], "this one seed, new is worse"),
+    ],
+)
+def test_a_verdict_needs_the_bootstrap_and_the_seeds(figure, baseline, scores, p_values, words):
+    lead = statistics.mean(scores) - statistics.mean(baseline)
+    new = {"scores": scores, "difference": lead, "p_values": p_values}
+    methods = {"old": {"scores": baseline}, "new": new}
+    (sentence,) = verdicts_over_seeds({"metric": figure, "methods": methods})
+    assert words in sentence and f"{lead:+.1f} {figure}" in sentence
 
 
 @pytest.mark.parametrize(

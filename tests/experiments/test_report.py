@@ -146,7 +146,7 @@ def test_a_lone_epoch_has_one_whole_tick():
 
 
 @pytest.mark.slow
-def test_a_pool_shows_its_alignments_and_its_errors_by_tag(tmp_path):
+def test_a_pool_shows_its_alignments_and_its_errors_by_tag(tmp_path, capsys):
     pairs = paradigms(["bako", "tusa", "moru", "sato", "kuba", "rota"])
     weam_tf.train(pairs, pairs, out=tmp_path, verbose=0, epochs=60, ensemble=2, xla=False)
     test = Pairs([*pairs.sources, "suto\tN;PL"], [*pairs.targets, "never"])
@@ -159,6 +159,12 @@ def test_a_pool_shows_its_alignments_and_its_errors_by_tag(tmp_path):
     ]
     letters, written = zip(*run["examples"][1]["alignment"][2:], strict=True)
     assert "".join(letters) == "bako" and "".join(written).replace(" ", "") == "bakolar"
-    assert (
-        written[-1].endswith("l a r") and "Errors by tag" in (tmp_path / "report.html").read_text()
-    )
+    page = (tmp_path / "report.html").read_text()
+    assert written[-1].endswith("l a r") and "Errors by tag" in page
+    assert "<h1>12 of 13 words right</h1>" in page and "Training had 12 of the 13" in page
+    assert "1 of the 1 outputs" in page and "<span><b>u</b>u</span>" in page
+    assert not re.search("BLEU|self-feeding|Noise", re.sub("base64,[^>]*", "", page))
+
+    (file := tmp_path / "test.tsv").write_text("bako\tbako\tN;SG\nsuto\tsutolar\tN;PL\n")
+    assert main(["evaluate", str(tmp_path), "--test", str(file)]) == 0
+    assert "Training had 1 of the 2 test sources" in capsys.readouterr().err

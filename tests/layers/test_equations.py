@@ -173,6 +173,8 @@ def test_schedules_follow_eq_11_and_12(progress):
 
     assert values("weam") == pytest.approx({"feed_rate": progress})
     assert values("r-weam")["temperature"] == pytest.approx(1 - progress / 2)
+    assert values("m-weam")["margin"] == pytest.approx(10 - 9 * progress)
+    assert "margin" not in values("m-weam", start_margin=0) | values("m-weam", margin=12.0)
     assert values("m-weam", xi=0.4, start_margin=3.0) == pytest.approx(
         {
             "feed_rate": progress,

@@ -24,7 +24,7 @@ from weam_tf.objectives import self_fed
 from weam_tf.ops.scan import scan
 
 TUNED = "m-weam-tuned"
-NAMES = [*METHODS, *RIVALS, "capped", TUNED]
+NAMES = [*METHODS, *RIVALS, "capped", "sparse", TUNED]
 
 
 @keras.saving.register_keras_serializable(package="tests")
@@ -44,6 +44,8 @@ class GatedFeed(Feed):
 def method_named(name):
     if name == "capped":
         return Method.named("m-weam", max_bundle=2, margin=2.0, loss="all")
+    if name == "sparse":
+        return Method.named("m-weam", max_bundle=2)
     if name == TUNED:  # A bundle of one word, because its weights are given no gradient.
         return Method.named(name, margin=0.0, feed_rate=1.0)
     if name in RIVALS:
@@ -62,7 +64,7 @@ def objective(outputs):
     return (np.sum(outputs["loss"]) + np.sum(outputs["kl"])) / 11
 
 
-@pytest.mark.parametrize("name", quick(*METHODS, TUNED, "capped", "own", of=[*NAMES, "own"]))
+@pytest.mark.parametrize("name", quick(*METHODS, TUNED, "sparse", "own", of=[*NAMES, "own"]))
 def test_every_gradient_matches_finite_differences(name):
     model = half_way_model(name, dtype="float64", heads=2)
     step = repeatable(model, graph(lambda: model.gradients(tiny_batch())))
@@ -82,6 +84,32 @@ def assert_same_step(first, second):
     assert_allclose(first[1]["loss"], second[1]["loss"], atol=2e-5)
     for a, b in zip(first[0], second[0], strict=True):
         assert_allclose(a, b, atol=2e-5)
+
+
+@pytest.mark.parametrize(
+    ("reading", "shape"),
+    [
+        ({}, {}),
+        pytest.param({"loss_anchor": "target"}, {"tie_embeddings": False}, marks=pytest.mark.slow),
+        pytest.param(
+            {"loss": "kept-and-target", "double_margin": True}, {}, marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_sparse_gradients_equal_the_dense_ones_when_the_bundles_fit(reading, shape):
+    def step(**cap):
+        method = Method.named("m-weam", margin=0.3, start_margin=0, **reading, **cap)
+        model = half_way_model(method, **shape)
+        return graph(model.gradients)(tiny_batch())
+
+    dense = step()
+    largest = int(np.max(dense[1]["bundle_size"]))
+    if reading.get("loss_anchor"):  # the logged size is then that of the loss's words only
+        largest += 2
+    assert_same_step(step(max_bundle=largest), dense)
+    too_small = step(max_bundle=1)
+    assert np.max(too_small[1]["dropped_mass"]) > 0.1
+    assert not np.allclose(too_small[1]["loss"], dense[1]["loss"], atol=1e-2)
 
 
 @pytest.mark.slow

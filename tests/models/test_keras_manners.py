@@ -225,6 +225,11 @@ def test_a_tokenizer_subclass_saves_and_loads_once_registered(tmp_path):
     assert loaded.decode(loaded.encode(["C A"])).numpy().tolist() == [b"c_a"]
 
 
+def test_keras_export_names_the_export_that_generates(monkeypatch, caplog):
+    monkeypatch.setattr(keras.Model, "export", lambda _, path: path)
+    assert plain_model().export("folder") == "folder" and "translator.export" in caplog.text
+
+
 def test_quantize_and_class_weight_are_refused():
     model = plain_model()
     with pytest.raises(InputError, match="quantize is not supported"):

@@ -116,7 +116,7 @@ def test_more_pairs_get_a_larger_model_and_fewer_epochs():
         ({"tokenizer_files": "vocab.txt"}, {"tokenizer": "wordpiece", "shared_vocab": True}),
         ({"samples": 8}, {"method": "minimum-risk", "cost": "rougeL", "risk_start": 0.9}),
         ({"xi": 0.5, "margin": 2}, {"method": "m-weam"}),
-        ({"margin": 2, "preset": "paper"}, {"method": "m-weam-tuned"}),
+        ({"margin": 2, "preset": "paper"}, {"method": "m-weam", "start_margin": 10}),
         ({"agreement": 0.5}, {"method": "m-weam-tuned"}),
         ({"kl_warm_up": 0.5}, {"start": "vae"}),
         ({"patience": 2}, {"validations": None}),
@@ -162,9 +162,11 @@ def test_copying_can_be_asked_of_any_corpus():
     assert summary(chosen("lexicon", copy=True))[:4] == ("char", "char", True, True)
 
 
-def test_the_paper_preset_is_what_the_first_release_did_with_no_flags():
-    settings = dataclasses.asdict(chosen("lexicon", preset="paper"))
-    assert settings == dataclasses.asdict(settings_from({"precision": settings["precision"]}))
+def test_the_paper_preset_is_the_first_releases_model_trained_by_the_papers_method():
+    paper = chosen("lexicon", preset="paper")
+    assert paper == settings_from({"precision": paper.precision, "start_margin": 10})
+    assert paper.method == "m-weam"
+    settings = dataclasses.asdict(chosen("lexicon", preset="paper", method="m-weam-tuned"))
     first = json.loads((ROOT / "tests/fixtures/defaults.json").read_text())
     assert json.loads(json.dumps({name: settings[name] for name in first})) == first
 

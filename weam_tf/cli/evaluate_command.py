@@ -6,6 +6,7 @@ import logging
 import re
 import statistics
 from collections.abc import Sequence
+from pathlib import Path
 
 from weam_tf.base.errors import InputError, check_choice
 from weam_tf.cli.console import counting
@@ -31,6 +32,7 @@ from weam_tf.evaluation.words import Texts
 from weam_tf.runs.choosing.text_statistics import TextStatistics
 from weam_tf.settings.flags import Joined, add_flags
 from weam_tf.settings.search import SearchOptions
+from weam_tf.storage.training_sources import count_in_training, described_overlap
 from weam_tf.text.formats import READERS, is_file_of_pairs
 from weam_tf.text.lines import (
     aligned_length,
@@ -113,6 +115,8 @@ def _of_model(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
     model = load_runs(arguments)
     results = counting(model.stream(pairs.sources, **options))
     outputs = [found[0].text if found else "" for found in results]
+    if overlap := count_in_training(Path(arguments.runs[0]), pairs.sources):
+        log.log(logging.WARNING if overlap[0] else logging.INFO, described_overlap(*overlap))
     return _against_pairs(arguments, outputs, pairs, metrics, model.target.kind)
 
 

@@ -27,7 +27,7 @@ def define_report(parser: argparse.ArgumentParser) -> None:
 
 
 def run_report(arguments: argparse.Namespace) -> None:
-    """Write a page, and the same numbers as JSON, on whether self-feeding helped."""
+    """Write a page, and the same numbers as JSON, on a run's mistakes or on several methods."""
     if not arguments.out.endswith(".html"):
         raise InputError("--out must end in .html.")
     layout = arguments.columns, arguments.delimiter, arguments.encoding
@@ -50,15 +50,16 @@ def define_compare(parser: argparse.ArgumentParser) -> None:
     )
     text = "each method is trained once with each seed (default: 1 2 3)"
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], metavar="N", help=text)
-    parser.add_argument("--test", nargs="+", default=[], metavar="FILE", help="(default: --valid)")
+    text = "the files to score on (default: the validation pairs)"
+    parser.add_argument("--test", nargs="+", default=[], metavar="FILE", help=text)
     parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="runs at a time")
     define_train(parser, leave_out=("method", "seed", "folds"))
-    parser.usage = "%(prog)s --train FILE... --valid FILE... --out FOLDER --methods NAME... [flags]"
+    parser.usage = "%(prog)s --train FILE... --out FOLDER --methods NAME... [flags]"
 
 
 def run_compare(arguments: argparse.Namespace) -> None:
-    """Train several methods with several seeds on one budget, and print a table."""
+    """Train several methods with several seeds on one budget, and say which does best."""
     from weam_tf.experiments.compare import compare, table
 
     # SIGTERM becomes an exception, so that the runs are told to save and stop too.

@@ -72,10 +72,10 @@ GROUPS = {
 # The groups at the end of --help-all, which most readers can skip. A flag here is in no other.
 ADVANCED_GROUPS = {
     "Advanced: other readings of the paper": (
-        "coin_per start_margin double_margin loss_anchor loss smooth_over kl_warm_up"
+        "coin_per double_margin loss_anchor loss smooth_over kl_warm_up"
     ),
     "Advanced: constants of the methods": (
-        "xi max_bundle sampled_words feed_dropout agreement feed_start feed_schedule "
+        "xi start_margin max_bundle sampled_words feed_dropout agreement feed_start feed_schedule "
         "feed_temperature feed_bundle samples risk_share risk_start"
     ),
     "Advanced: tuning constants": (

@@ -25,11 +25,14 @@ from weam_tf.evaluation.metrics import rows_to_score, tokens_of
 from weam_tf.evaluation.names import METRIC_OF, suited_tokenizer
 from weam_tf.evaluation.overlap import repeated_share
 from weam_tf.evaluation.references import ReferenceSets
+from weam_tf.experiments.verdict import verdicts_over_seeds
 from weam_tf.objectives.named_methods import METHODS, MethodFlags, settings_of
 from weam_tf.runs.choosing.implied import checked_flags
-from weam_tf.runs.inputs.files import read_files
+from weam_tf.runs.inputs.files import layout_to_keep, read_files
+from weam_tf.runs.inputs.holding_out import held_out
 from weam_tf.runs.settings import FileFlags
 from weam_tf.settings.search import SearchOptions
+from weam_tf.text.pairs import Pairs
 
 __all__ = ["compare"]
 
@@ -74,7 +77,8 @@ def compare(
         methods: The methods' names, the baseline first. A name such as `m-weam:margin=2,loss=all`
             changes settings for that method alone.
         seeds: The seeds to train each method with.
-        test: The files to score on. The default, the validation files, is right for tuning.
+        test: The files to score on. The default, the validation pairs, is right for tuning. Without
+            the setting `valid`, all runs hold out the same training pairs for validation.
         beam_size: The beam size for the outputs that are scored.
         jobs: How many runs train at a time.
         imports: Modules that each run's process must import, to register a network of your own.
@@ -82,8 +86,8 @@ def compare(
     Returns:
         The contents of results.json.
     """
-    if not settings.get("valid") or not settings.get("out"):
-        raise InputError("A comparison needs --valid, so that all runs share it, and --out.")
+    files = FileFlags.picked_from(settings)
+    files.check_complete()
     if not (methods and seeds) or len(set(methods)) < len(methods) or len(set(seeds)) < len(seeds):
         raise InputError("Give each method and each seed once.")
     if jobs < 1:
@@ -95,7 +99,7 @@ def compare(
     figure = outputs[methods[0], seeds[0]].metric
     results = {
         "metric": figure,
-        "scored_on": list(test or FileFlags.picked_from(settings).valid),
+        "scored_on": list(test or files.valid or files.train),
         "outputs": len(outputs[methods[0], seeds[0]].texts),
         "beam_size": beam_size,
         "seeds": list(seeds),
@@ -108,13 +112,14 @@ def compare(
             for method in methods
         },
     }
+    results["verdicts"] = verdicts_over_seeds(results)
     write_text(Path(settings["out"], "results.json"), json.dumps(results, indent=2) + "\n")
     write_text(Path(settings["out"], "results.md"), table(results))
     return results
 
 
 def table(results: dict[str, Any]) -> str:
-    """Format the results of `compare` as a Markdown table."""
+    """Format the results of `compare` as a Markdown table, followed by its verdicts."""
     rows = [
         [
             *("Method", f"Mean {results['metric']}", "Standard deviation", "By seed"),
@@ -140,7 +145,8 @@ def table(results: dict[str, Any]) -> str:
         means = [row["mean"] for row in results["methods"].values()]
         cells = ["On average", "---", *(described_accuracy(x, results["outputs"]) for x in means)]
         rows = [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    return "".join(f"{line}\n" for line in [*lines, "", *(f"- {x}" for x in results["verdicts"])])
 
 
 def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Given:
@@ -160,9 +166,7 @@ def _settings_of(shared: Mapping[str, Any], method: str, seed: int) -> Given:
             values[key] = text
     out = Path(shared["out"], method.replace(":", ",").replace("/", "_"), f"seed-{seed}")
     values.update(method=name, seed=seed, out=str(out))
-    values = checked_flags(values)
-    FileFlags.picked_from(values).check_complete()
-    return values
+    return checked_flags(values)
 
 
 def _run_all(
@@ -248,9 +252,14 @@ def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> 
     from weam_tf.runs.run import train
 
     files = FileFlags.picked_from(given)
-    read_files(test or files.valid, files)  # report a bad file before training, not after
-    settings = train(given, converts=False)
-    pairs = read_files(test or files.valid, files, found=settings.columns)
+    if test:
+        read_files(test, files)  # report a bad file before training, not after
+    split = None if files.valid else _common_split(files)
+    settings = train(given, pairs=split, converts=False)
+    if split and not test:
+        pairs = split[1]
+    else:
+        pairs = read_files(test or files.valid, files, found=settings.columns)
     model = load(settings.out)
     texts = model.generate(pairs.sources, beam_size=beam_size)
     write_text(Path(settings.out).with_suffix(".out"), "".join(f"{text}\n" for text in texts))
@@ -259,6 +268,13 @@ def _train_and_generate(given: Given, test: tuple[str, ...], beam_size: int) -> 
     noisy = model.generate(sources, beam_size=1, input_noise=input_size(model, pairs), warn=False)
     tokenize = suited_tokenizer(model.target.kind, pairs.targets)
     return _Outputs(texts, noisy, references, tokenize, settings.metric)
+
+
+def _common_split(files: FileFlags) -> tuple[Pairs, Pairs, Pairs | None]:
+    """Return the training, validation and related pairs, split in the same way for every seed."""
+    pairs = read_files(files.train, files)
+    related = read_files(files.related, files, layout_to_keep(pairs)) if files.related else None
+    return *held_out(pairs, seed=0), related
 
 
 def _summary(runs: list[_Outputs], baselines: list[_Outputs], figure: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from weam_tf.evaluation.overlap import Tokens, edit_distance
 from weam_tf.text.tags import symbols_of
 
 # The most entries in each of the report's lists.
-MAX_WORST_OUTPUTS = 5
+MAX_WORST_OUTPUTS = 200
 MAX_CONFUSIONS = 10
 MAX_TAGS = 40
 

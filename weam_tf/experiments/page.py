@@ -1,6 +1,7 @@
 """The report as one HTML page that needs no other file and runs no script."""
 
 import base64
+import collections
 import io
 import json
 import warnings
@@ -14,8 +15,11 @@ from matplotlib.figure import Figure
 
 from weam_tf.base.files import PathLike, write_text
 from weam_tf.evaluation.intervals import ACCURACY, described_accuracy
+from weam_tf.evaluation.names import FIGURES
 from weam_tf.experiments import plots
+from weam_tf.experiments.mistakes import MAX_WORST_OUTPUTS
 from weam_tf.experiments.verdict import differing, verdict
+from weam_tf.storage.training_sources import described_overlap
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
@@ -29,8 +33,11 @@ th:first-child { text-align: left }
 .wide img { min-width: min(40rem, var(--drawn)) }
 .differs { background: #fff3c4 } del { color: #b3261e } ins { color: #146c2e }
 .note { color: #555 }
+.mistakes th, .mistakes td { text-align: left; vertical-align: top }
+.mistakes span { display: inline-grid; vertical-align: top; padding: 0 .3rem; text-align: center }
 .maps { display: flex; flex-wrap: wrap; gap: 1rem } figure { margin: 0; max-width: 100% }
 """
+MAX_WORST_SENTENCES = 20  # that the page lists for each run
 # The settings that the page shows even if all runs agree on them.
 MAIN_SETTINGS = ("method", "epochs", "steps", "width", "layers", "dropout", "learning_rate")
 # The title of each score on the page.
@@ -52,43 +59,84 @@ def write_report(report: dict[str, Any], path: PathLike) -> None:
     head = (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>Did self-feeding help?</title><style>{STYLE}</style>"
+        f"{_text('title', _heading(report))}<style>{STYLE}</style>"
     )
     write_text(path, "\n".join([head, *_sections(report), "</html>\n"]))
     write_text(Path(path).with_suffix(".json"), json.dumps(report, ensure_ascii=False) + "\n")
 
 
+def _heading(report: dict[str, Any]) -> str:
+    """Return the question that several runs answer, or the result of a single run."""
+    (run, *others), figure = report["runs"], _figures(report)[0]
+    if others:
+        return "Did self-feeding help?"
+    unit, count = "words" if report["of_words"] else "texts", report["sources"]
+    if figure == ACCURACY:
+        return f"{round(run['scores'][figure] * count / 100):,} of {count:,} {unit} right"
+    return f"{SCORES[figure]} {run['scores'][figure]:.1f} on {report['sentences']:,} test {unit}"
+
+
+def _figures(report: dict[str, Any]) -> list[str]:
+    """Return the scores to show, the main one first. A single run gets those that suit its task."""
+    metrics = list(FIGURES) if report["runs"][1:] else report["metrics"]
+    suited = [figure for metric in metrics for figure in FIGURES[metric]]
+    own = [report["figure"]] if report["runs"][0]["settings"] else []
+    return [figure for figure in dict.fromkeys(own + suited) if figure in SCORES]
+
+
 def _sections(report: dict[str, Any]) -> Iterator[str]:
     """Yield the HTML of the page's body, piece by piece."""
-    runs = report["runs"]
-    yield "<h1>Did self-feeding help?</h1>"
-    yield from (_text("p", verdict(x, runs[0], report["figure"])) for x in runs[1:])
-    if len(runs) == 1:
-        yield _text("p", "To answer that, give weam report a baseline run before this one.")
+    first, *others = runs = report["runs"]
+    yield _text("h1", _heading(report))
+    yield from (_text("p", verdict(run, first, report["figure"])) for run in others)
+    if first["in_training"]:
+        yield _text("p", described_overlap(*first["in_training"]))
     yield _note(
-        f"{report['sentences']:,} test sentences, beam {report['beam_size']}. The p-values come "
-        f"from a paired bootstrap over sentences. They leave out the luck of training, which "
-        f"weam compare measures with several seeds."
+        f"There are {report['sentences']:,} test pairs, and the beam is {report['beam_size']}."
     )
-    yield "<h2>Settings</h2>"
-    yield _note("Marked rows differ between the runs.")
-    yield _settings(runs)
+    if others:
+        yield _note(
+            "The p-values come from a paired bootstrap over the test pairs. They leave out the "
+            "luck of training, which weam compare measures with several seeds."
+        )
     yield "<h2>Scores</h2>"
     yield _table(report)
-    yield _note(" ".join(f"{SCORES[name]}: {text}." for name, text in report["signatures"].items()))
+    figures, signatures = _figures(report), report["signatures"].items()
+    yield _note(
+        " ".join(f"{SCORES[name]}: {text}." for name, text in signatures if name in figures)
+    )
     for run in runs:
-        yield from _mistakes(run)
+        yield from _mistakes(run, MAX_WORST_OUTPUTS if report["of_words"] else MAX_WORST_SENTENCES)
+    yield "<h2>Settings</h2>"
+    if others:
+        yield _note("Marked rows differ between the runs.")
+    yield _settings(runs)
+    if "bleu" in figures and len(first["by_length"]) > 1:
+        yield "<h2>BLEU by source length</h2>"
+        yield _image(plots.by_length(runs), "BLEU by source length")
+    curves = [{**run, "training": _with_curves(run["training"])} for run in runs]
+    if any(run["training"] for run in curves):
+        yield "<h2>Training</h2>"
+        yield _image(plots.training(curves), "Training curves")
+    if others or (first["settings"] or {}).get("method") not in (None, "teacher-forcing"):
+        yield from _self_feeding(runs)
+
+
+def _with_curves(epochs: list[dict[str, float]]) -> list[dict[str, float]]:
+    """Leave out of a training log the values that only one epoch has, which make no curve."""
+    counts = collections.Counter(name for epoch in epochs for name in epoch)
+    rows = [{name: x for name, x in epoch.items() if counts[name] > 1} for epoch in epochs]
+    return list(filter(None, rows))
+
+
+def _self_feeding(runs: list[dict[str, Any]]) -> Iterator[str]:
+    """Yield the sections that show what training on a model's own predictions has done."""
     yield "<h2>Noise on the decoder's inputs</h2>"
     yield _note("A flatter line is a model less upset by inputs that it was not trained on.")
     yield _image(plots.noise(runs), "BLEU against noise")
     yield "<h2>Recovery from one wrong word</h2>"
     yield _note("One word of each reference is replaced at random, and the rest is fed as it is.")
     yield _image(plots.recovery(runs), "Accuracy lost by distance")
-    yield "<h2>BLEU by source length</h2>"
-    yield _image(plots.by_length(runs), "BLEU by source length")
-    if any(run["training"] for run in runs):
-        yield "<h2>Training</h2>"
-        yield _image(plots.training(runs), "Training curves")
     yield "<h2>Bundles and attention</h2>"
     yield _note("Under each reference word (grey): the words that M-WEAM would feed, with weights.")
     for examples in zip(*(run["examples"] for run in runs), strict=True):
@@ -106,21 +154,29 @@ def _settings(runs: list[dict[str, Any]]) -> str:
     return _grid([run["name"] for run in runs], rows.items(), marked)
 
 
-def _mistakes(run: dict[str, Any]) -> Iterator[str]:
-    """Yield the section on one run's worst outputs, confusions and errors by tag."""
+def _mistakes(run: dict[str, Any], most: int) -> Iterator[str]:
+    """Yield the section on one run's `most` worst outputs, its confusions and its errors by tag."""
     yield _text("h2", f"Mistakes of {run['name']}")
-    if not run["worst"]:
+    if not (shown := run["worst"][:most]):
         yield _text("p", "Every output equals its reference.")
         return
     yield _note(
-        "The worst outputs. What is struck out is wrong, and what is underlined is missing."
+        f"These are {len(shown):,} of the {run['wrong']:,} outputs that differ from their "
+        f"references, worst first. What is struck out is wrong, and what is underlined is missing."
     )
-    for output in run["worst"]:
+    yield '<div class="wide"><table class="mistakes">'
+    for output in shown:
         marked = [
             escape(ours) if ours == theirs else f"{_text('del', ours)} {_text('ins', theirs)}"
             for ours, theirs in output["stretches"]
         ]
-        yield f"<p>{_text('b', output['source'])}<br>{' '.join(marked)}</p>"
+        aligned = (
+            f"<span>{_text('b', letter)}{escape(written)}</span>"
+            for letter, written in output.get("alignment", ())
+        )
+        source = _text("th", output["source"])
+        yield f"<tr>{source}<td>{' '.join(marked)}<td>{''.join(aligned)}</tr>"
+    yield "</table></div>"
     yield _note("The commonest confusions of one token.")
     rows = [
         (x["reference"] or "(nothing)", [x["output"] or "(nothing)", str(x["times"])])
@@ -153,18 +209,21 @@ def _grid(
 def _table(report: dict[str, Any]) -> str:
     """Return the table of the runs' scores."""
     runs = report["runs"]
-    repeats = f"Repeated tokens (references: {report['repeated_reference_tokens']:.1f}%)"
-    rows = {
-        **{title: [f"{r['scores'][name]:.1f}" for r in runs] for name, title in SCORES.items()},
-        "Exact matches": [
-            described_accuracy(run["scores"][ACCURACY], report["sources"]) for run in runs
-        ],
-        "p of BLEU against the first": ["", *(f"{run['p_value']:.3f}" for run in runs[1:])],
-        "Length ratio": [f"{run['length_ratio']:.3f}" for run in runs],
-        repeats: [f"{run['repeated_tokens']:.1f}%" for run in runs],
-        "Root mean square of the inputs": [f"{run['noise']['input_rms']:.2f}" for run in runs],
-        "Calibrated temperature": [f"{run['temperature']:.2f}" for run in runs],
-    }
+    figures = _figures(report)
+    rows = {SCORES[name]: [f"{run['scores'][name]:.1f}" for run in runs] for name in figures}
+    if ACCURACY in figures:
+        scores = (run["scores"][ACCURACY] for run in runs)
+        rows["Exact matches"] = [described_accuracy(x, report["sources"]) for x in scores]
+    if "bleu" in figures:
+        repeats = f"Repeated tokens (references: {report['repeated_reference_tokens']:.1f}%)"
+        rows["Length ratio"] = [f"{run['length_ratio']:.3f}" for run in runs]
+        rows[repeats] = [f"{run['repeated_tokens']:.1f}%" for run in runs]
+    if runs[1:]:
+        rows |= {
+            "p of BLEU against the first": ["", *(f"{run['p_value']:.3f}" for run in runs[1:])],
+            "Root mean square of the inputs": [f"{run['noise']['input_rms']:.2f}" for run in runs],
+            "Calibrated temperature": [f"{run['temperature']:.2f}" for run in runs],
+        }
     return _grid([run["name"] for run in runs], rows.items())
 
 

@@ -1,7 +1,9 @@
-"""The numbers of `weam report`: did self-feeding help this model?"""
+"""The numbers of `weam report`: a run's scores and mistakes, and how its method compares."""
 
 import csv
+import functools
 import logging
+import operator
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,12 +16,14 @@ from weam_tf.base.files import PathLike
 from weam_tf.data import CharTokenizer, Pairs
 from weam_tf.evaluation import evaluate, paired_bootstrap
 from weam_tf.evaluation.metrics import evaluate_pairs, rows_to_score, tokens_of
-from weam_tf.evaluation.names import FIGURES, suited_tokenizer
-from weam_tf.evaluation.overlap import repeated_share
+from weam_tf.evaluation.names import FIGURES, suited_metrics, suited_tokenizer
+from weam_tf.evaluation.overlap import edit_distance, repeated_share
 from weam_tf.evaluation.references import by_output, grouped_by_source
 from weam_tf.experiments import mistakes, probes
 from weam_tf.inference import TextModel, load
 from weam_tf.runs.run_folder import MAY_CHANGE, RunFolder
+from weam_tf.storage.training_sources import count_in_training
+from weam_tf.text.tags import text_of
 
 __all__ = ["measure"]
 
@@ -72,7 +76,8 @@ def measure(
 
     measured: list[dict[str, Any]] = []
     baseline = None
-    for name, folder, own, model in zip(_names(runs), folders, settings, models, strict=True):
+    described = zip(runs, _names(runs), folders, settings, models, strict=True)
+    for path, name, folder, own, model in described:
         log.info(f"Measuring {name}.")
         outputs = model.generate(test.sources, beam_size=beam_size)
         scores = evaluate_pairs(outputs, test, list(FIGURES), tokenize=tokenize)
@@ -85,8 +90,8 @@ def measure(
                 "figure_p_value": baseline and p_value(figure, baseline, outputs),
                 "settings": own,
                 "seconds": own and folder.seconds(),
-                "worst": mistakes.worst(test.sources, tokens, wanted),
-                "confusions": mistakes.confusions(tokens, wanted),
+                "in_training": count_in_training(Path(path), test.sources),
+                **_mistakes(model, test, outputs, tokenize, beam_size),
                 "by_tag": _by_tag(test, outputs) if model.source.tagged else [],
                 "length_ratio": sum(map(len, tokens)) / max(sum(map(len, wanted)), 1),
                 "repeated_tokens": repeated_share(tokens),
@@ -108,10 +113,40 @@ def measure(
         "sentences": len(test),
         "beam_size": beam_size,
         "figure": figure,
+        "metrics": suited_metrics(references, list(map(text_of, test.sources))),
+        "of_words": models[0].is_word_model(),
         "signatures": scores.signatures,
         "sources": scores.counts["exact_match"],
         "repeated_reference_tokens": repeated_share(wanted),
         "runs": measured,
+    }
+
+
+def _mistakes(
+    model: TextModel, test: Pairs, outputs: list[str], tokenize: str, beam_size: int
+) -> dict[str, Any]:
+    """Return the worst outputs, with a word's alignment, and the commonest confusions.
+
+    A source counts once, and is compared with the nearest of its targets.
+    """
+    rows, references = grouped_by_source(test)
+    ours = tokens_of([outputs[row] for row in rows], tokenize)
+    nearest = [
+        min(tokens_of(listed, tokenize), key=functools.partial(edit_distance, output))
+        for output, listed in zip(ours, by_output(references), strict=True)
+    ]
+    worst = mistakes.worst([test.sources[row] for row in rows], ours, nearest)
+    if model.is_word_model() and model.attends:
+        sources = [each["source"] for each in worst]
+        found = model.search(sources, beam_size=beam_size, attention=True, warn=False)
+        for each, hypotheses in zip(worst, found, strict=True):
+            if hypotheses and (best := hypotheses[0]).attention is not None and best.source_tokens:
+                weights = best.attention.tolist()
+                each["alignment"] = mistakes.alignment(best.source_tokens, best.tokens, weights)
+    return {
+        "wrong": sum(map(operator.ne, ours, nearest)),
+        "worst": worst,
+        "confusions": mistakes.confusions(ours, nearest),
     }
 
 

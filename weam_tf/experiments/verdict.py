@@ -1,5 +1,6 @@
 """Deciding whether a gap between two runs' scores can be attributed to their methods."""
 
+import statistics
 from typing import Any
 
 from weam_tf.evaluation.names import LOWER_IS_BETTER
@@ -39,3 +40,27 @@ def verdict(run: dict[str, Any], baseline: dict[str, Any], figure: str) -> str:
         return f"{gap} Only the method differs, and the gap could be luck."
     better = (lead < 0) if figure in LOWER_IS_BETTER else (lead > 0)
     return f"{gap} Only the method differs, and it {'helped' if better else 'hurt'}."
+
+
+def verdicts_over_seeds(results: dict[str, Any]) -> list[str]:
+    """State each method's gap to the first, in the results of `compare`, and whether to trust it.
+
+    A gap is trusted if the paired bootstrap finds it for most seeds, and if the two methods' scores
+    over the seeds do not overlap.
+    """
+    (baseline, first), *others = results["methods"].items()
+    figure, sentences = results["metric"], []
+    for method, row in others:
+        ours, theirs, lead = row["scores"], first["scores"], row["difference"]
+        better = (lead < 0) if figure in LOWER_IS_BETTER else (lead > 0)
+        outcome = f"{method} is {'better' if better else 'worse'}"
+        if row["p_values"] and statistics.median_high(row["p_values"]) >= SIGNIFICANCE_LEVEL:
+            conclusion = "The gap could be the luck of the test pairs"
+        elif min(ours) <= max(theirs) and min(theirs) <= max(ours):
+            conclusion = "The gap could be the luck of training, since the seeds' scores overlap"
+        elif len(ours) == 1:
+            conclusion = f"With this one seed, {outcome}. Another seed may differ"
+        else:
+            conclusion = f"With every seed, {outcome}"
+        sentences.append(f"{method} against {baseline}: {lead:+.1f} {figure}. {conclusion}.")
+    return sentences

@@ -1,5 +1,6 @@
 """`NetworkModel`, the Keras model that joins any network to any training method."""
 
+import logging
 from typing import Any, Self
 
 import keras
@@ -19,6 +20,8 @@ from weam_tf.objectives.named_methods import DEFAULT_METHOD
 from weam_tf.objectives.objective import Objective, Record
 from weam_tf.settings import retired
 from weam_tf.settings.schedules import Ramp, Schedule
+
+log = logging.getLogger(__name__)
 
 
 @keras.saving.register_keras_serializable(package="weam_tf")
@@ -130,6 +133,14 @@ class NetworkModel(Trainer):
         if self.compiled or self.dtype_policy.name != "float32":
             return self.copy(dtype="float32")
         return self
+
+    def export(self, *args: Any, **kwargs: Any) -> Any:
+        """Export the training graph as Keras does, and say that it cannot generate text."""
+        log.warning(
+            "This exports the training model, which needs targets and returns losses. For a model "
+            "that turns text into text, call translator.export on a weam_tf.TextModel."
+        )
+        return super().export(*args, **kwargs)
 
     def quantize(self, *args: Any, **kwargs: Any) -> None:
         """Raise an `InputError`, because Keras's quantisation is not supported."""

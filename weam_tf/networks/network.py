@@ -214,6 +214,10 @@ class Network(keras.Layer):
         """Return the logits of the ids in `words` only. An override can skip the others' work."""
         return tf.gather(self.logits(outputs, context), words, axis=-1)
 
+    def project_each(self, words: tf.Tensor, outputs: tf.Tensor, context: Nest) -> tf.Tensor:
+        """Like `project_onto`, but with a row of `words`, `(batch, k)`, for each output."""
+        return tf.gather(self.logits(outputs, context), words, batch_dims=1)
+
     def logits_along(self, inputs: tf.Tensor, context: Nest, training: bool = False) -> tf.Tensor:
         """Return the logits, `(time, batch, words)`, for time-major input vectors."""
         outputs = self.run(swap_batch_and_time(inputs), context, training)

@@ -78,7 +78,7 @@ class Objective(keras.Layer):
             bundle: What the feed made of the logits, if there is a feed.
         """
         loss = self.token_loss(logits, targets, None if bundle is None else bundle.kept)
-        figures = _figures(logits, targets, bundle)
+        figures = figures_of(logits, targets, bundle)
         return {"loss": loss, **tf.nest.map_structure(tf.stop_gradient, figures)}
 
     def schedules(self) -> dict[str, Schedule]:
@@ -127,7 +127,7 @@ class Objective(keras.Layer):
         elif training:
             record = self.train(network, targets, contexts)
         else:
-            figures = _figures(network.forced_logits(targets, contexts[0]), targets, None)
+            figures = figures_of(network.forced_logits(targets, contexts[0]), targets, None)
             record = tf.nest.map_structure(tf.stop_gradient, figures)
             record["loss"] = -figures["log_probability"]
         zeros = tf.zeros_like(record["loss"])
@@ -162,7 +162,7 @@ def following(targets: tf.Tensor) -> tf.Tensor:
     return tf.pad(targets[1:], [[0, 1], [0, 0]], constant_values=PAD)
 
 
-def _figures(logits: tf.Tensor, targets: tf.Tensor, bundle: Bundle | None) -> Record:
+def figures_of(logits: tf.Tensor, targets: tf.Tensor, bundle: Bundle | None) -> Record:
     """Return the entries of a record other than the loss."""
     zeros = tf.zeros_like(targets, logits.dtype)
     figures = {

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from weam_tf.base.ids import END
 from weam_tf.networks.network import Nest, Network
+from weam_tf.objectives import sparse_bundle
 from weam_tf.objectives.feeds.feed import Feed, Prediction
 from weam_tf.objectives.objective import Objective, Record, following
 from weam_tf.ops.layer_scan import layer_scan
@@ -34,10 +35,16 @@ class SelfFed(Objective):
         def advance(carry: Any, now: Any, constants: Any) -> tuple[Any, Record]:
             (inputs, state), (known, random_draws), (context, table) = carry, now, constants
             outputs, state, _ = network.step(inputs, state, context, True, **random_draws)
-            logits = network.logits(outputs, context)
-            bundle = self.feed(Prediction(logits, embeddings=table, **known))
-            record = self.record(logits, known["targets"], bundle)
-            return (network.as_input(bundle.vector), state), record
+            prediction = Prediction(None, embeddings=table, **known)
+            if sparse_bundle.suits(self.feed, self.token_loss):
+                vector, record = sparse_bundle.feed_and_score(
+                    self.feed, self.token_loss, prediction, network, outputs, context
+                )
+            else:
+                logits = network.logits(outputs, context)
+                bundle = self.feed(prediction._replace(logits=logits))
+                vector, record = bundle.vector, self.record(logits, prediction.targets, bundle)
+            return (network.as_input(vector), state), record
 
         initial_carry = (
             network.embed(tf.fill([batch], END)),

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import tensorflow as tf
-from keras import ops
+from keras import ops, tree
 
 from weam_tf.ops.contract import contract
 
@@ -32,7 +32,9 @@ class Products:
 
     def remember(self, compute: Callable[[], Tensor]) -> Tensor:
         """Return `compute()`, without a gradient."""
-        return ops.stop_gradient(compute())
+        # A replay does not call `compute`, so the products within it must not be recorded.
+        with handled_by(Products()):
+            return tree.map_structure(ops.stop_gradient, compute())
 
 
 _active = contextvars.ContextVar("products", default=Products())  # noqa: B039 (it has no state)
@@ -66,5 +68,5 @@ def rows(ids: Tensor, table: Tensor) -> Tensor:
 
 
 def remember(compute: Callable[[], Tensor]) -> Tensor:
-    """Return `compute()`, without a gradient. A replayed step reuses the recorded value."""
+    """Return `compute()`, a tensor or a nest, without a gradient. A replayed step reuses it."""
     return _active.get().remember(compute)

@@ -14,7 +14,7 @@ from weam_tf.base.versions import FORMAT_VERSION
 from weam_tf.networks.families import FAMILIES
 from weam_tf.runs.settings import LENGTHS, Settings, pretrained_in, settings_class, settings_from
 from weam_tf.settings.retired import without_retired
-from weam_tf.storage.model_file import RUN_MODEL, RUN_RECORD, member_path, record_of
+from weam_tf.storage.model_file import RUN_DATA, RUN_MODEL, RUN_RECORD, member_path, record_of
 from weam_tf.storage.state_file import CHECKPOINT, DIVERGED, check_same
 
 # The settings that may differ when a run is resumed. Input files are compared by their contents, so
@@ -42,7 +42,7 @@ class RunFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self.record = self.path / RUN_RECORD
-        self.data = self.path / "data.npz"
+        self.data = self.path / RUN_DATA
         self.model = self.path / RUN_MODEL
         self.log = self.path / "log.csv"
         self.checkpoint = self.path / CHECKPOINT
@@ -86,6 +86,8 @@ class RunFolder:
         network does not have to be imported.
         """
         recorded = without_retired(self.read_record()["settings"])
+        if recorded["method"] == "m-weam" and recorded.get("start_margin") is None:
+            recorded["start_margin"] = 0.0  # up to release 0.3.0, the margin was fixed by default
         family = FAMILIES.get(recorded.get("network", "lstm"))  # format 2 had only the LSTM
         fields = dataclasses.fields(settings_class(family) if family else Settings)
         return {**{field.name: field.metadata["formerly"] for field in fields}, **recorded}

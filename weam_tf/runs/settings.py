@@ -13,7 +13,6 @@ from weam_tf.evaluation.names import METRIC_OF
 from weam_tf.networks import families
 from weam_tf.networks.family import Family
 from weam_tf.objectives.named_methods import (
-    DEFAULT_METHOD,
     METHODS,
     MethodFlags,
     checked_settings,
@@ -139,7 +138,7 @@ class ModelFlags(Options):
         f"{', '.join(families.FAMILIES)}, or a class from --import",
         formerly="lstm",
     )
-    method: str = option(DEFAULT_METHOD, "how the decoder is fed", choices=tuple(METHODS))
+    method: str = option("m-weam", "how the decoder is fed", choices=tuple(METHODS))
 
 
 @dataclasses.dataclass(frozen=True)

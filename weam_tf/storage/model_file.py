@@ -15,8 +15,9 @@ from weam_tf.text.lines import uncompressed_name
 
 # The member that a `TextModel` adds to the Keras archive, to describe itself and its tokenizers.
 MEMBER = "weam_tf.json"
-# The names of the model and of the record of settings in a run's folder.
+# The names of the model, the encoded pairs and the record of settings in a run's folder.
 RUN_MODEL = "model.keras"
+RUN_DATA = "data.npz"
 RUN_RECORD = "run.json"
 # The key of the training data's hashes, in the `contents` of a run's record.
 TRAINING_DATA = "the hash of train"

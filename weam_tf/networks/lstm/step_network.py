@@ -10,6 +10,8 @@ from weam_tf.base.ids import SPARE_IDS
 from weam_tf.networks.lstm.block import Tensors
 from weam_tf.networks.lstm.decoder_step import DecoderStep
 from weam_tf.networks.network import Nest, Network, swap_batch_and_time
+from weam_tf.ops.numerics import at_least_float32
+from weam_tf.ops.products import rows
 
 
 class StepNetwork(Network):
@@ -80,3 +82,11 @@ class StepNetwork(Network):
         by_word = context.keys() & {"embeddings", "kernel", "bias"}
         few = {name: tf.gather(context[name], words) for name in sorted(by_word)}
         return self.project(outputs, context | few)
+
+    def project_each(self, words: tf.Tensor, outputs: tf.Tensor, context: Tensors) -> tf.Tensor:
+        if self.decoder.pointer:
+            return super().project_each(words, outputs, context)
+        tied = self.decoder.tie_embeddings
+        vectors = at_least_float32(rows(words, context["embeddings" if tied else "kernel"]))
+        logits = tf.reduce_sum(vectors * at_least_float32(outputs)[:, None], axis=-1)
+        return logits if tied else logits + at_least_float32(rows(words, context["bias"]))

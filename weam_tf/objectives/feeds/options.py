@@ -50,13 +50,20 @@ class MarginOptions(CoinOptions):
     """The settings of `MarginFeed`, for `m-weam`."""
 
     margin: float = _margin_option(1.0, "keep the words within this margin of the anchor")
-    start_margin: float | None = _margin_option(None, "the margin falls linearly from this")
+    start_margin: float | None = _margin_option(
+        10.0, "the margin falls linearly from this; 0 keeps it fixed"
+    )
     xi: float = _fraction_option(0.5, "least chance of anchoring on the best word")
-    max_bundle: int | None = option(None, "feed at most this many words (inexact)", at_least=1)
+    max_bundle: int | None = option(None, "limit a bundle to this many words (inexact)", at_least=1)
     double_margin: bool = option(False, "twice the margin below the best word, as Eq 12 is printed")
     loss_anchor: str = option(
         "feed", "the anchor of the words that the loss is over", choices=("feed", "target")
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # A run's settings take None for "not given", so a fixed margin needs a number.
+        object.__setattr__(self, "start_margin", self.start_margin or 0.0)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -56,8 +56,9 @@ class MarginFeed(BuiltInFeed):
     """Feeds the words within a margin of an anchor (M-WEAM), at a rate that rises from 0 to 1.
 
     The anchor is the likeliest word with probability `max(progress, xi)`, and otherwise the target
-    (Eq 12). The arguments are the fields of `MarginOptions`. Setting `max_bundle` is faster with a
-    large vocabulary, and `dropped_mass` then logs the probability that is left out.
+    (Eq 12). The margin falls from `start_margin` to `margin`. The arguments are the fields of
+    `MarginOptions`. Setting `max_bundle` is faster with a large vocabulary, and `dropped_mass` then
+    logs the probability that is left out.
     """
 
     declared = MarginOptions
@@ -70,7 +71,12 @@ class MarginFeed(BuiltInFeed):
         )
         self.mix = SoftEmbeddingFeed(dtype=self.dtype_policy, name="mix")
 
-    def call(self, prediction: Prediction) -> Bundle:
+    def call(self, prediction: Prediction, words: tf.Tensor = None) -> Bundle:
+        """Return the input that follows `prediction`.
+
+        With `max_bundle`, the logits may cover only the ids in `words`, `(batch, k)`. The targets
+        are then indices among those.
+        """
         logits, targets, embeddings, coins, *_ = prediction
         weights, kept = self._bundle(logits, targets, coins[:, 1])
         loss_mask = kept
@@ -80,10 +86,12 @@ class MarginFeed(BuiltInFeed):
         if (cap := self.options.max_bundle) is None:
             return Bundle(self.mix(weights, embeddings, targets, coins[:, 0]), loss_mask)
 
-        words, top_logits = short_list(logits, cap)
-        top_weights = masked_softmax(top_logits, tf.gather(kept, words, batch_dims=1))
-        vector = self.mix(top_weights, embeddings, targets, coins[:, 0], words)
-        dropped = 1 - tf.reduce_sum(tf.gather(weights, words, batch_dims=1), -1)
+        best, best_logits = short_list(logits, cap)
+        best_weights = masked_softmax(best_logits, tf.gather(kept, best, batch_dims=1))
+        dropped = 1 - tf.reduce_sum(tf.gather(weights, best, batch_dims=1), -1)
+        if words is not None:
+            best, targets = (tf.gather(words, x, batch_dims=1) for x in (best, targets))
+        vector = self.mix(best_weights, embeddings, targets, coins[:, 0], best)
         return Bundle(vector, loss_mask, dropped)
 
     def _bundle(self, logits: tf.Tensor, targets: tf.Tensor, coins: tf.Tensor) -> Any:
@@ -105,7 +113,7 @@ class MarginFeed(BuiltInFeed):
                 Ramp(1 - self.options.xi, 0.0, self.options.xi),
             ),
         }
-        if self.options.start_margin is not None:
+        if self.options.start_margin > self.options.margin:
             schedules["margin"] = (
                 self.softmax.margin,
                 Ramp(self.options.start_margin, self.options.margin),

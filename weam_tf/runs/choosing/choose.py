@@ -13,6 +13,7 @@ from weam_tf.data import Pairs
 from weam_tf.models.precision import suited_precision
 from weam_tf.networks.families import default_family
 from weam_tf.networks.task import Task
+from weam_tf.objectives.feeds.options import MarginOptions
 from weam_tf.objectives.options import COSTS
 from weam_tf.runs.choosing import weight_decay
 from weam_tf.runs.choosing.implied import implied_by, preset_method
@@ -90,6 +91,9 @@ def choose(
         values["risk_start"] = given.get(
             "risk_start", 0.0 if given.get("init_from") else RISK_START
         )
+    if values.get("method", Settings.method) == "m-weam":
+        # A record without this setting is from a release whose margin was fixed.
+        values.setdefault("start_margin", MarginOptions.start_margin)
     values["preset"] = "auto" if automatic else "paper"
     if not values.get("precision"):
         width = start.width(family, vars(settings_from(values))) if automatic else None

@@ -21,6 +21,7 @@ from weam_tf.runs.inputs.vocabularies import tokenizers_for
 from weam_tf.runs.settings import Settings
 from weam_tf.starting_points.starting_point import Tokenizers
 from weam_tf.storage.state_file import read_state, write_state
+from weam_tf.storage.training_sources import SOURCE_HASHES, hashes_of
 from weam_tf.text.tags import check_tags
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class RunData:
             run of format 2, which did not store it.
         related: The pairs of `--related` as token ids, if there are any.
         folds: In a check, the fold of each pair of `train`. `valid` is then the first fold.
+        source_hashes: Those of the training sources, by which a test set's overlap is counted.
     """
 
     source: Tokenizer
@@ -48,6 +50,7 @@ class RunData:
     memory: dict[str, Any] | None
     related: Corpus | None = None
     folds: np.ndarray | None = None
+    source_hashes: np.ndarray | None = None
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -90,7 +93,8 @@ class RunData:
         pairs, weights = with_repeat_weights(train) if settings.weigh_repeats else (train, None)
         corpus = Corpus.encode(pairs, source, target, settings.max_length, weights, settings.copies)
         report_unknown(corpus, "training pairs", trains=True, always=True)
-        data = cls(source, target, corpus, valid, baseline_memory(train, valid.sources))
+        memory = baseline_memory(train, valid.sources)
+        data = cls(source, target, corpus, valid, memory, source_hashes=hashes_of(train.sources))
         if related and spells:
             related = in_own_symbols(related, train, (source, target), settings.copies)
         if related:
@@ -112,6 +116,7 @@ class RunData:
             "memory": self.memory,
             "related": self.related and self.related.arrays(),
             "folds": self.folds,
+            SOURCE_HASHES: self.source_hashes,
         }
         write_state(path, state)
 
@@ -123,7 +128,8 @@ class RunData:
         copying, valid = target if copy else None, Pairs(*state["valid"])
         corpus = Corpus.from_arrays(state["train"], copying)
         related = Corpus.from_arrays(state["related"], copying) if state.get("related") else None
-        return cls(source, target, corpus, valid, state.get("memory"), related, state.get("folds"))
+        memory, folds, hashes = map(state.get, ("memory", "folds", SOURCE_HASHES))
+        return cls(source, target, corpus, valid, memory, related, folds, hashes)
 
 
 def _joined(first: Pairs, second: Pairs) -> Pairs:
