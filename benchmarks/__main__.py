@@ -4,6 +4,7 @@ import argparse
 
 from benchmarks import (
     answering,
+    breadth,
     first_update,
     large_corpus,
     output_parts,
@@ -20,6 +21,7 @@ LONG += [
     pretrained.pretrained_decoding,
     pretrained.quantized,
     answering.answering,
+    breadth.breadth,
 ]
 PARTS = {part.__name__: part for part in [*USUAL, *LONG]}
 

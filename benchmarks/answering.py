@@ -86,7 +86,7 @@ def answering() -> Rows:
         )
         yield ["Measure", "By", "Figure", "To the first", "MB"]
 
-        first = {"ONNX": default, "TensorFlow": run, "Phonetisaurus": theirs}
+        first = {"ONNX": default, "The run": run, "Phonetisaurus": theirs}
         found = _in_turns(list(first.values()), folder / "one", ROUNDS)
         for name, (seconds, size) in zip(first, found, strict=True):
             ratio = f"{seconds / found[0][0]:.2f}"

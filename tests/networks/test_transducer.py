@@ -176,6 +176,18 @@ def test_a_pool_ranks_both_beams_by_the_mean_of_both_scores(members, tmp_path):
         assert_allclose([x.log_probability for x in found[row]], -np.sort(-means)[:3], atol=1e-5)
 
 
+def test_for_one_answer_the_directions_share_the_beam(members):
+    alone, pool = list(map(weam_tf.load, members[:2])), weam_tf.load(*members[:2])
+    options = {"unknown": "ban", "length_rule": "none"}
+    greedy = [member.generate(TEXTS, beam_size=1, **options) for member in alone]
+    wanted = [
+        max(proposed, key=lambda x, text=text: pool.score([text], [x])[0].log_probability)
+        for text, *proposed in zip(TEXTS, *greedy, strict=True)
+    ]
+    assert pool.generate(TEXTS, beam_size=3, **options) == wanted
+    assert [x[0].text for x in pool.search(TEXTS, beam_size=3, n_best=2, **options)] != wanted
+
+
 @pytest.mark.slow
 def test_a_pool_takes_prefixes_samples_joins_another_and_exports(members, tmp_path):
     (pool := weam_tf.load(*members[:2])).save(path := tmp_path / "pool.keras")

@@ -52,6 +52,8 @@ def search_both_directions(
     if len(decoders) == 1:
         return decoders[0].propose(options)
     proposers = decoders[: 1 if options.sample or request.prefixes is not None else 2]
+    if len(proposers) == 2:
+        options = for_each_direction(options)
     wide = dataclasses.replace(options, n_best=options.slots)
     proposed = list(each(lambda decoder: decoder.propose(wide), proposers))
     pool = xp.map_structure(lambda *each: xp.concat(each, axis=1), *proposed)
@@ -64,6 +66,16 @@ def search_both_directions(
         totals = pool.log_probabilities + rescored
     beams = beams._replace(log_probabilities=xp.where(kept, totals / 2, BANNED))
     return rank(xp, beams, request.length_prior, options)
+
+
+def for_each_direction(options: SearchOptions) -> SearchOptions:
+    """Return the options of each of two directions, which share the beam if one answer is wanted.
+
+    The likeliest answer is nearly always among the first few of one direction or the other.
+    """
+    if options.sample or options.n_best > 1 or options.length_rule != "none":
+        return options
+    return dataclasses.replace(options, beam_size=max(options.beam_size // 2, 1))
 
 
 def with_end_tokens(xp: Arrays, found: Hypotheses, limits: Array, trim: bool) -> Array:

@@ -22,7 +22,7 @@ from weam_tf.decoding import arrays
 from weam_tf.decoding.bounds import Bounds
 from weam_tf.decoding.budget import Sizes
 from weam_tf.decoding.length_prior import LengthPrior
-from weam_tf.decoding.pooling import search_both_directions
+from weam_tf.decoding.pooling import for_each_direction, search_both_directions
 from weam_tf.decoding.records import Hypotheses
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.plain_subwords import tokenizer_of
@@ -62,9 +62,8 @@ class ExportedModel(Answerer):
 
     def stream(self, texts: Iterable[str], **options: Any) -> Iterator[list[Hypothesis]]:  # type: ignore[override]
         """As `TextModel.stream`, but by default a narrower beam gets larger batches."""
-        slots = self.search_options(
-            {n: options[n] for n in SearchOptions.names() if n in options}
-        ).slots
+        chosen = self.search_options({n: options[n] for n in SearchOptions.names() if n in options})
+        slots = (for_each_direction(chosen) if self._directions[1:] else chosen).slots
         return super().stream(
             texts, **{"batch_size": max(HYPOTHESES_PER_BATCH // slots, BATCH_SIZE), **options}
         )
