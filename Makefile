@@ -4,11 +4,11 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 # tests/recycling.py replaces a worker whose memory has grown too large.
 PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: demo docs test test-all lint bench bench-peers bench-words bench-gpu
+.PHONY: demo paper docs test test-all lint bench bench-peers bench-words bench-gpu
 
 .venv/installed: setup.cfg constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(INSTALL) '.[dev]'
+	$(INSTALL) '.[dev]' --editable ./pretrained/words
 	touch $@
 
 .venv/installed-bench: .venv/installed
@@ -17,6 +17,10 @@ PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 
 demo: .venv/installed
 	$(BIN)/python recipes/pronounce.py
+
+# The paper's four methods on the demo's dictionary, or on the corpus in DATA.
+paper: .venv/installed
+	$(BIN)/python recipes/paper_table.py $(if $(DATA),--data '$(DATA)') $(FLAGS)
 
 # The reference of the public interface, from the docstrings.
 docs: .venv/installed

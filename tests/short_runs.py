@@ -23,9 +23,9 @@ def losses(method):
     lengths = random.integers(1, 7, (2, 6, 1))
     source *= np.arange(7) < lengths[0]
     target = np.where(np.arange(7) < lengths[1], target, np.arange(7) == lengths[1])
+    keras.utils.set_random_seed(1)
     if method == "m-weam":  # the recorded losses are for a fixed margin
         method = weam_tf.Method.named(method, start_margin=None)
-    keras.utils.set_random_seed(1)
     model = weam_tf.Seq2Seq(12, 12, method, width=8, layers=2)
     model.compile(weam_tf.adam(8, 0.02), jit_compile=False)
     callbacks, batch = [weam_tf.callbacks.WarmUp()], {"source": source, "target": target}

@@ -10,7 +10,8 @@ from tests.pretrained.checkpoints import TINY
 from tests.runs.test_choosing import made_up, settings_for, sounds, spelled
 from weam_tf.cli.main import MODULES, parse
 
-PAGES = [*(f"{name} --help" for name in MODULES), "train --help-all", "compare --help-all"]
+PAGES = [f"{name} --help" for name in MODULES]
+PAGES += [f"{name} --help-all" for name in ("train", "check", "compare")]
 CORPORA = {
     "lexicon": (spelled(sounds), {}),
     "inflection": (made_up("inflection"), {}),

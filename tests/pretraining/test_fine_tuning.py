@@ -1,5 +1,6 @@
 """A run that starts from a pretrained model for words."""
 
+import dataclasses
 import json
 import shutil
 
@@ -39,6 +40,7 @@ def test_the_first_weights_score_as_the_pretrained_model_does(monkeypatch):
     setup = weam_tf.prepare(pairs_of(FRENCH, 80), pretrained=MODEL)
     texts = ["cavu", "cavu", "lomiza"], ["s a v y", "s a v o", "l o m i a"]
     scores = [[x.log_probability for x in setup.translator.score(*texts)]]
+    setup.change_settings(dataclasses.replace(setup.settings, ensemble=2))
     setup.start_member(1)
     assert is_backward(setup.model.network)
     scores.append([x.log_probability for x in setup.translator.score(*texts)])

@@ -127,7 +127,7 @@ def test_a_test_sets_markup_is_not_text(tmp_path, name, start, capsys):
     assert list(read_pairs(marked, write(plain, "\n".join(SEGMENTS))).sources) == SEGMENTS
     files = ["--hypotheses", str(plain), "--references", str(marked)]
     assert main(["evaluate", *files, "--metrics", "exact_match"]) == 0
-    assert capsys.readouterr().out.split() == ["exact_match", "100.00"]
+    assert capsys.readouterr().out.startswith("exact_match      100.00  3 of 3 right")
     with pytest.raises(InputError, match="never closed"):
         read_pairs(write(marked, TEST_SET.replace("old </seg>", "")), plain)
 

@@ -15,7 +15,7 @@ from weam_tf.base.spool import Spool
 from weam_tf.text.lines import normalized_spaces
 
 # The number of texts that are packed at once, or read through one view of the packed bytes.
-TEXTS_PER_BLOCK = 1000
+TEXTS_PER_BLOCK = 100
 
 
 class Texts(Sequence[str]):
