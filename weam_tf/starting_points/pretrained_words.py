@@ -24,7 +24,8 @@ from weam_tf.starting_points.nearest_lexicons import Pair, nearest_lexicons
 from weam_tf.starting_points.starting_point import StartingPoint, Tokenizers
 
 # The settings for fine-tuning. The first column was tuned on validation words, and the others
-# extend it. A run on few words ends before compiling its steps would pay.
+# extend it. A run on few words ends before compiling its steps would pay, and has too few
+# validation words to choose an epoch by.
 # fmt: off
 TABLE = Table(
     corpus=        (WORDS, WORDS, WORDS),
@@ -34,6 +35,7 @@ TABLE = Table(
     word_dropout=  (0.2,   0.2,   0.1),
     learning_rate= (0.002, 0.002, 0.002),
     batch_tokens=  (256,   384,   1024),
+    validations=   (1,     1,     4),
     quick_start=   (True,  False, False),
 )
 # fmt: on
