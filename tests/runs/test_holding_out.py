@@ -31,3 +31,14 @@ def test_every_symbol_stays_in_training(seed):
 def test_pairs_that_each_have_a_symbol_of_their_own_are_still_split():
     pairs = Pairs([chr(0x4E00 + n) for n in range(40)], ["x"] * 40)
     assert list(map(len, held_out(pairs, 0))) == [38, 2]
+
+
+def test_phones_stay_in_training_when_the_words_are_too_few_to_hold_them_all():
+    rng = random.Random(0)
+    phones = [letter + mark for letter in "aeioubdgkmnprst" for mark in ("", "ː", "ʰ", "ʲ", "ʷ")]
+    weights = [1 / (1 + rank) for rank in range(len(phones))]
+    targets = [" ".join(rng.choices(phones, weights, k=5)) for _ in range(100)]
+    pairs = Pairs(["".join(rng.choices("abcdefgh", k=6)) for _ in targets], targets)
+    for seed in range(10):
+        train, _ = held_out(pairs, seed)
+        assert set(" ".join(train.targets).split()) == set(" ".join(targets).split())

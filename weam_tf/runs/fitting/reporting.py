@@ -21,6 +21,8 @@ FEW_STEPS = 300
 FEW_PAIRS = 500
 # An accuracy on fewer sources than this can be ten points off.
 FEW_SOURCES = 100
+# On fewer validation pairs than this, a good model often ties with a baseline.
+MIN_PAIRS_TO_JUDGE = 10
 
 log = logging.getLogger(__name__)
 
@@ -80,8 +82,10 @@ def _likeliest_cause(setup: Setup, way: str, trivial: float) -> str:
         return "That gets every validation pair right, so they cannot show what a model adds."
     if _count_unreachable(setup) > len(setup.data.valid) / 2:
         return "Most validation targets hold a token that it cannot write. Try --tokenizer char."
-    if setup.steps < FEW_STEPS:
+    if setup.steps < FEW_STEPS and not setup.model.network.origin:
         return f"It trained for only {setup.steps:,} steps. Run it again with more --epochs."
+    if (held_out := len(setup.data.valid)) < MIN_PAIRS_TO_JUDGE:
+        return f"With only {held_out} validation pairs, that may be chance."
     if way == LOOKING_UP:
         return "Many validation sources are in the training pairs. Validate on new ones."
     if pairs < FEW_PAIRS:

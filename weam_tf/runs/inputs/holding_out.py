@@ -48,7 +48,8 @@ def _first_uses(pairs: Pairs) -> list[int]:
 
 
 def _has_symbols(texts: Iterable[str]) -> bool:
-    return TextStatistics(texts).is_closed
+    measured = TextStatistics(texts)
+    return measured.is_closed or measured.has_symbols
 
 
 def _rows_with_new_units(
