@@ -13,8 +13,8 @@ from benchmarks import (
     time_to_score,
 )
 
-USUAL = [parts.steps, parts.tuned, parts.loops, parts.padding, parts.compiling, parts.scaling]
-USUAL += [output_parts.decoding, output_parts.serving, output_parts.starting]
+USUAL = [parts.steps, parts.tuned, parts.sparse, parts.loops, parts.padding, parts.compiling]
+USUAL += [parts.scaling, output_parts.decoding, output_parts.serving, output_parts.starting]
 LONG = [first_update.first_update, large_corpus.corpus, time_to_score.learning]
 LONG += [
     pretrained.fine_tuning,

@@ -93,6 +93,19 @@ def tuned() -> Rows:
         ]
 
 
+def sparse() -> Rows:
+    """The sparse M-WEAM step with a large vocabulary, beside the other steps and PyTorch's."""
+    words, methods = shapes.WORDS["IWSLT14"], ("m-weam-capped", "m-weam")
+    steps = {method: our_step(method, words) for method in (*methods, "teacher-forcing")}
+    for method in methods:
+        arguments = method, words, shapes.BATCH, shapes.LENGTH
+        steps[f"{method}, in PyTorch"] = contender("torch_step", *arguments)
+    timings = race(list(steps.values()), ROUNDS)
+    yield ["Step", "Tokens/s", "The first row to it (quartiles)", "GB"]
+    for name, timing in zip(steps, timings, strict=True):
+        yield [name, f"{timing.rate:,.0f}", timings[0].against(timing), f"{timing.gigabytes:.1f}"]
+
+
 def padding() -> Rows:
     """The padding in an epoch."""
     folders = {"Multi30k": corpus("multi30k/tok"), "IWSLT14": corpus("iwslt14-de-en")}
