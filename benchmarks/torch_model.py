@@ -3,6 +3,7 @@
 It uses `nn.LSTM` wherever the inputs are known beforehand, fused losses and fused Adam.
 """
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -11,6 +12,7 @@ from torch.nn import functional
 
 END = 1
 SMOOTHING = 0.1
+SAMPLES = 32
 
 
 class TorchSeq2Seq(nn.Module):
@@ -21,6 +23,7 @@ class TorchSeq2Seq(nn.Module):
         self.method, self.width, self.dropout = method, width, dropout
         self.feed_rate, self.target_anchor_rate, self.temperature = 0.5, 0.5, 0.75
         self.margin, self.max_bundle = 1.0, 4
+        self.uniform: Callable[..., Tensor] = torch.rand
 
         def stack(make: Callable[[], nn.Module]) -> nn.ModuleList:
             return nn.ModuleList(make() for _ in range(layers))
@@ -110,18 +113,32 @@ class TorchSeq2Seq(nn.Module):
     def capped_feed(
         self, x: Tensor, words: Tensor, table: Tensor, on_target: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """As `feed`, over the target and the likeliest words only."""
+        """As `feed`, over the target, the likeliest words and a log-uniform sample only."""
         with torch.no_grad():
             best = functional.linear(x, table).topk(self.max_bundle).indices
+            size = len(self.table)
+            drawn = (size ** self.uniform(len(x), SAMPLES, device=x.device)).floor()
+            counts = math.log(size) / (SAMPLES * (1 / drawn).log1p())
+            sure, sample = torch.cat([words[:, None], best], -1), drawn.long() - 1
+            is_target = best == words[:, None]
+            is_new = (sample[..., None] != sure[:, None]).all(-1)
+            counts = torch.cat(
+                [functional.pad(~is_target, (1, 0), value=True), counts * is_new], -1
+            )
+            is_fed = functional.pad(~is_target, (1, SAMPLES))
+            is_fed[:, 0] = is_target.any(-1)
         # Sparse gradients spare a zero matrix of the table's size at every position.
-        ids = torch.cat([words[:, None], best], -1)
-        vectors = functional.embedding(ids + 1, self.table, sparse=True)
+        vectors = functional.embedding(torch.cat([sure, sample], -1) + 1, self.table, sparse=True)
         logits = (vectors @ x[..., None])[..., 0].float()
-        is_repeat = functional.pad(best == words[:, None], (1, 0))
-        loss, log_p = self.margin_loss(logits.masked_fill(is_repeat, -1e9), words * 0, on_target)
-        is_fed = functional.pad(~is_repeat[:, 1:], (1, 0))
-        is_fed[:, 0] = is_repeat.any(-1)
-        return loss, (log_p.masked_fill(~is_fed, -1e9).softmax(-1)[:, None] @ vectors)[:, 0]
+        with torch.no_grad():
+            threshold = torch.where(on_target, logits[:, :1], logits.amax(-1, True)) - self.margin
+            kept = logits > threshold
+            counts = counts * kept
+        mean = (counts * logits).sum(-1) / counts.sum(-1)
+        loss = (logits + counts.log()).logsumexp(-1) - (1 - SMOOTHING) * logits[:, 0]
+        weights = logits.masked_fill(~(is_fed & kept), -1e9).softmax(-1)
+        loss = torch.where(kept[:, 0], loss - SMOOTHING * mean, 0)
+        return loss.sum(), (weights[:, None] @ vectors)[:, 0]
 
     def margin_loss(
         self, logits: Tensor, words: Tensor, on_target: Tensor

@@ -1,11 +1,12 @@
 """Checks the PyTorch baseline against our model, with the same weights."""
 
 import numpy as np
+import tensorflow as tf
 import torch
 
 from benchmarks import shapes
 from benchmarks.keras_model import compiled_model, random_batch
-from benchmarks.torch_model import TorchSeq2Seq
+from benchmarks.torch_model import SAMPLES, TorchSeq2Seq
 
 
 def copy_lstm(cell, lstm, suffix):
@@ -19,6 +20,8 @@ def copy_lstm(cell, lstm, suffix):
 
 
 batch = random_batch(20, 3, 4)
+# Both models draw the sparse loss's sample from these numbers.
+UNIFORM = np.random.default_rng(0).random((3, SAMPLES), np.float32)
 for method in shapes.METHODS:
     ours = compiled_model(20, 20, method, width=8, layers=2, dropout=0.0)
     theirs = TorchSeq2Seq(20, method, width=8, layers=2, dropout=0.0)
@@ -41,6 +44,9 @@ for method in shapes.METHODS:
         theirs.keys[i].weight.data = torch.tensor(step.attentions[i].key_kernel.numpy().T)
         theirs.values[i].weight.data = torch.tensor(step.attentions[i].value_kernel.numpy().T)
         theirs.decoder_norms[i].weight.data = torch.tensor(step.lstms[i].gain.numpy())
+    if method == "m-weam-capped":
+        theirs.uniform = lambda *_, **__: torch.tensor(UNIFORM)
+        tf.random.stateless_uniform = lambda *_, **__: tf.constant(UNIFORM)
     gradients, outputs = ours.gradients(batch)
     loss = theirs(*(torch.tensor(ids.T).long() for ids in batch.values()))
     loss.backward()

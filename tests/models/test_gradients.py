@@ -21,6 +21,7 @@ from weam_tf.callbacks import WarmUp
 from weam_tf.layers import Bundle, Feed
 from weam_tf.networks.lstm import lstm_block
 from weam_tf.objectives import self_fed
+from weam_tf.objectives.sparse_bundle import candidates
 from weam_tf.ops.scan import scan
 
 TUNED = "m-weam-tuned"
@@ -110,6 +111,13 @@ def test_sparse_gradients_equal_the_dense_ones_when_the_bundles_fit(reading, sha
     too_small = step(max_bundle=1)
     assert np.max(too_small[1]["dropped_mass"]) > 0.1
     assert not np.allclose(too_small[1]["loss"], dense[1]["loss"], atol=1e-2)
+
+
+def test_the_sparse_candidates_stand_for_each_word_once_on_average():
+    rows, logits = 4000, np.random.default_rng(0).normal(size=12).astype("float32")
+    words, counts = candidates(tf.tile([logits], [rows, 1]), tf.fill([rows], 5), 2, [1, 2])
+    totals = np.bincount(np.ravel(words), np.ravel(counts)) / rows
+    assert_allclose(totals, [0] + [1] * 11, atol=0.05)
 
 
 @pytest.mark.slow

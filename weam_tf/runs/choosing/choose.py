@@ -40,7 +40,7 @@ MIN_PAIRS_FOR_REPEATS = 100
 # With fewer sentence pairs than this, the run suggests a pretrained model.
 FEW_SENTENCES = 20_000
 # With at most this many pairs of words and their sounds, the run suggests `--pretrained words`.
-FEW_WORDS = 1000
+FEW_WORDS = 500
 # Under minimum risk training, the share of a new model's steps that are teacher-forced first.
 RISK_START = 0.9
 # With `--related`, a run is this many times as long.
