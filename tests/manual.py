@@ -30,7 +30,7 @@ STAND_INS = {
     r"\$D/": "",
     r"\bEXPORT\b": "small",
     r"\bREADING\b": "loss_anchor=target",
-    r" --minutes \S+": "",  # `shortened` gives the length
+    r" --minutes \S+| --steps 1500": "",  # `shortened` gives the length
     r"^trial ": "python -m benchmarks.own_output ",
     r"^python recipes/": f"python {ROOT}/recipes/",
     # TF Serving is not a Python package. Our server has its REST protocol, for the next command.
