@@ -92,7 +92,9 @@ def command(*arguments):
 
 def run(arguments, stdin=b"", status=0, env=None, **options):
     # Where JAX is installed, TensorFlow imports it, and it sets this for our children too.
-    inherited = {name: x for name, x in os.environ.items() if name != "TF_CPP_MIN_LOG_LEVEL"}
+    # A command that an earlier test ran in this process has set these.
+    set_by_commands = ("TF_CPP_MIN_LOG_LEVEL", "TF_XLA_FLAGS")
+    inherited = {name: x for name, x in os.environ.items() if name not in set_by_commands}
     env = {**inherited, **(env or {})}
     done = subprocess.run(arguments, input=stdin, capture_output=True, env=env, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()

@@ -30,6 +30,7 @@ def training(tmp_path_factory):
 def test_training_logs_to_stderr_and_nothing_else_does(training):
     folder, _, done = training
     lines = done.stderr.splitlines()
+    assert lines.pop(-2).startswith("The model is saved. Converting it to ONNX")
     assert done.stdout == "" and lines[5] == "Training on CPU in float32 with XLA on."
     assert lines[4].startswith("A pair as tokens: ")
     assert lines[3].startswith("Unknown tokens in the validation pairs: 0.0%")
