@@ -79,7 +79,7 @@ def _prepared(folder: Path) -> Path:
         for (word, sounds), (other, _) in itertools.product(listed, listed[::50])
     }
     for size in SIZES:
-        words = list(spliced)[:: len(spliced) // size][:size]
+        words = list(spliced)[:: len(spliced) // SIZES[-1]][:size]
         lines = {
             "words": words,
             "pairs": [f"{word}\t{spliced[word]}" for word in words],

@@ -7,6 +7,7 @@ import torch
 from benchmarks import shapes
 from benchmarks.keras_model import compiled_model, random_batch
 from benchmarks.torch_model import SAMPLES, TorchSeq2Seq
+from weam_tf.objectives import sparse_bundle
 
 
 def copy_lstm(cell, lstm, suffix):
@@ -46,7 +47,7 @@ for method in shapes.METHODS:
         theirs.decoder_norms[i].weight.data = torch.tensor(step.lstms[i].gain.numpy())
     if method == "m-weam-capped":
         theirs.uniform = lambda *_, **__: torch.tensor(UNIFORM)
-        tf.random.stateless_uniform = lambda *_, **__: tf.constant(UNIFORM)
+        sparse_bundle.uniform = lambda *_: tf.constant(UNIFORM)
     gradients, outputs = ours.gradients(batch)
     loss = theirs(*(torch.tensor(ids.T).long() for ids in batch.values()))
     loss.backward()

@@ -21,6 +21,7 @@ from weam_tf.objectives.objective import Record, figures_of
 from weam_tf.objectives.token_loss import TokenLoss
 from weam_tf.ops.numerics import IMPOSSIBLE, row_max
 from weam_tf.ops.products import remember
+from weam_tf.ops.random_bits import derive, uniform
 from weam_tf.ops.top_k import top_k
 
 # The target's index among the candidates. Padding keeps its own id as its index.
@@ -80,8 +81,8 @@ def candidates(
 
     # Most tokenizers number their commonest words first, so the ids are drawn log-uniformly.
     size = logits.shape[-1]
-    uniform = tf.random.stateless_uniform([tf.shape(logits)[0], SAMPLES], seed, dtype=tf.float32)
-    drawn = tf.minimum(tf.floor(size**uniform), size - 1)
+    draws = uniform(derive(*tf.unstack(seed)), [tf.shape(logits)[0], SAMPLES])
+    drawn = tf.minimum(tf.floor(size**draws), size - 1)
     expected_draws = SAMPLES * tf.math.log1p(1 / drawn) / math.log(size)
     sample = tf.cast(drawn, tf.int32)
     sample = tf.where(tf.reduce_any(sample[:, :, None] == sure[:, None], axis=-1), PAD, sample)
