@@ -130,7 +130,7 @@ def _with_curves(epochs: list[dict[str, float]]) -> list[dict[str, float]]:
 
 
 def _self_feeding(runs: list[dict[str, Any]]) -> Iterator[str]:
-    """Yield the sections that show what training on a model's own predictions has done."""
+    """Yield the sections on input noise, recovery from a wrong word, bundles and attention."""
     yield "<h2>Noise on the decoder's inputs</h2>"
     yield _note("A flatter line is a model less upset by inputs that it was not trained on.")
     yield _image(plots.noise(runs), "BLEU against noise")
@@ -155,7 +155,7 @@ def _settings(runs: list[dict[str, Any]]) -> str:
 
 
 def _mistakes(run: dict[str, Any], most: int) -> Iterator[str]:
-    """Yield the section on one run's `most` worst outputs, its confusions and its errors by tag."""
+    """Yield the section on one run's mistakes, which lists up to `most` of its outputs."""
     yield _text("h2", f"Mistakes of {run['name']}")
     if not (shown := run["worst"][:most]):
         yield _text("p", "Every output equals its reference.")

@@ -135,7 +135,7 @@ class NetworkModel(Trainer):
         return self
 
     def export(self, *args: Any, **kwargs: Any) -> Any:
-        """Export the training graph as Keras does, and say that it cannot generate text."""
+        """Call Keras's `export`, with a warning that the result cannot generate text."""
         log.warning(
             "This exports the training model, which needs targets and returns losses. For a model "
             "that turns text into text, call translator.export on a weam_tf.TextModel."

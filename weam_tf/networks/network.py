@@ -215,7 +215,7 @@ class Network(keras.Layer):
         return tf.gather(self.logits(outputs, context), words, axis=-1)
 
     def project_each(self, words: tf.Tensor, outputs: tf.Tensor, context: Nest) -> tf.Tensor:
-        """Like `project_onto`, but with a row of `words`, `(batch, k)`, for each output."""
+        """Return each output's logits for its own row of ids in `words`, `(batch, k)`."""
         return tf.gather(self.logits(outputs, context), words, batch_dims=1)
 
     def logits_along(self, inputs: tf.Tensor, context: Nest, training: bool = False) -> tf.Tensor:

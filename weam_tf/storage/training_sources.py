@@ -35,7 +35,7 @@ def count_in_training(model: Path, sources: Iterable[str]) -> tuple[int, int] | 
 
 
 def described_overlap(seen: int, total: int) -> str:
-    """Return a sentence on the result of `count_in_training`."""
+    """Return the message that `seen` of the `total` test sources were in training."""
     if not seen:
         return f"None of the {total:,} test sources was in training."
     return (
