@@ -11,6 +11,7 @@ import tensorflow as tf
 from benchmarks import shapes
 from benchmarks.keras_model import compiled_model, random_batch
 
+METHODS = ("teacher-forcing", "m-weam", "m-weam-capped")
 STEPS_CHECKED = 2
 # Weights repeat with this period, so that the files are small enough to take to another machine.
 PERIOD = 4099
@@ -51,7 +52,7 @@ def dump(folder: Path, method: str, words: int, precision: str, batch: int, **si
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--methods", nargs="+", default=["teacher-forcing", "m-weam"])
+    parser.add_argument("--methods", nargs="+", default=METHODS)
     parser.add_argument("--words", nargs="+", type=int, default=list(shapes.WORDS.values()))
     parser.add_argument("--precisions", nargs="+", default=["float32", "mixed_float16"])
     parser.add_argument("--batch", type=int, default=shapes.BATCH)

@@ -9,6 +9,7 @@ import os
 import statistics
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU
@@ -49,9 +50,11 @@ def main(folder: Path, rounds: int) -> None:
     print(f"{jax.devices()[0].device_kind}; JAX {jax.__version__}; PyTorch {torch.__version__}\n")
     print("| Step | Loss, TensorFlow | Loss, JAX | Tokens/s | PyTorch | Ratio |")
     print("|---" * 6 + "|")
-    for program in sorted(folder.glob("*.mlir")):
+    programs = sorted(folder.glob("*.mlir"))
+    with ThreadPoolExecutor() as pool:  # compiling takes far longer than the timing
+        steps = list(pool.map(replayed_step, programs))
+    for program, ours in zip(programs, steps, strict=True):
         facts = json.loads(program.with_suffix(".json").read_text())
-        ours = replayed_step(program)
         losses = [ours() for _ in facts["losses"]]
         # A GPU draws other noise for the VAE seed, and rounds in another way.
         exact = device == "cpu" and facts["precision"] == "float32"
