@@ -104,7 +104,6 @@ def stand_in_files():
             for tags, ending in {"N;SG": "", "N;PL": "lar"}.items()
         ),
         "pairs.tsv": table(number_pairs(40)),
-        "input.txt": lines(number_pairs(5).sources),
         "test.out": lines(number_pairs(40).targets),
         "my_project.py": network.partition("\n\n\npairs =")[0],
     }

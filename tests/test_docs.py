@@ -92,8 +92,7 @@ def test_every_command_and_python_block_runs(page, readers_folder, tmp_path, mon
     monkeypatch.chdir(shutil.copytree(readers_folder, tmp_path / "folder"))
     manual.run_commands(x for x in commands_in(manual.without_tutorial(page)) if x not in NOT_RUN)
     for code in blocks(page, "python"):
-        if "import grpc" not in code:  # that one needs TF Serving
-            run([sys.executable, "-c", code])
+        run([sys.executable, "-c", code])
 
 
 @pytest.mark.slow

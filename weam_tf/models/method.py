@@ -68,7 +68,7 @@ class Method:
             loss: The `words` argument of `TokenLoss`. By default, the method decides.
             label_smoothing: As in `TokenLoss`.
             kl_warm_up: As in `Method`.
-            **options: The method's own settings, which docs/method.md lists.
+            **options: The method's own settings, which `weam train --help-all` lists.
 
         >>> Method.named("m-weam", margin=2.0, loss="all").feed.margin
         2.0

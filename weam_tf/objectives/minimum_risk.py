@@ -28,6 +28,11 @@ from weam_tf.settings.search import SearchOptions
 class MinimumRisk(Objective):
     """Minimises the expected cost of the network's own samples, mixed with cross-entropy.
 
+    The risk is the mean cost of a sentence's distinct samples, weighted by the softmax of their
+    mean log-probabilities. Its gradient is small, so it needs nearly all of the loss's weight. A
+    sample may be a quarter longer than the batch's targets, and one that is cut off there costs as
+    much as the sentence's worst. A cost function sees a copied unknown word as `<unk1>` and so on.
+
     Args:
         tokenizer: The target's tokenizer. With it, costs compare words or characters. Without it,
             they compare ids.

@@ -27,7 +27,9 @@ class OptimalCompletion(Objective):
     """Feeds the network its own samples, and teaches the words that best complete them.
 
     The best next words are those that keep the edit distance to the target smallest. A sentence
-    that is not sampled is fed its target, so its best next words are the target's own.
+    that is not sampled is fed its target, so its best next words are the target's own. One of
+    the best words is drawn as the target. With `feed_bundle`, a second pass reads the paper's
+    bundle in place of each sampled word.
 
     Args:
         **kwargs: The fields of `CompletionOptions`, and the arguments of `Objective`.

@@ -19,6 +19,10 @@ from weam_tf.ops.word_sets import among, renumbered
 class SampledSoftmax(Objective):
     """Teacher forcing with a softmax over the batch's target words and a sample of the others.
 
+    Each sampled word's `exp(z)` is divided by its probability of being drawn, so that the sum is
+    right on average (Duffield et al. 2005). The logged loss and accuracy are those of the sample.
+    If a batch has more distinct targets than `sampled_words`, the highest ids get no loss.
+
     Args:
         sampled_words: The total number of words in the softmax. A vocabulary that is no larger is
             scored whole.

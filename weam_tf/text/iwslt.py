@@ -28,6 +28,9 @@ VALIDATION_EVERY = 23  # One usable pair in this many goes to the validation set
 def read_iwslt14(path: PathLike) -> tuple[Pairs, Pairs, Pairs]:
     """Return the paper's training, validation and test pairs, Moses-tokenised and lower-cased.
 
+    All 6,750 test lines equal those of the commonly used copy. The training part has been checked
+    only on a few lines in the release's format.
+
     Args:
         path: The release as downloaded, `de-en.tgz`, or a folder that holds its files.
     """

@@ -1,4 +1,11 @@
-"""The one file of a pretrained model for words. docs/pretraining.md describes it."""
+"""The one file of a pretrained model for words: a NumPy archive with no pickled object.
+
+- `description` is JSON with the format version, the licence, the network's shape, each lexicon's
+  symbols and scores, and the parts that have vectors.
+- `forward/...` and `backward/...` are each direction's weights in 16 bits, by their names.
+- `export/...` are the files of an ONNX export of both directions. In its `weights.bin` the weights
+  above are replaced by zeros, and the description has their offsets.
+"""
 
 import importlib.util
 import json

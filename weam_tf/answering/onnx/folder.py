@@ -1,4 +1,4 @@
-"""The files of an ONNX export. docs/shipping.md describes them."""
+"""The files of an ONNX export. The package's docstring describes them."""
 
 import json
 import zlib

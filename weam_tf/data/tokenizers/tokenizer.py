@@ -30,7 +30,8 @@ class Tokenizer:
 
     Id 0 is padding, 1 the end token and 2 the unknown word; `words` follow. A subclass says how
     text is split into tokens, in `split_clean`, and how to `join` them. Register it with
-    `keras.saving.register_keras_serializable`, so that its models can be saved and loaded.
+    `keras.saving.register_keras_serializable`, so that its models can be saved and loaded. A
+    subclass that writes `split` instead gets the text as typed, and can have no tags or folding.
 
     Args:
         words: The ordinary tokens, in the order of their ids. Repeats and `<unk>` are dropped.

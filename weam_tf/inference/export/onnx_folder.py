@@ -1,4 +1,4 @@
-"""Writing an ONNX export, which `answering.onnx` loads. docs/shipping.md describes its files."""
+"""Writing an ONNX export, which `answering.onnx` describes and loads."""
 
 import contextlib
 import hashlib

@@ -34,7 +34,9 @@ class Feed(keras.Layer):
     """Chooses the decoder's next input in training. Subclass it and write `call`.
 
     Gradients pass through whatever `call` computes. Register the subclass with
-    `keras.saving.register_keras_serializable`, so that its models can be loaded.
+    `keras.saving.register_keras_serializable`, so that its models can be loaded. Its `schedules`
+    names the variables for `WarmUp` to drive. With `Method(feed, agreement=1.0)` it trains in the
+    two passes of `m-weam-tuned`, and is called once with all positions as its batch.
 
     Attributes:
         replayable: Set it to True, for a faster gradient, if the feed has no trainable weights,

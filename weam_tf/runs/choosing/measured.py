@@ -1,4 +1,4 @@
-"""The tokenizers, the length limit and the metric that suit a sample. See docs/training.md."""
+"""The tokenizers, the length limit and the metric that suit a sample."""
 
 import collections
 import math
