@@ -219,6 +219,33 @@ def test_the_transducer_is_chosen_where_words_align_in_order(pairs, network):
     assert settings_for(pairs).network == network
 
 
+def tagged(pairs):
+    tags = itertools.cycle(["V;PST", "V;PRS", "N;PL"])
+    return Pairs([f"{source}\t{next(tags)}" for source in pairs.sources], pairs.targets)
+
+
+def test_inflections_train_for_longer_than_other_words_and_with_lstm_members():
+    words = spelled(lambda word: f"ge{word[:-1]}ten", 800)
+    plain, inflected = settings_for(words), settings_for(tagged(words))
+    assert plain.network == inflected.network == "transducer"
+    assert inflected.lstm_members and inflected.copy and not plain.lstm_members
+    assert inflected.epochs > 2 * plain.epochs
+
+
+@pytest.mark.parametrize(
+    ("count", "given", "wanted"),
+    [
+        (300, {}, ("two-way-lstm", 4)),
+        (300, {"teacher": "run"}, ("two-way-lstm", 1)),
+        (300, {"network": "lstm"}, ("lstm", 1)),
+        (3000, {}, ("lstm", 1)),
+    ],
+)
+def test_a_few_inflections_that_do_not_align_get_an_ensemble_of_lstms(count, given, wanted):
+    settings = settings_for(tagged(spelled(lambda word: f"{word}-{word}", count)), **given)
+    assert (settings.network, settings.ensemble) == wanted
+
+
 @pytest.mark.parametrize(
     ("given", "wanted"),
     [

@@ -13,6 +13,7 @@ from weam_tf.networks.task import Task
 WORDS = "words"
 SENTENCES = "sentences"
 RUNNING_TEXT = "running text"
+INFLECTION = "inflection"
 # The prefix of a row that replaces another one when the optimizer is Muon.
 MUON = "muon_"
 # Weight decay assumes at least this many steps. A tiny corpus would otherwise get a huge decay.

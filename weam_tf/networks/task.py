@@ -21,6 +21,7 @@ class Task:
         keeps_words: Whether targets repeat whole words of their sources.
         in_order: Whether the texts are words whose targets follow the order of their sources.
         running_text: Whether most lines repeat another line, as most later inputs then will.
+        inflects: Whether the sources are words with tags, and the targets are spelled out.
         minutes: The time limit of a new model on a CPU. Otherwise it is infinite.
         cores: The number of cores to train on.
         examples: A sample of the distinct pairs, without their tags.
@@ -34,6 +35,7 @@ class Task:
     keeps_words: bool
     in_order: bool
     running_text: bool = False
+    inflects: bool = False
     minutes: float = math.inf
     cores: int = 1
     examples: Sequence[tuple[str, str]] = ()

@@ -71,8 +71,7 @@ def lstm_defaults(task: Task, given: Values) -> dict[str, Any]:
     copy = given.get("copy", task.can_copy and attends)
     # A model that mostly copies its words has less to learn. One that copies the letters of a few
     # words is slow to learn where to stop.
-    few_words = task.spelling and size == TABLE.sizes(WORDS)[0]
-    effort = 0.5 if copy and task.keeps_words else 2 if copy and few_words else 1
+    effort = 0.5 if copy and task.keeps_words else 2 if copy and has_few_words(task) else 1
     column = TABLE.for_task(task, effort=effort)
     values = {
         **{name: value for name, value in column.items() if not name.startswith(MUON)},
@@ -88,6 +87,11 @@ def lstm_defaults(task: Task, given: Values) -> dict[str, Any]:
         return values
     values |= {"shared_vocab": False, "byte_pairs": given.get("method") != "sampled-softmax"}
     return values | _short_run_changes(task, values) if size >= MIN_PAIRS_TO_SHRINK else values
+
+
+def has_few_words(task: Task) -> bool:
+    """Return whether the task takes the table's smallest column for words."""
+    return task.spelling and TABLE.nearest_size(WORDS, task.pairs) == TABLE.sizes(WORDS)[0]
 
 
 def _short_run_changes(task: Task, usual: Values) -> dict[str, Any]:

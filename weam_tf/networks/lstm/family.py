@@ -1,12 +1,14 @@
 """The LSTM as `--network lstm`. This module loads without TensorFlow."""
 
-import dataclasses
 from typing import Any
 
 from weam_tf.networks.family import CopyingFamily, Values
-from weam_tf.networks.lstm.defaults import NEW_SENTENCE_MODEL, TABLE, lstm_defaults
+from weam_tf.networks.lstm.defaults import NEW_SENTENCE_MODEL, TABLE, has_few_words, lstm_defaults
 from weam_tf.networks.lstm.options import NetworkFlags
 from weam_tf.networks.task import Task
+
+# The size of a two-way ensemble for few words, whose members train quickly and disagree often.
+FEW_WORDS_MEMBERS = 4
 
 
 class LSTMFamily(CopyingFamily):
@@ -36,6 +38,20 @@ class LSTMFamily(CopyingFamily):
         return [network.embedding.table, network.embeddings]
 
 
+class TwoWayLSTMFamily(LSTMFamily):
+    """The LSTM as a member of an ensemble that works in both directions.
+
+    It is the default for a few inflections that change too much to align with their lemmas.
+    """
+
+    def is_default_for(self, task: Task, given: Values) -> bool:
+        return task.inflects and not task.in_order and has_few_words(task)
+
+    def defaults_for(self, task: Task, given: Values) -> dict[str, Any]:
+        members = FEW_WORDS_MEMBERS if has_few_words(task) else 1
+        return {**super().defaults_for(task, given), "ensemble": members}
+
+
 LSTM = LSTMFamily(
     "lstm",
     "weam_tf.networks.lstm.network:LSTMNetwork",
@@ -46,10 +62,11 @@ LSTM = LSTMFamily(
         *("weight_decay", "byte_pairs", "quick_start"),
     ),
 )
-# The LSTM as a member of an ensemble that works in both directions.
-TWO_WAY_LSTM = dataclasses.replace(
-    LSTM,
-    name="two-way-lstm",
-    network="weam_tf.networks.lstm.two_way:TwoWayLSTM",
+TWO_WAY_LSTM = TwoWayLSTMFamily(
+    "two-way-lstm",
+    "weam_tf.networks.lstm.two_way:TwoWayLSTM",
+    NetworkFlags,
+    TABLE,
+    also_chosen=(*LSTM.also_chosen, "ensemble"),
     trains_concurrently=True,
 )

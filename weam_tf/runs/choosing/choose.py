@@ -145,7 +145,8 @@ def suited_settings(
     # A user who gives `--epochs` means passes over the pairs as listed, repeats included.
     weighs_repeats = fixed.get("weigh_repeats", measured.is_spelling() and not fixed.get("epochs"))
     repeats = 1 if weighs_repeats else max(listed / max(sample.distinct, MIN_PAIRS_FOR_REPEATS), 1)
-    task = measured.task(kinds, can_share, repeats, weighs_repeats and listed > 2 * sample.distinct)
+    is_running_text = weighs_repeats and listed > 2 * sample.distinct
+    task = measured.task(kinds, can_share, repeats, is_running_text, fixed["tags"])
     is_new = not fixed.get("init_from")
     if fixed.get("minutes") and is_new and not tf.config.get_visible_devices("GPU"):
         task = dataclasses.replace(task, minutes=fixed["minutes"], cores=cores())

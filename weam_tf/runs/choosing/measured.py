@@ -78,7 +78,9 @@ class SampleStatistics:
             source = target = given.get("target_tokenizer") or self._kind_for_both()
         return source, target
 
-    def task(self, kinds: Kinds, can_share: bool, repeats: float, running_text: bool) -> Task:
+    def task(
+        self, kinds: Kinds, can_share: bool, repeats: float, running_text: bool, tagged: bool
+    ) -> Task:
         """Return the description of the corpus from which a family chooses its settings.
 
         Args:
@@ -86,6 +88,7 @@ class SampleStatistics:
             can_share: Whether one vocabulary may serve both sides, which copying needs.
             repeats: How many times an epoch trains on the mean distinct pair.
             running_text: Whether most lines of the corpus repeat another.
+            tagged: Whether the sources had tags.
         """
         keeps_words = (
             kinds[1] not in SPELLED and self._overlap(WORD_PATTERN) >= MIN_OVERLAP_FOR_COPYING
@@ -96,11 +99,12 @@ class SampleStatistics:
         )
         spelling = self.is_spelling()
         in_order = spelling and not self._has_labels and self._is_in_order(kinds)
+        inflects = spelling and tagged and kinds[1] in SPELLED
         length = 1 + (self.target.characters if kinds[1] in SPELLED else self.target.words)
         copies &= can_share
         return Task(
             self.distinct, length, repeats, spelling, copies, keeps_words, in_order, running_text,
-            examples=self._pairs,
+            inflects, examples=self._pairs,
         )  # fmt: skip
 
     def length_limit(self, kinds: Kinds, tags: int) -> int:
