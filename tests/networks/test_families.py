@@ -115,7 +115,7 @@ def test_an_ensemble_of_it_resumes_exactly_and_exports(name, tmp_path):
     settings = small(name, epochs=2, ensemble=2, checkpoint_steps=3)
     whole = train("whole", **settings)
     stopped(lambda: train("broken", **settings))
-    unmade = "model.keras" if family_of(name).side_by_side else "member-2"
+    unmade = "model.keras" if family_of(name).trains_concurrently else "member-2"
     assert not (tmp_path / "broken" / unmade).exists()
     resumed = train("broken")
     assert_same(resumed.model.get_weights(), whole.model.get_weights())
