@@ -2,7 +2,9 @@
 
 import csv
 import io
+import math
 import random
+from unittest.mock import Mock
 
 import pytest
 
@@ -10,6 +12,7 @@ import weam_tf
 from tests.helpers import number_pairs, write_pairs
 from tests.saved_words import SOUNDS, lexicon
 from weam_tf.checking import cross_validation
+from weam_tf.checking.judging import judged
 from weam_tf.cli.main import main
 from weam_tf.data import Pairs, read_pairs
 from weam_tf.runs.inputs.holding_out import folds_of
@@ -36,6 +39,21 @@ def test_planted_mistakes_come_first_and_are_counted_as_wrong():
     assert (result.score, result.count) == (pytest.approx(100 * hits / len(listed)), len(listed))
     assert 90 < result.interval[0] < result.score < result.interval[1] < 100
     assert f"{hits} of {len(listed)} right, 95% interval" in str(result)
+
+
+def test_a_dropped_or_swapped_phone_outranks_a_new_phone_that_is_a_little_less_likely():
+    listed = {"a": ("k o t", 0.001), "b": ("k t", 0.01), "c": ("k t a", 0.02), "d": ("k", 0.9)}
+    model = Mock(**{"target.vocabulary_size": 30, "target.kind": "word"})
+    model.search = lambda sources, warn: [[Mock(text="k a t", tokens=list("kat"))] for _ in sources]
+    model.score = lambda sources, targets, warn: [
+        Mock(tokens=listed[x][0].split(), token_log_probabilities=[math.log(listed[x][1])])
+        for x in sources
+    ]
+    settings = Mock(folds=2, seed=0, metric="exact_match")
+    pairs = Pairs(list(listed), [target for target, _ in listed.values()])
+    rows = judged(Mock(settings=settings, ensemble=model, directions=[model]), pairs).rows
+    assert [row.source for row in rows] == ["b", "c", "a", "d"]
+    assert [row.probability for row in rows] == pytest.approx([0.01, 0.02, 0.001, 0.9])
 
 
 @pytest.mark.slow
@@ -89,7 +107,8 @@ def test_the_command_resumes_cleans_up_and_writes_pairs_that_read_back(
     header, *table = csv.reader(io.StringIO(printed.out.lstrip("\ufeff")), delimiter="\t")
     assert header[:4] == ["source", "tags", "listed answer", "model's answer"]
     assert not [cell for row in table for cell in row if cell.startswith(("-", "="))]
-    assert (chances := [float(row[-1]) for row in table]) == sorted(chances)
+    adding = [row for row in table if row[2] == row[3] or set(row[2]) - set(row[3] + "\\")]
+    assert adding and (chances := [float(row[-1]) for row in adding]) == sorted(chances)
     (tmp_path / "suspects.tsv").write_text(printed.out, "utf-8")
     assert sorted(read_pairs("suspects.tsv")) == sorted(rows)
 

@@ -1,5 +1,6 @@
 """Scores each pair, and answers its source, with the model that did not train on it."""
 
+import collections
 import logging
 import math
 import statistics
@@ -31,19 +32,25 @@ def judged(models: FoldModels, pairs: Pairs) -> Check:
     # One wrong phone spoils a word. In a sentence, the least likely token is only a rare word.
     is_words = ensemble.is_word_model()
     summary = min if is_words else statistics.fmean
-    folds, rows = folds_of(pairs, settings.folds, settings.seed), []
+    folds = folds_of(pairs, settings.folds, settings.seed)
+    plausibility: dict[CheckedPair, float] = {}
     for fold in range(settings.folds):
         log.info(f"Answering fold {fold + 1} of {settings.folds}.")
         models.select(fold)
         held_out = list(dict.fromkeys(pairs.at(np.flatnonzero(folds == fold))))
         sources, targets = zip(*held_out, strict=True)
-        answers = ensemble.generate(sources, warn=False)
+        answers = [found[0] for found in ensemble.search(sources, warn=False)]
         scores = zip(
             *(x.score(sources, targets, warn=False) for x in models.directions), strict=True
         )
         for pair, answer, by_direction in zip(held_out, answers, scores, strict=True):
-            rows.append(CheckedPair(*pair, answer, *_weakest_point(by_direction, summary)))
-    rows.sort(key=lambda row: row.probability)
+            row = CheckedPair(*pair, answer.text, *_weakest_point(by_direction, summary))
+            # A slip that adds a token is spread over the whole vocabulary. One that drops or swaps
+            # tokens is not, so it explains the same surprise that many times better.
+            is_favoured = is_words and _drops_or_reorders(by_direction[0].tokens, answer.tokens)
+            odds = ensemble.target.vocabulary_size if is_favoured else 1
+            plausibility[row] = row.probability / odds
+    rows = sorted(plausibility, key=plausibility.__getitem__)
 
     answer_to = {row.source: row.answer for row in rows}
     metric, tokenize = settings.metric, suited_tokenizer(ensemble.target.kind, pairs.targets)
@@ -54,10 +61,19 @@ def judged(models: FoldModels, pairs: Pairs) -> Check:
     return Check(rows, metric, score, interval, len(outputs), ensemble.source.tagged)
 
 
+def _drops_or_reorders(listed: list[str], answer: list[str]) -> bool:
+    """Return whether the listed tokens differ from the answer's, but add none to them.
+
+    >>> [_drops_or_reorders(list(x), list("cat")) for x in ("ct", "cta", "cat", "cot", "catt")]
+    [True, True, False, False, False]
+    """
+    return listed != answer and collections.Counter(listed) <= collections.Counter(answer)
+
+
 def _weakest_point(
     by_direction: Sequence[Score], summary: Callable[[list[float]], float]
 ) -> tuple[str, float]:
-    """Return a target's least likely token, and the probability by which the pair is ranked.
+    """Return a target's least likely token, and the `summary` of its tokens' probabilities.
 
     Each direction is summarised by itself, because they notice a missing token on its two sides.
     """
