@@ -1,8 +1,11 @@
 """The two ways in which a lexicon holds its answers: in a dictionary, or in an export's file."""
 
 import bisect
+import collections
 import json
 from collections.abc import Iterator, Mapping, Sequence
+
+from weam_tf.text.cleaning import clean
 
 # Each answer with its share, commonest first.
 Answers = Sequence[tuple[str, float]]
@@ -12,7 +15,7 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class CountedAnswers(AnswerTable):
-    """Collects weighted answers, and ranks a source's only when it is looked up."""
+    """Collects weighted answers, and cleans and ranks a source's only when it is looked up."""
 
     def __init__(self) -> None:
         # Most sources have one answer of weight 1. A bare string holds that in far less memory.
@@ -27,9 +30,16 @@ class CountedAnswers(AnswerTable):
         weights[answer] = weights.get(answer, 0) + weight
 
     def __getitem__(self, source: str) -> Answers:
-        weights = _as_weights(self._listed[source])
+        if isinstance(listed := self._listed[source], str):
+            return [(clean(listed), 1.0)]
+        weights: dict[str, float] = collections.defaultdict(float)
+        for answer, weight in listed.items():
+            weights[clean(answer)] += weight
         total = sum(weights.values())
         return sorted(((x, weight / total) for x, weight in weights.items()), key=lambda x: -x[1])
+
+    def __contains__(self, source: object) -> bool:
+        return source in self._listed
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._listed)

@@ -56,12 +56,12 @@ class Lexicon:
         _check_sides(pairs, source)
         if source.tagged:
             check_tags(pairs.sources, "The lexicon's entry")
-        answers = CountedAnswers()
+        answers, weights = CountedAnswers(), pairs.weights
         for place, (text, answer) in enumerate(pairs):
-            if is_blank(text_of(text)) or not (answer := clean(answer)):
-                continue
             word, tags = _text_and_tags(text, source)
-            answers.add(clean(word) + tags, answer, max(pairs.weights.get(place, 1), MIN_WEIGHT))
+            if (word := clean(word)) and not is_blank(answer):
+                weight = max(weights[place], MIN_WEIGHT) if place in weights else 1
+                answers.add(word + tags, answer, weight)
         if not answers:
             raise InputError("The lexicon has no entries.")
         return cls(answers, source, normalizer)

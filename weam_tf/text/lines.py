@@ -36,8 +36,8 @@ log = logging.getLogger(__name__)
 
 def is_blank(text: str) -> bool:
     """Return whether the text has no visible character."""
-    # Most texts begin with visible ASCII, which the comparison finds far faster than the pattern.
-    return not "!" <= text < "~" and _BLANK.fullmatch(text) is not None
+    # Most texts begin with visible ASCII or a small letter, which is far quicker to test for.
+    return not ("!" <= text < "~" or text[:1].islower()) and _BLANK.fullmatch(text) is not None
 
 
 def normalized_spaces(text: str) -> str:
