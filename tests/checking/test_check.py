@@ -15,6 +15,7 @@ from weam_tf.checking import cross_validation
 from weam_tf.checking.judging import judged
 from weam_tf.cli.main import main
 from weam_tf.data import Pairs, read_pairs
+from weam_tf.evaluation.intervals import accuracy_interval
 from weam_tf.runs.inputs.holding_out import folds_of
 
 SMALL = {"width": 16, "folds": 2, "xla": False, "learning_rate": 0.03, "dropout": 0.0}
@@ -38,7 +39,9 @@ def test_planted_mistakes_come_first_and_are_counted_as_wrong():
     hits = sum(row.answer == row.target for row in result.rows)
     assert (result.score, result.count) == (pytest.approx(100 * hits / len(listed)), len(listed))
     assert 90 < result.interval[0] < result.score < result.interval[1] < 100
-    assert f"{hits} of {len(listed)} right, 95% interval" in str(result)
+    # With two folds, the corrected variance is that of a third as many independent answers.
+    assert result.interval == pytest.approx(accuracy_interval(result.score, len(listed) // 3))
+    assert f"{hits} of {len(listed)} right, 95% interval {result.interval[0]:.1f} to" in str(result)
 
 
 def test_a_dropped_or_swapped_phone_outranks_a_new_phone_that_is_a_little_less_likely():

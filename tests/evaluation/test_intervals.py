@@ -27,3 +27,5 @@ def test_a_resampled_interval_usually_holds_the_score_of_the_whole_population(fi
     intervals = [interval_of(outputs[x], references[x], figure, "none") for x in parts]
     assert sum(low < truth < high for low, high in intervals) >= 10
     assert all(high - low < 15 for low, high in intervals)
+    low, high = interval_of(outputs[:100], references[:100], figure, "none", variance_ratio=4)
+    assert high - low == pytest.approx(2 * (intervals[0][1] - intervals[0][0]), rel=0.15)

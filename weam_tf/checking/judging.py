@@ -57,7 +57,10 @@ def judged(models: FoldModels, pairs: Pairs) -> Check:
     scored, references = rows_to_score(pairs, metric)
     outputs = [answer_to[source] for source in pairs.sources.at(scored)]
     score = evaluate(outputs, references, [METRIC_OF[metric]], tokenize=tokenize)[metric]
-    interval = interval_of(outputs, references, metric, tokenize)
+    # The folds share most of their training pairs, so their errors are correlated. This is the
+    # corrected variance of Nadeau and Bengio (2003).
+    variance_ratio = 1 + settings.folds / (settings.folds - 1)
+    interval = interval_of(outputs, references, metric, tokenize, variance_ratio)
     return Check(rows, metric, score, interval, len(outputs), ensemble.source.tagged)
 
 

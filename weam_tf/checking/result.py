@@ -36,5 +36,5 @@ class Check:
     def __str__(self) -> str:
         detail = f"{self.count:,} answers, {described_interval(self.interval)}"
         if self.metric == ACCURACY:
-            detail = described_accuracy(self.score, self.count)
+            detail = described_accuracy(self.score, self.count, self.interval)
         return f"Cross-validation scored {self.score:.2f} {self.metric}: {detail}."

@@ -27,11 +27,11 @@ def described_interval(interval: Interval) -> str:
     return f"{CONFIDENCE:.0%} interval {interval[0]:.1f} to {interval[1]:.1f}"
 
 
-def described_accuracy(accuracy: float, count: int) -> str:
-    """Return the words that go with an accuracy wherever it is reported.
+def described_accuracy(accuracy: float, count: int, interval: Interval | None = None) -> str:
+    """Return the words that go with a reported accuracy. The default `interval` is Wilson's.
 
     >>> described_accuracy(60, 15)
     '9 of 15 right, 95% interval 35.7 to 80.2'
     """
-    interval = described_interval(accuracy_interval(accuracy, count))
-    return f"{round(accuracy * count / 100):,} of {count:,} right, {interval}"
+    bounds = described_interval(interval or accuracy_interval(accuracy, count))
+    return f"{round(accuracy * count / 100):,} of {count:,} right, {bounds}"

@@ -1,5 +1,6 @@
 """Bootstrap resampling: how much a score, or a lead over another system, owes to the test set."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -72,11 +73,19 @@ def paired_bootstrap(
 
 
 def interval_of(
-    outputs: Sequence[str], references: References, figure: str, tokenize: str
+    outputs: Sequence[str],
+    references: References,
+    figure: str,
+    tokenize: str,
+    variance_ratio: float = 1.0,
 ) -> Interval:
     """Return the confidence interval of a figure other than distinct-n.
 
-    The arguments are as in `paired_bootstrap`. An accuracy's interval needs no resampling.
+    An accuracy's interval needs no resampling.
+
+    Args:
+        outputs, references, figure, tokenize: As in `paired_bootstrap`.
+        variance_ratio: The figure's variance over what it would be if the outputs were independent.
     """
     sets, outputs = cleaned(given_sets(outputs, references)), list(map(composed, outputs))
     scorer: Any = figure in ("bleu", "chrf") and sacrebleu_metric(figure, tokenize)
@@ -90,10 +99,11 @@ def interval_of(
             return scorer._compute_score_from_stats(totals.tolist()).score
         return 100 * totals[0] / max(totals[1], 1)
 
-    random, size = np.random.default_rng(0), len(outputs)
+    random, size = np.random.default_rng(0), math.ceil(len(outputs) / variance_ratio)
     if figure == ACCURACY:
         return accuracy_interval(score(parts.sum(axis=0)), size)
-    scores = [score(parts[random.integers(size, size=size)].sum(axis=0)) for _ in range(RESAMPLES)]
+    resamples = (random.integers(len(outputs), size=size) for _ in range(RESAMPLES))
+    scores = [score(parts[rows].sum(axis=0)) for rows in resamples]
     low, high = np.quantile(scores, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
     return low, high
 
