@@ -48,7 +48,8 @@ def pretrain(folder, *flags):
 
 def answers(path):
     models = {name: weam_tf.load(path, language=name) for name in SOUNDS}
-    return {name: [[x[0].text, x[0].score] for x in models[name].search(WORDS)] for name in SOUNDS}
+    found = {name: model.search(WORDS, length_rule="mean") for name, model in models.items()}
+    return {name: [[x[0].text, x[0].score] for x in found[name]] for name in SOUNDS}
 
 
 if __name__ == "__main__":

@@ -41,6 +41,11 @@ def test_each_lexicon_has_its_own_sounds(name):
     assert weam_tf.load(MODEL, language=name).generate(new) == list(new.values())
 
 
+def test_answers_are_ranked_by_their_probability():
+    (found,) = weam_tf.load(MODEL, language="fra").search(["cavu"], n_best=3)
+    assert [x.score for x in found] == sorted((x.log_probability for x in found), reverse=True)
+
+
 def test_no_answer_has_a_phone_of_another_lexicon():
     model = weam_tf.load(MODEL, language="fra")
     found = model.search(["cavu"] * 20, sample=True, temperature=50.0, max_length=8)

@@ -31,6 +31,8 @@ class MultilingualModel(ExportedModel):
     def __init__(self, file: WordsFile) -> None:
         self._file, self._folder = file, _StoredFolder(file)
         super().__init__(self._folder)
+        # The export was made with placeholder tokenizers, so its options are those for sentences.
+        self.options = {}
 
     def for_lexicon(self, name: str) -> Self:
         """Return a model that reads and writes as one lexicon does, and shares these graphs."""
