@@ -43,7 +43,8 @@ def paradigms(model: Any, lemmas: Iterable[str], **options: Any) -> Iterator[For
         )
     cells, echoed = itertools.tee(_cells(lemmas, model.source.tag_sets))
     # The model's own warnings would count rows of the table, and not the caller's lines.
-    results = model.stream((f"{x}\t{tags}" for _, x, tags in cells), warn=False, **options)
+    sources = (f"{x}\t{tags}" for _, x, tags in cells)
+    results = model.stream(sources, **{"warn": False, "probabilities": False, **options})
 
     def forms() -> Iterator[Form]:
         warned = 0

@@ -186,7 +186,12 @@ class TextModel(Answerer):
         return self._graphs(self.temperature).sizes()
 
     def _searching(
-        self, options: SearchOptions, columns: int, attention: bool, noise: float | None
+        self,
+        options: SearchOptions,
+        columns: int,
+        attention: bool,
+        noise: float | None,
+        probabilities: bool,
     ) -> Batched:
         def graph(graphs: Graphs, numbers: Any, scale: Any, texts: Any, forced: Any = None) -> Any:
             return graphs.search_texts(
