@@ -14,8 +14,8 @@ from weam_tf.settings.search import SearchOptions
 # Upper bound on the float32 rounding error in a sum of probabilities.
 MAX_ROUNDING_ERROR = 1e-4
 # When one answer is wanted, a forward hypothesis above this log-probability wins, whatever the
-# backward direction says. Greedy search is certain to find one whose probability is over a half, but
-# a threshold below this one costs an overconfident model up to 2 points of accuracy.
+# backward direction says. Greedy search finds any hypothesis with a probability over a half, but
+# that threshold would cost an overconfident model up to 2 points of accuracy.
 SURE = math.log(0.8)
 
 
