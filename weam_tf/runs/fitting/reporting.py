@@ -84,10 +84,10 @@ def _likeliest_cause(setup: Setup, way: str, trivial: float) -> str:
         return "Most validation targets hold a token that it cannot write. Try --tokenizer char."
     if setup.steps < FEW_STEPS and not setup.model.network.origin:
         return f"It trained for only {setup.steps:,} steps. Run it again with more --epochs."
-    if (held_out := len(setup.data.valid)) < MIN_PAIRS_TO_JUDGE:
-        return f"With only {held_out} validation pairs, that may be chance."
     if way == LOOKING_UP:
         return "Many validation sources are in the training pairs. Validate on new ones."
+    if (held_out := len(setup.data.valid)) < MIN_PAIRS_TO_JUDGE:
+        return f"With only {held_out} validation pairs, that may be chance."
     if pairs < FEW_PAIRS:
         return f"The likeliest cause is that {pairs:,} pairs are too few for this task."
     return (
