@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from weam_tf.answering.answer_tables import CountedAnswers, SortedAnswers, sorted_lines
+from weam_tf.text.cleaning import clean
 
 # These characters sort on both sides of JSON's own, or end a line somewhere.
 TEXTS = st.text('a! "\\,]\t\n\r\x00\x85\u2028é😀', max_size=3)
@@ -18,7 +19,7 @@ def test_both_tables_give_each_answer_its_share(entries, others):
     stored = SortedAnswers(sorted_lines(counted))
     assert sorted(stored) == sorted({x for x, _, _ in entries}) and len(stored) == len(counted)
     for source in [*counted, *others]:
-        listed = [(answer, weight) for x, answer, weight in entries if x == source]
+        listed = [(clean(answer), weight) for x, answer, weight in entries if x == source]
         total = sum(weight for _, weight in listed)
         shares = {x: sum(w for y, w in listed if y == x) / total for x, _ in listed}
         wanted = sorted(shares.items(), key=lambda x: -x[1]) or None
