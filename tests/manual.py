@@ -29,9 +29,7 @@ NOT_RUN = {
 STAND_INS = {
     r"\$D/": "",
     r"\bEXPORT\b": "small",
-    r"\bREADING\b": "loss_anchor=target",
     r" --minutes \S+| --steps 1500": "",  # `shortened` gives the length
-    r"^trial ": "python -m benchmarks.own_output ",
     r"^python recipes/": f"python {ROOT}/recipes/",
     # TF Serving is not a Python package. Our server has its REST protocol, for the next command.
     r"^tensorflow_model_server --model_name=(\w+) --model_base_path=\"\$PWD/(\S+)\".*": (
@@ -109,12 +107,10 @@ def stand_in_files():
     }
     for seed, split in enumerate(("train", "valid", "test")):
         pairs = number_pairs(40, seed)
-        for name in (f"{split}.de", f"{split}.src", f"multi30k/tok/{split}.de"):
+        for name in (f"{split}.de", f"{split}.src"):
             files[name] = lines(pairs.sources)
-        for name in (f"{split}.en", f"{split}.tgt", f"multi30k/tok/{split}.en"):
+        for name in (f"{split}.en", f"{split}.tgt"):
             files[name] = lines(pairs.targets)
-    for split, pairs in {"train": words, "dev": held_out, "test": held_out}.items():
-        files[f"g2p-2021/medium/dut_{split}.tsv"] = table(pairs)
     return files
 
 
@@ -135,8 +131,6 @@ def with_stand_ins(command):
 
 def shortened(command):
     """Add flags that make a long job short. They override those that the command has."""
-    if command.startswith("python -m benchmarks.own_output"):
-        return f"{command},width=8,layers=1,epochs=1,xla=False"  # it ends with --shared
     if command.startswith("python -m benchmarks.clients"):
         return f"{command} --seconds 1 --longest"
     if "recipes/pretrain_words.py" in command:
