@@ -79,8 +79,7 @@ class Answerer(abc.ABC):
 
     def generate(self, texts: Iterable[str], **options: Any) -> list[str]:
         """Return the best output for each text. The options are those of `search`."""
-        results = self.stream(texts, **{"probabilities": False, **options})
-        return [found[0].text if found else "" for found in results]
+        return [found[0].text if found else "" for found in self.stream(texts, **options)]
 
     def search(self, texts: Iterable[str], **options: Any) -> list[list[Hypothesis]]:
         """Return up to `n_best` hypotheses for each text, best first. See `stream` for options."""
@@ -96,7 +95,6 @@ class Answerer(abc.ABC):
         batch_size: int = BATCH_SIZE,
         window: int | None = None,
         warn: bool = True,
-        probabilities: bool = True,
         word_separator: str | None = None,
         preserve_punctuation: bool = False,
         **options: Any,
@@ -110,8 +108,6 @@ class Answerer(abc.ABC):
             batch_size: The most texts searched at once. A wide beam or vocabulary makes it fewer.
             window: Texts read ahead, to be sorted by length. 1 answers each before the next.
             warn: Log the lines that hold something unknown, or that were cut.
-            probabilities: False gives the same answers sooner, but their scores may then be from
-                only one of a model's two directions.
             word_separator: Have a word model read running text, and put this between its words.
             preserve_punctuation: Have a word model read running text, and keep its punctuation.
             **options: `beam_size`, `sample` and the others in docs/search.md.
@@ -122,12 +118,12 @@ class Answerer(abc.ABC):
         if running_text.is_on and prefixes is not None:
             raise InputError("Running text is answered word by word, so it takes no prefixes.")
         split = self._splitting(running_text)
-        search = self._searching(chosen, len(columns), attention, input_noise, probabilities)
+        search = self._searching(chosen, len(columns), attention, input_noise)
         if normalizer := self.normalizer:
             search = normalized_search(search, normalizer, self.max_source_length)
         if self.lexicon:
             search = self.lexicon.before(search, chosen.n_best)
-        most = min(batch_size, self._sizes().searches_within_budget(self._slots(chosen)))
+        most = min(batch_size, self._sizes().searches_within_budget(chosen.slots))
         draws = chosen.sample or chosen.sample_latent or input_noise is not None
         notices = Notices(
             self.source, normalizer, self.max_source_length, len(columns) > 1, by_word=bool(split)
@@ -182,12 +178,7 @@ class Answerer(abc.ABC):
 
     @abc.abstractmethod
     def _searching(
-        self,
-        options: SearchOptions,
-        columns: int,
-        attention: bool,
-        noise: float | None,
-        probabilities: bool,
+        self, options: SearchOptions, columns: int, attention: bool, noise: float | None
     ) -> Batched:
         """Return the function that searches a batch. A second column of texts holds prefixes."""
 
@@ -198,10 +189,6 @@ class Answerer(abc.ABC):
     @abc.abstractmethod
     def _sizes(self) -> Sizes:
         """Return how many numbers the network holds for one hypothesis."""
-
-    def _slots(self, options: SearchOptions) -> int:
-        """Return how many hypotheses of a text one decoder holds."""
-        return options.slots
 
     def _splitting(self, running_text: RunningTextOptions) -> Callable[[Row], Line] | None:
         """Return the function that splits a row into words, or None if rows stay whole."""

@@ -43,8 +43,7 @@ def paradigms(model: Any, lemmas: Iterable[str], **options: Any) -> Iterator[For
         )
     cells, echoed = itertools.tee(_cells(lemmas, model.source.tag_sets))
     # The model's own warnings would count rows of the table, and not the caller's lines.
-    sources = (f"{x}\t{tags}" for _, x, tags in cells)
-    results = model.stream(sources, **{"warn": False, "probabilities": False, **options})
+    results = model.stream((f"{x}\t{tags}" for _, x, tags in cells), warn=False, **options)
 
     def forms() -> Iterator[Form]:
         warned = 0

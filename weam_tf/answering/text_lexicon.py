@@ -161,10 +161,7 @@ def _answered(
 
     left_out: Counts = collections.Counter()
     unlisted = (word for word in words if not look_up(word))
-    # A lexicon's probabilities are relative to a word's best answer, so a single one needs none.
-    searched = model.stream(
-        unlisted, n_best=n_best, beam_size=beam_size, warn=False, probabilities=n_best > 1
-    )
+    searched = model.stream(unlisted, n_best=n_best, beam_size=beam_size, warn=False)
     for word in shown(words, unit="words", total=len(words)):
         listed = look_up(word)
         answers, reasons = usable_answers(word, "", listed or next(searched), weighted)

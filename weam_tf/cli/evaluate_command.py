@@ -113,7 +113,7 @@ def _of_model(arguments: argparse.Namespace, metrics: list[str]) -> Scores:
     options = search_options(arguments)
     pairs = read_for_runs(arguments, arguments.test, arguments.encoding)
     model = load_runs(arguments)
-    results = counting(model.stream(pairs.sources, probabilities=False, **options))
+    results = counting(model.stream(pairs.sources, **options))
     outputs = [found[0].text if found else "" for found in results]
     if overlap := count_in_training(Path(arguments.runs[0]), pairs.sources):
         log.log(logging.WARNING if overlap[0] else logging.INFO, described_overlap(*overlap))

@@ -168,7 +168,6 @@ def run_generate(arguments: argparse.Namespace) -> None:
         sources,
         prefixes=arguments.prefixes and read_texts(arguments.prefixes, encodings[1]),
         attention=arguments.attention,
-        probabilities=as_json,
         **options,
     )
     counted = results if interactive else counting(results)

@@ -126,8 +126,6 @@ def _advance(
                 lambda x: xp.gather_rows(x, places), (beams, state, attention)
             )
 
-    if request.floor is not None:
-        totals = xp.where(totals > request.floor, totals, BANNED)
     is_word = (words != PAD) & (words != END)
     here = is_word[..., None] & (xp.range(xp.shape(beams.ids)[-1]) == time)
     if attend:

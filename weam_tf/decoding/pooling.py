@@ -1,7 +1,6 @@
 """Search in both directions: each proposes hypotheses, and the other rescores them."""
 
 import dataclasses
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
@@ -13,10 +12,6 @@ from weam_tf.settings.search import SearchOptions
 
 # Upper bound on the float32 rounding error in a sum of probabilities.
 MAX_ROUNDING_ERROR = 1e-4
-# When one answer is wanted, a forward hypothesis above this log-probability wins, whatever the
-# backward direction says. Greedy search finds any hypothesis with a probability over a half, but
-# that threshold would cost an overconfident model up to 2 points of accuracy.
-SURE = math.log(0.8)
 
 
 class Decoder(Protocol):
@@ -78,19 +73,9 @@ def for_each_direction(options: SearchOptions) -> SearchOptions:
 
     The likeliest answer is nearly always among the first few of one direction or the other.
     """
-    if not wants_likeliest(options):
+    if options.sample or options.n_best > 1 or options.length_rule != "none":
         return options
     return dataclasses.replace(options, beam_size=max(options.beam_size // 2, 1))
-
-
-def wants_likeliest(options: SearchOptions) -> bool:
-    """Return whether the search is for one answer, which is the most probable."""
-    return not options.sample and options.n_best == 1 and options.length_rule == "none"
-
-
-def is_sure(forward: Beams | Hypotheses) -> Array:
-    """Return whether each sentence's first forward hypothesis is above `SURE`, `(batch,)`."""
-    return forward.finished[:, 0] & (forward.log_probabilities[:, 0] > SURE)
 
 
 def with_end_tokens(xp: Arrays, found: Hypotheses, limits: Array, trim: bool) -> Array:
@@ -139,9 +124,6 @@ def _rescored(
         xp.where(kept & known & pool.finished, best_case_scores, BANNED), options.n_best
     )
     kept = kept & (best_case_scores >= known_scores[:, -1:])
-    if wants_likeliest(options):
-        sure = is_sure(pool)[:, None]
-        kept = (sure & (xp.range(2 * half) == 0)) | (~sure & kept)
     asked = xp.where((kept & ~known)[..., None], ids, PAD)
     rescored = xp.concat(
         [decoders[1].rescore(asked[:, :half]), decoders[0].rescore(asked[:, half:])], 1

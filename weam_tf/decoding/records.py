@@ -17,7 +17,7 @@ Step = Callable[[Array, Any, Array, Array], tuple[Array, Any, Array]]
 
 
 class Request(NamedTuple):
-    """A search's limits and constraints. All but the two masks of ids lead with the batch axis."""
+    """A search's limits and constraints. All but the last two tensors lead with the batch axis."""
 
     limits: Array  # the most steps; 0 gives an empty output
     keys: Array = None  # random keys, for sampling
@@ -26,7 +26,6 @@ class Request(NamedTuple):
     banned_after_prefix: Array = None  # (batch, words), for the first free position
     forbidden: Array = None  # (words,), a mask of the ids that no output may hold
     blank: Array = None  # (words,), a mask of the ids that show nothing, so make no output alone
-    floor: float | None = None  # a hypothesis is dropped once its log-probability falls to this
 
 
 class Beams(NamedTuple):

@@ -186,12 +186,7 @@ class TextModel(Answerer):
         return self._graphs(self.temperature).sizes()
 
     def _searching(
-        self,
-        options: SearchOptions,
-        columns: int,
-        attention: bool,
-        noise: float | None,
-        probabilities: bool,
+        self, options: SearchOptions, columns: int, attention: bool, noise: float | None
     ) -> Batched:
         def graph(graphs: Graphs, numbers: Any, scale: Any, texts: Any, forced: Any = None) -> Any:
             return graphs.search_texts(

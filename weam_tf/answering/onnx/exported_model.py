@@ -22,13 +22,7 @@ from weam_tf.decoding import arrays
 from weam_tf.decoding.bounds import Bounds
 from weam_tf.decoding.budget import Sizes
 from weam_tf.decoding.length_prior import LengthPrior
-from weam_tf.decoding.pooling import (
-    SURE,
-    for_each_direction,
-    is_sure,
-    search_both_directions,
-    wants_likeliest,
-)
+from weam_tf.decoding.pooling import for_each_direction, search_both_directions
 from weam_tf.decoding.records import Hypotheses
 from weam_tf.settings.search import SearchOptions
 from weam_tf.text.plain_subwords import tokenizer_of
@@ -69,8 +63,10 @@ class ExportedModel(Answerer):
     def stream(self, texts: Iterable[str], **options: Any) -> Iterator[list[Hypothesis]]:  # type: ignore[override]
         """As `TextModel.stream`, but by default a narrower beam gets larger batches."""
         chosen = self.search_options({n: options[n] for n in SearchOptions.names() if n in options})
-        size = max(HYPOTHESES_PER_BATCH // self._slots(chosen), BATCH_SIZE)
-        return super().stream(texts, **{"batch_size": size, **options})
+        slots = (for_each_direction(chosen) if self._directions[1:] else chosen).slots
+        return super().stream(
+            texts, **{"batch_size": max(HYPOTHESES_PER_BATCH // slots, BATCH_SIZE), **options}
+        )
 
     def search_ids(
         self,
@@ -108,53 +104,23 @@ class ExportedModel(Answerer):
         decoders = [OnnxDecoder(each, source, ids.shape[1]) for each in self._directions]
         return np.mean([decoder.token_scores(ids[:, None])[:, 0] for decoder in decoders], axis=0)
 
-    def _greedy_first(self, source: np.ndarray, options: SearchOptions) -> Hypotheses:
-        """Find the answers of `search_ids`, with a full search only where greedy search is unsure.
-
-        A sure answer's log-probability is that of the forward direction alone.
-        """
-        request = self._bounds.request(arrays, source, options, None)._replace(floor=SURE)
-        forward = OnnxDecoder(self._directions[0], source, max(request.limits.max(), 1), request)
-        found = forward.propose(dataclasses.replace(options, beam_size=1))
-        if len(unsure := np.flatnonzero(~is_sure(found))):
-            searched = self.search_ids(source[unsure], options)
-            spare = found.ids.shape[-1] - searched.ids.shape[-1]
-            ids = arrays.pad(searched.ids, [[0, 0], [0, 0], [0, spare]])
-            for whole, part in zip(found, searched._replace(ids=ids), strict=True):
-                whole[unsure] = part
-        return found
-
-    def _slots(self, options: SearchOptions) -> int:
-        return (for_each_direction(options) if self._directions[1:] else options).slots
-
     def _sizes(self) -> Sizes:
         return self._held._replace(position=BUDGET_DIVISOR * self._held.position)
 
     def _searching(
-        self,
-        options: SearchOptions,
-        columns: int,
-        attention: bool,
-        noise: float | None,
-        probabilities: bool,
+        self, options: SearchOptions, columns: int, attention: bool, noise: float | None
     ) -> Batched:
         check_supported(options, noise)
         self._bounds.check(options, attention)
         # The whole beam is ranked, since several of its hypotheses may spell the same text.
         deduplicates = options.n_best > 1 and not options.sample
         wider = dataclasses.replace(options, n_best=options.slots) if deduplicates else options
-        attends = attention or options.unknown == "copy"
-        needs_both = probabilities or attends or columns > 1 or not wants_likeliest(options)
-        is_greedy_first = len(self._directions) == 2 and not needs_both
 
         def search(numbers: Sequence[int], lines: Sequence[str], starts: Sequence[str] = ()) -> Any:
             sources = self._sources(lines)
             prefixes = self._targets(starts, sources) if starts else []
-            ids, results = padded([x.ids for x in sources]), []
-            if is_greedy_first:
-                found = self._greedy_first(ids, options)
-            else:
-                found = self.search_ids(ids, wider, numbers, prefixes, attends)
+            ids, attends = padded([x.ids for x in sources]), attention or options.unknown == "copy"
+            found, results = self.search_ids(ids, wider, numbers, prefixes, attends), []
             rows = zip(*(x.tolist() for x in found[:-1]), found.attention, strict=True)
             for place, (source, row) in enumerate(zip(sources, rows, strict=True)):
                 forced = prefixes[place].tokens if prefixes else []
