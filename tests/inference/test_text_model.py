@@ -136,6 +136,27 @@ def test_calibration_finds_the_temperature_of_least_loss(saved):
     assert loss(best) < min(loss(best * 1.05), loss(best / 1.05))
 
 
+@pytest.mark.parametrize("form", ["keras", pytest.param("onnx", marks=pytest.mark.slow)])
+def test_beam_search_ranks_by_the_raw_logits_only_after_the_margin_loss(form, tmp_path):
+    def searched(model):
+        found = model.search(TEST.sources[:8], n_best=2, max_length=4)
+        return [x.score for each in found for x in each], [each[0] for each in found]
+
+    for method, ranks_raw in [("m-weam", True), ("weam", False)]:
+        model = tiny_translator(method=method)
+        raw_scores, _ = searched(model)
+        model.temperature = 0.5
+        if form == "onnx":
+            model = weam_tf.load(model.export(tmp_path / method, format="onnx"))
+        scores, best = searched(model)
+        assert (scores == pytest.approx(raw_scores, abs=1e-4)) == ranks_raw
+        for found, scored in zip(
+            best, model.score(TEST.sources[:8], [x.text for x in best]), strict=True
+        ):
+            by_token = scored.token_log_probabilities[: len(found.tokens) + found.finished]
+            assert found.log_probability == pytest.approx(sum(by_token), abs=1e-3)
+
+
 def test_mistakes_are_named(trained):
     with pytest.raises(InputError, match="not one string"):
         trained.generate("eins")

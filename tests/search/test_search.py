@@ -49,7 +49,9 @@ class Toy:
         steps = zip(self.states(start, ids), ids, strict=False)
         return sum(np.log(softmax(self.logits[state])[word]) for state, word in steps)
 
-    def search(self, starts, limits, prefixes=None, prior=None, shrink=True, **options):
+    def search(
+        self, starts, limits, prefixes=None, prior=None, shrink=True, calibration=None, **options
+    ):
         """In TensorFlow. NumPy must find the same."""
         options = SearchOptions(**options)
         limits = np.full(len(starts), limits, "int32")
@@ -64,7 +66,7 @@ class Toy:
             keys = xp.derive(options.seed, xp.constant(starts))
             forced = None if prefixes is None else xp.constant(prefixes, xp.int32)
             priors = None if prior is None else xp.constant(prior, xp.float32)
-            request = Request(xp.constant(limits), keys, forced, priors)
+            request = Request(xp.constant(limits), keys, forced, priors, calibration=calibration)
             return search(
                 xp, step, xp.constant(first), request, options, max(*limits, 1), 3, shrink
             )
@@ -122,6 +124,22 @@ def test_an_exhaustive_beam_finds_the_brute_force_best(seed, rule):
     (results,) = toy.search([0], 5, prior=PRIOR, beam_size=400, n_best=10, length_rule=rule)
     assert [result.ids for result in results] == sorted(scores, key=scores.get, reverse=True)[:10]
     assert [r.score for r in results] == pytest.approx([scores[r.ids] for r in results], abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("beam", [3, 400])
+def test_undoing_calibration_ranks_as_the_raw_model_and_reports_as_the_calibrated_one(seed, beam):
+    raw, calibrated = Toy(seed), Toy(seed)
+    calibrated.logits[:, 1:] /= 0.6
+    options = {"beam_size": beam, "n_best": 3}
+    found = calibrated.search([0, 1, 2], 5, calibration=0.6, **options)
+    for start, expected in enumerate(raw.search([0, 1, 2], 5, **options)):
+        assert [(x.ids, x.score) for x in found[start]] == [(x.ids, x.score) for x in expected]
+        for x in found[start]:
+            ids = [*x.ids, END] if x.finished else x.ids
+            assert float(x.log_probability) == pytest.approx(
+                calibrated.log_probability(start, ids), abs=1e-4
+            )
 
 
 @pytest.mark.parametrize("seed", range(5))

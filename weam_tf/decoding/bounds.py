@@ -23,6 +23,7 @@ class Bounds:
         forbidden: A boolean mask, `(words,)`, of the ids that no output may hold.
         blank: A boolean mask, `(words,)`, of the ids that show nothing.
         attends: Whether the network has attention weights.
+        calibration: The temperature of a model whose beam search ranks by its raw logits.
     """
 
     max_source_length: int
@@ -30,6 +31,7 @@ class Bounds:
     forbidden: np.ndarray
     blank: np.ndarray
     attends: bool
+    calibration: Array = None
 
     def check(self, options: SearchOptions, attention: bool) -> None:
         """Raise `InputError` if the model lacks the attention or length prior that is needed."""
@@ -56,8 +58,13 @@ class Bounds:
         usual = xp.gather(self._default_limits, lengths) + forced + options.min_length - 1
         limits = xp.where(lengths == 0, 0, options.max_length or usual)
         prior = xp.gather(self._prior, lengths) if options.length_rule == "prior" else None
-        masks = (xp.constant(mask) if mask.any() else None for mask in (self.forbidden, self.blank))
-        return Request(limits, keys, prefixes, prior, banned_after_prefix, *masks)
+        never, blank = (xp.constant(x) if x.any() else None for x in (self.forbidden, self.blank))
+        # The rule `none` promises the likeliest output, so it keeps the calibration.
+        ranks_raw = not options.sample and options.beam_size > 1 and options.length_rule != "none"
+        calibration = self.calibration if ranks_raw else None
+        return Request(
+            limits, keys, prefixes, prior, banned_after_prefix, never, blank, calibration
+        )
 
     @functools.cached_property
     def _default_limits(self) -> np.ndarray:

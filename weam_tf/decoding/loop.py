@@ -75,7 +75,7 @@ def search(
     )
     everything = _concat(xp, ended, active._replace(state=()))
     beams = _select(xp, everything, xp.argsort(everything.sentences[0])).beams
-    return rank(xp, xp.map_structure(xp.swap_first_axes, beams), request.length_prior, options)
+    return rank(xp, xp.map_structure(xp.swap_first_axes, beams), request, options)
 
 
 def _empty(
@@ -91,6 +91,7 @@ def _empty(
         log_probabilities=xp.where(starts, xp.zeros(shape), BANNED),
         finished=xp.broadcast_to(request.limits == 0, shape),
         attention=xp.zeros(shape + attention_shape),
+        log_normalizers=() if request.calibration is None else xp.zeros(shape),
     )
 
 
@@ -108,6 +109,8 @@ def _advance(
     sentences, beams = batch.sentences[0], batch.beams
     last = xp.where(time == 0, END, xp.gather(beams.ids, xp.maximum(time - 1, 0), axis=-1))
     allowed, state, attention = step(last, batch.state, sentences, time)
+    if request.calibration is not None:
+        allowed, beams = _uncalibrated(xp, allowed, beams, closed, request.calibration)
     prefixes = None if request.prefixes is None else xp.gather(request.prefixes, sentences)
     allowed = constrain(xp, allowed, beams.ids, time, prefixes, options, request.forbidden)
     if request.blank is not None:
@@ -139,6 +142,16 @@ def _advance(
     )
     following = _Batch(batch.sentences, beams, state)
     return xp.shaped_like(following, batch)
+
+
+def _uncalibrated(
+    xp: Arrays, log_probabilities: Array, beams: Beams, closed: Array, temperature: Array
+) -> tuple[Array, Beams]:
+    """Return the log-probabilities of the raw logits, and beams that record how to convert back."""
+    logits = temperature * log_probabilities
+    log_normalizers = xp.log(xp.reduce_sum(xp.exp(logits), axis=-1))
+    totals = beams.log_normalizers + xp.where(closed, 0.0, log_normalizers)
+    return logits - log_normalizers[..., None], beams._replace(log_normalizers=totals)
 
 
 def _move_ended(xp: Arrays, active: _Batch, ended: _Batch, going: Array) -> tuple[_Batch, _Batch]:

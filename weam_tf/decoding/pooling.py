@@ -65,7 +65,7 @@ def search_both_directions(
         kept, rescored = _rescored(xp, decoders, beams, ids, request, options)
         totals = pool.log_probabilities + rescored
     beams = beams._replace(log_probabilities=xp.where(kept, totals / 2, BANNED))
-    return rank(xp, beams, request.length_prior, options)
+    return rank(xp, beams, request, options)
 
 
 def for_each_direction(options: SearchOptions) -> SearchOptions:

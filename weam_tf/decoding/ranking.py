@@ -1,20 +1,19 @@
 """Scores the final beams by the length rule, and puts their hypotheses in order."""
 
-from weam_tf.decoding.records import BANNED, Array, Arrays, Beams, Hypotheses, possible
+from weam_tf.decoding.records import BANNED, Array, Arrays, Beams, Hypotheses, Request, possible
 from weam_tf.settings.search import SearchOptions
 
 
-def rank(
-    xp: Arrays, beams: Beams, length_prior: Array | None, options: SearchOptions
-) -> Hypotheses:
+def rank(xp: Arrays, beams: Beams, request: Request, options: SearchOptions) -> Hypotheses:
     """Return the `n_best` hypotheses of each sentence, best first. Samples keep their order.
 
-    Args:
-        beams: The final beams, whose tensors here lead with the axes `(batch, slots)`.
-        length_prior: The log-probability of each output length, `(batch, lengths)`.
+    The tensors of the final `beams` here lead with the axes `(batch, slots)`.
     """
     found = possible(beams.log_probabilities)
-    scores = scores_of(xp, beams, length_prior, options)
+    scores = scores_of(xp, beams, request.length_prior, options)
+    if request.calibration is not None:
+        calibrated = (beams.log_probabilities + beams.log_normalizers) / request.calibration
+        beams = beams._replace(log_probabilities=calibrated)
     if options.sample:
         order = xp.broadcast_to(xp.range(options.slots), xp.shape(found))
     else:
@@ -38,7 +37,10 @@ def rank(
 def scores_of(
     xp: Arrays, beams: Beams, length_prior: Array | None, options: SearchOptions
 ) -> Array:
-    """Return each hypothesis's log-probability, adjusted by the length rule. See `rank`."""
+    """Return each hypothesis's log-probability, adjusted by the length rule.
+
+    `length_prior` has the log-probability of each output length, `(batch, lengths)`.
+    """
     tokens = xp.cast(xp.maximum(beams.lengths + xp.cast(beams.finished, xp.int32), 1), xp.float32)
     if options.length_rule == "mean":
         return beams.log_probabilities / tokens

@@ -17,7 +17,7 @@ Step = Callable[[Array, Any, Array, Array], tuple[Array, Any, Array]]
 
 
 class Request(NamedTuple):
-    """A search's limits and constraints. All but the last two tensors lead with the batch axis."""
+    """A search's limits and constraints. The tensors of sentences lead with the batch axis."""
 
     limits: Array  # the most steps; 0 gives an empty output
     keys: Array = None  # random keys, for sampling
@@ -26,6 +26,7 @@ class Request(NamedTuple):
     banned_after_prefix: Array = None  # (batch, words), for the first free position
     forbidden: Array = None  # (words,), a mask of the ids that no output may hold
     blank: Array = None  # (words,), a mask of the ids that show nothing, so make no output alone
+    calibration: Array = None  # the temperature of the step's logits, if ranking is to undo it
 
 
 class Beams(NamedTuple):
@@ -36,6 +37,7 @@ class Beams(NamedTuple):
     log_probabilities: Array
     finished: Array
     attention: Array  # (slots, batch, longest limit or 0, source time)
+    log_normalizers: Array = ()  # their sum over the steps, while `Request.calibration` is undone
 
 
 class Hypotheses(NamedTuple):
@@ -44,7 +46,7 @@ class Hypotheses(NamedTuple):
     ids: Array  # padded, without the end token
     lengths: Array
     log_probabilities: Array  # including the end token's
-    scores: Array  # the log-probabilities, adjusted by the length rule
+    scores: Array  # what the results rank by: log-probabilities, adjusted by the length rule
     finished: Array  # whether the end token came within the limit
     found: Array  # False where there are fewer than n_best results
     attention: Array  # (batch, n_best, time, source time), if it was asked for

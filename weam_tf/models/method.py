@@ -51,6 +51,12 @@ class Method:
     def __post_init__(self) -> None:
         check_rate("kl_warm_up", self.kl_warm_up)
 
+    @property
+    def has_margin_loss(self) -> bool:
+        """Whether the loss covers only the words of the feed's bundle, as in the paper."""
+        parts = self.objective or self
+        return parts.feed is not None and getattr(parts.token_loss, "words", "all") != "all"
+
     @classmethod
     def named(
         cls,

@@ -54,7 +54,8 @@ class ExportedModel(Answerer):
         masks = np.zeros((2, self.target.vocabulary_size + self._spare_ids), bool)
         masks[0, manifest["never"]] = masks[1, manifest["blank"]] = True
         prior = LengthPrior(counts) if (counts := manifest["length_counts"]) else None
-        self._bounds = Bounds(self.max_source_length, prior, masks[0], masks[1], self.attends)
+        limits, calibration = (self.max_source_length, prior), manifest.get("calibration")
+        self._bounds = Bounds(*limits, masks[0], masks[1], self.attends, calibration)
         self.length_prior, self.copies = prior, bool(self._spare_ids)
         answers, aliases = folder.lexicon_tables()
         if answers:

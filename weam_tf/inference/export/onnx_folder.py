@@ -119,6 +119,7 @@ def _search(graphs: Graphs, options: SearchOptions) -> dict[str, Any]:
         "sizes": graphs.sizes()._asdict(),
         "never": np.flatnonzero(bounds.forbidden).tolist(),
         "blank": np.flatnonzero(bounds.blank).tolist(),
+        "calibration": bounds.calibration,
         "length_counts": graphs.length_prior and graphs.length_prior.counts,
     }
 

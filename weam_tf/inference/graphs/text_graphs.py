@@ -164,7 +164,10 @@ class Graphs:
         """Return the model's limits on the length and the ids of its outputs."""
         network, masks = self.model.network, (self.target.tag_mask, self.target.blank_mask)
         never, blank = (np.pad(mask, (0, network.spare_ids)) for mask in masks)
-        return Bounds(self.max_source_length, self.length_prior, never, blank, network.attends)
+        # Beam search scores higher on the logits that the margin loss left than on calibrated ones.
+        calibration = self.temperature if self.model.method.has_margin_loss else None
+        limits = self.max_source_length, self.length_prior
+        return Bounds(*limits, never, blank, network.attends, calibration)
 
     def _search(
         self,
