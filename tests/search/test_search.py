@@ -272,10 +272,12 @@ def test_bad_options_are_named(options, message):
 
 @pytest.mark.parametrize(("size", "k"), [(3, 5), (600, 2), (1280, 5), (1311, 5), (5000, 12)])
 @pytest.mark.parametrize("levels", [3, 500, 10**6])
-def test_top_k_by_blocks_is_a_stable_sort(size, k, levels):
+def test_top_k_is_a_stable_sort_that_leaves_its_input_alone(size, k, levels):
     x = -np.random.default_rng(size).integers(levels, size=(3, 4, size)).astype("float32")
     x[0, 0, -1] = 1
     expected = np.argsort(-x, axis=-1, kind="stable")[..., :k]
-    values, indices = top_k(tf.constant(x), k)
-    assert np.array_equal(indices, expected)
-    assert np.array_equal(values, np.take_along_axis(x, expected, -1))
+    given = x.copy()
+    for values, indices in (top_k(tf.constant(x), k), numpy_arrays.best_words(given, k)):
+        assert np.array_equal(indices, expected)
+        assert np.array_equal(values, np.take_along_axis(x, expected, -1))
+    assert np.array_equal(given, x)

@@ -70,6 +70,12 @@ def put(vector: Array, places: Array, value: float) -> Array:
     return vector
 
 
+def ban(x: Array, mask: Array, value: float) -> Array:
+    """Add `value` to the columns of `x` where the vector `mask` holds. This overwrites `x`."""
+    x[..., np.flatnonzero(mask)] += value
+    return x
+
+
 def swap_first_axes(x: Array) -> Array:
     """Exchange axes 0 and 1."""
     return x.swapaxes(0, 1)
@@ -103,13 +109,15 @@ def top_k(x: Array, k: int) -> tuple[Array, Array]:
         return gather(x, places, batch_dims=x.ndim - 1), places.astype(np.int32)
     rows = x.reshape(-1, x.shape[-1])
     each, places = np.arange(len(rows)), np.empty((k, len(rows)), np.int32)
-    left = rows.copy() if k > 1 else rows
-    for rank, best in enumerate(places, start=1):
-        best[:] = left.argmax(-1)
-        if rank < k:
-            left[each, best] = -np.inf
+    values = np.empty(places.shape, x.dtype)
+    # The values found so far are hidden and then put back, which is much faster than a copy.
+    for rank in np.arange(k):
+        places[rank] = rows.argmax(-1)
+        values[rank] = rows[each, places[rank]]
+        rows[each, places[rank]] = -np.inf
+    rows[each, places[::-1]] = values[::-1]
     leading = (*x.shape[:-1], k)
-    return rows[each, places].T.reshape(leading), places.T.reshape(leading)
+    return values.T.reshape(leading), places.T.reshape(leading)
 
 
 def best_words(x: Array, k: int) -> tuple[Array, Array]:

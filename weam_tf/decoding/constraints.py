@@ -20,6 +20,8 @@ def constrain(
 ) -> Array:
     """Return `log_probabilities`, `(slots, batch, words)`, with banned words made impossible.
 
+    A NumPy array may be overwritten, because a copy of a large vocabulary's scores is slow.
+
     Args:
         ids: The hypotheses so far, `(slots, batch, longest limit)`.
         time: The position of the word that is being chosen.
@@ -32,14 +34,13 @@ def constrain(
         banned |= words == UNKNOWN
     if forbidden is not None:
         banned |= forbidden
-    allowed = log_probabilities + xp.where(banned, BANNED, 0.0)
-    if options.block_ngrams:
-        allowed = _ban(xp, allowed, _repeating_words(xp, ids, time, options.block_ngrams))
     if prefixes is not None:
         forced = xp.pad(prefixes, [[0, 0], [0, time + 1]])[:, time, None]
         only_forced = xp.where(words == forced, log_probabilities, BANNED)
-        allowed = xp.where(forced == PAD, allowed, only_forced)
-    return allowed
+    allowed = xp.ban(log_probabilities, banned, BANNED)
+    if options.block_ngrams:
+        allowed = _ban_each(xp, allowed, _repeating_words(xp, ids, time, options.block_ngrams))
+    return allowed if prefixes is None else xp.where(forced == PAD, allowed, only_forced)
 
 
 def after_prefix(xp: Arrays, allowed: Array, time: Array, prefixes: Array, banned: Array) -> Array:
@@ -75,7 +76,7 @@ def _repeating_words(xp: Arrays, ids: Array, time: Array, n: int) -> Array:
     return xp.where(repeats, ids, PAD)
 
 
-def _ban(xp: Arrays, log_probabilities: Array, words: Array) -> Array:
+def _ban_each(xp: Arrays, log_probabilities: Array, words: Array) -> Array:
     slots, batch, size = (xp.shape(log_probabilities)[axis] for axis in range(3))
     starts = xp.reshape(xp.range(slots * batch) * size, (slots, batch, 1))
     flat = xp.put(xp.reshape(log_probabilities, [-1]), xp.reshape(starts + words, [-1]), BANNED)

@@ -37,6 +37,11 @@ def put(vector: tf.Tensor, places: tf.Tensor, value: float) -> tf.Tensor:
     return tf.tensor_scatter_nd_update(vector, places[:, None], tf.fill(tf.shape(places), value))
 
 
+def ban(x: tf.Tensor, mask: tf.Tensor, value: float) -> tf.Tensor:
+    """Add `value` to the columns of `x` where the vector `mask` holds."""
+    return x + tf.where(mask, value, 0.0)
+
+
 def swap_first_axes(x: tf.Tensor) -> tf.Tensor:
     """Return `x` with its first two axes transposed."""
     return tf.transpose(x, [1, 0, *(axis for axis, _ in enumerate(x.shape) if axis > 1)])

@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 def is_blank(text: str) -> bool:
     """Return whether the text has no visible character."""
-    # Most texts begin with visible ASCII or a small letter, which is far quicker to test for.
+    # Most texts begin with visible ASCII or a lower-case letter, which is quick to test for.
     return not ("!" <= text < "~" or text[:1].islower()) and _BLANK.fullmatch(text) is not None
 
 

@@ -110,15 +110,22 @@ class OnnxDecoder:
         )
         whole, first = self._encoded[: direction.contexts], self._encoded[direction.contexts :]
         graph = direction.attend if self._attention else direction.step
-        copies = 1 if direction.broadcasts else slots
-        context, rows = whole, len(self._source) if copies == 1 else 0
+        context, selected = whole, (1, len(self._source))
 
         def step(ids: np.ndarray, state: Arrays, sentences: np.ndarray, time: Any) -> Any:
-            nonlocal context, rows
+            if time or slots == 1:
+                return advance(ids, state, sentences)
+            # All slots start alike, so the first step is computed for one of them.
+            results = advance(ids[:1], tuple(x[:1] for x in state), sentences)
+            return arrays.map_structure(lambda x: x.repeat(slots, 0), results)
+
+        def advance(ids: np.ndarray, state: Arrays, sentences: np.ndarray) -> Any:
+            nonlocal context, selected
             self._step_hook()
-            if rows != len(sentences):  # the batch only ever shrinks
+            copies = 1 if direction.broadcasts else len(ids)
+            if selected != (copies, len(sentences)):  # the batch only ever shrinks
                 context = direction.select(np.tile(sentences, copies), *whole)
-                rows = len(sentences)
+                selected = copies, len(sentences)
             inputs: Sequence[np.ndarray] = (ids, *state)
             if not direction.broadcasts:
                 inputs = [x.reshape(ids.size, *x.shape[2:]) for x in inputs]

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import onnx
+from onnx.numpy_helper import from_array, to_array
 
 ALIGNMENT = 64  # bytes; each tensor in a file of weights starts at a multiple of this
 # A loop's inputs begin with its count and its condition, and its body's outputs with the latter.
@@ -61,6 +63,35 @@ def _hoist(loop: onnx.NodeProto, body: onnx.GraphProto, used: set[str]) -> None:
             del loop.input[given], body.input[given]
         del loop.output[place], body.output[place + 1]
     _prune(body)
+
+
+def merge_additions(graph: onnx.GraphProto) -> None:
+    """Rewrite `(x + a) + b` as `x + (a + b)` where `a` and `b` are constants.
+
+    The logits get a bias and then their bans, and each addition passes over the whole vocabulary.
+    """
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    sums: dict[str, onnx.NodeProto] = {}
+    for node in graph.node:
+        if node.op_type != "Add" or node.input[1] not in constants:
+            continue
+        if earlier := sums.get(node.input[0]):
+            a, b = (to_array(constants[each.input[1]]) for each in (earlier, node))
+            total = from_array(np.asarray(a + b), f"{node.output[0]}/constant")
+            graph.initializer.append(constants.setdefault(total.name, total))
+            node.input[:] = earlier.input[0], total.name
+        sums[node.output[0]] = node
+    _prune(graph)
+    drop_unused_initializers(graph)
+
+
+def drop_unused_initializers(graph: onnx.GraphProto) -> None:
+    """Delete the constants that no node reads and that are not outputs."""
+    used = {name for each in inside_out(graph) for node in each.node for name in node.input}
+    used |= {output.name for each in inside_out(graph) for output in each.output}
+    for place in reversed(range(len(graph.initializer))):
+        if graph.initializer[place].name not in used:
+            del graph.initializer[place]
 
 
 def without_last_output(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -27,7 +27,7 @@ from weam_tf.base.files import PARTIAL
 from weam_tf.base.versions import ONNX_FORMAT_VERSION
 from weam_tf.data.tokenizers.tokenizer_kinds import for_runtime
 from weam_tf.inference.export.onnx_check import check
-from weam_tf.inference.export.onnx_editing import store, without_last_output
+from weam_tf.inference.export.onnx_editing import merge_additions, store, without_last_output
 from weam_tf.inference.export.onnx_graphs import graphs_of
 from weam_tf.inference.export.onnx_lstm import whole_lstms
 from weam_tf.inference.export.quantizing import quantize
@@ -135,6 +135,7 @@ def _write_graphs(folder: Path, graphs: Graphs, quantized: bool) -> list[dict[st
         for network in directions(graphs.model.network):
             name = "backward" if is_backward(network) else "forward"
             for part, model in graphs_of(network, graphs.temperature):
+                merge_additions(model.graph)
                 if quantized:
                     quantize(model.graph)
                 for tensor in model.graph.initializer:

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from weam_tf.inference.export.onnx_editing import inside_out
+from weam_tf.inference.export.onnx_editing import drop_unused_initializers, inside_out
 
 Nodes = list[onnx.NodeProto]
 
@@ -30,10 +30,7 @@ def quantize(graph: onnx.GraphProto) -> None:
         nodes = [new for node in each.node for new in rounding.rewritten(node)]
         each.ClearField("node")
         each.node.extend(nodes)
-    used = {name for each in inside_out(graph) for node in each.node for name in node.input}
-    for place in reversed(range(len(graph.initializer))):
-        if (name := graph.initializer[place].name) in rounding.matrices and name not in used:
-            del graph.initializer[place]
+    drop_unused_initializers(graph)
     graph.initializer.extend(numpy_helper.from_array(x, name) for name, x in rounding.added.items())
 
 
