@@ -13,7 +13,7 @@ class PlanWithRelated(BatchPlan):
     """A plan whose first batches hold random pairs of a related corpus.
 
     Those batches keep their shapes, so nothing more is compiled. A related pair that is too long
-    for every shape is never drawn.
+    for every shape is never drawn. Mixing the two corpora throughout was measured to be no better.
 
     Args:
         related: The related pairs, encoded by the same tokenizers.
