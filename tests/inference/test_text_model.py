@@ -146,10 +146,15 @@ def test_beam_search_ranks_by_the_raw_logits_only_after_the_margin_loss(form, tm
         model = tiny_translator(method=method)
         raw_scores, _ = searched(model)
         model.temperature = 0.5
+        model.save(tmp_path / "model.keras")
+        model = weam_tf.load(tmp_path / "model.keras")
         if form == "onnx":
             model = weam_tf.load(model.export(tmp_path / method, format="onnx"))
         scores, best = searched(model)
         assert (scores == pytest.approx(raw_scores, abs=1e-4)) == ranks_raw
+        if form == "keras":
+            model.ranks_by_raw_logits = False
+            assert searched(model)[0] != pytest.approx(raw_scores, abs=1e-4)
         for found, scored in zip(
             best, model.score(TEST.sources[:8], [x.text for x in best]), strict=True
         ):

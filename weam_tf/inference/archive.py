@@ -27,6 +27,7 @@ def write(path: Path, graphs: Graphs, model: NetworkModel) -> None:
         "target": tokenizer_kinds.to_json(graphs.target),
         "max_source_length": graphs.max_source_length,
         "temperature": graphs.temperature,
+        "ranks_by_raw_logits": graphs.ranks_by_raw_logits,
         "length_counts": graphs.length_prior and graphs.length_prior.counts,
     }
     with replacing(path) as partial:
@@ -58,6 +59,7 @@ def read(path: Path) -> Graphs:
         description["max_source_length"],
         description["temperature"],
         LengthPrior(counts) if counts else None,
+        description.get("ranks_by_raw_logits", False),
     )
 
 

@@ -29,6 +29,7 @@ def read_together(paths: Sequence[Path]) -> Graphs:
         model=NetworkModel(network, "teacher-forcing"),
         max_source_length=min(part.max_source_length for part in parts),
         temperature=1.0,
+        ranks_by_raw_logits=False,
     )
 
 

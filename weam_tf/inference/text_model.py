@@ -55,6 +55,8 @@ class TextModel(Answerer):
     Attributes:
         model: The Keras model. Its current weights are used at every call.
         temperature: Divides the logits in search and scoring; see `calibrate`.
+        ranks_by_raw_logits: Whether beam search ranks its hypotheses without the temperature. It
+            is on after the margin loss, where that gives better outputs.
     """
 
     def __init__(
@@ -81,6 +83,7 @@ class TextModel(Answerer):
         self.target = target
         self.max_source_length = max_source_length
         self.temperature = 1.0
+        self.ranks_by_raw_logits = model.method.has_margin_loss
         self.length_prior: LengthPrior | None = None
         self._loaded_fast = False
         self._functions: dict[Any, Any] = {}
@@ -180,7 +183,7 @@ class TextModel(Answerer):
 
     def _graphs(self, temperature: Any) -> Graphs:
         parts = (self.model, self.source, self.target, self.max_source_length)
-        return Graphs(*parts, temperature, self.length_prior)
+        return Graphs(*parts, temperature, self.length_prior, self.ranks_by_raw_logits)
 
     def _sizes(self) -> Sizes:
         return self._graphs(self.temperature).sizes()
@@ -221,7 +224,7 @@ class TextModel(Answerer):
 
         The graph is traced once for all shapes, and cached under `key`.
         """
-        key = (key, len(columns), self.max_source_length, self.length_prior)
+        key = key, len(columns), self.max_source_length, self.length_prior, self.ranks_by_raw_logits
         with _functions_lock:
             function = self._functions.pop(key, None) or self._traced(graph, columns)
             self._functions = dict([*self._functions.items(), (key, function)][-MAX_CACHED_GRAPHS:])
@@ -253,5 +256,6 @@ def read_text_model(files: Sequence[Path], fast: bool) -> TextModel:
         log.warning("The fast mode needs bfloat16, which this machine lacks. It is left off.")
     loaded = TextModel(graphs.model, graphs.source, graphs.target, graphs.max_source_length)
     loaded.temperature, loaded.length_prior = graphs.temperature, graphs.length_prior
+    loaded.ranks_by_raw_logits = graphs.ranks_by_raw_logits
     loaded._loaded_fast = fast and has_bfloat16()
     return loaded

@@ -47,6 +47,7 @@ class Graphs:
     max_source_length: int
     temperature: Any
     length_prior: LengthPrior | None
+    ranks_by_raw_logits: bool = False
     # Overrides the options' seed, so that one traced graph serves every seed.
     seed: tf.Tensor = None
 
@@ -164,8 +165,7 @@ class Graphs:
         """Return the model's limits on the length and the ids of its outputs."""
         network, masks = self.model.network, (self.target.tag_mask, self.target.blank_mask)
         never, blank = (np.pad(mask, (0, network.spare_ids)) for mask in masks)
-        # Beam search scores higher on the logits that the margin loss left than on calibrated ones.
-        calibration = self.temperature if self.model.method.has_margin_loss else None
+        calibration = self.temperature if self.ranks_by_raw_logits else None
         limits = self.max_source_length, self.length_prior
         return Bounds(*limits, never, blank, network.attends, calibration)
 
