@@ -110,7 +110,7 @@ def top_k(x: Array, k: int) -> tuple[Array, Array]:
     rows = x.reshape(-1, x.shape[-1])
     each, places = np.arange(len(rows)), np.empty((k, len(rows)), np.int32)
     values = np.empty(places.shape, x.dtype)
-    # The values found so far are hidden and then put back, which is much faster than a copy.
+    # Each maximum is set to -inf in place and restored afterwards, since copying `x` is slow.
     for rank in np.arange(k):
         places[rank] = rows.argmax(-1)
         values[rank] = rows[each, places[rank]]

@@ -59,7 +59,7 @@ class Bounds:
         limits = xp.where(lengths == 0, 0, options.max_length or usual)
         prior = xp.gather(self._prior, lengths) if options.length_rule == "prior" else None
         never, blank = (xp.constant(x) if x.any() else None for x in (self.forbidden, self.blank))
-        # The rule `none` promises the likeliest output, so it keeps the calibration.
+        # The length rule `none` ranks by the reported probability, which is the calibrated one.
         ranks_raw = not options.sample and options.beam_size > 1 and options.length_rule != "none"
         calibration = self.calibration if ranks_raw else None
         return Request(

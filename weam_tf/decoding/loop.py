@@ -147,7 +147,10 @@ def _advance(
 def _uncalibrated(
     xp: Arrays, log_probabilities: Array, beams: Beams, closed: Array, temperature: Array
 ) -> tuple[Array, Beams]:
-    """Return the log-probabilities of the raw logits, and beams that record how to convert back."""
+    """Undo the temperature of calibrated log-probabilities, and renormalise them.
+
+    The beams add up the normalisers, from which `rank` recovers the calibrated log-probabilities.
+    """
     logits = temperature * log_probabilities
     log_normalizers = xp.log(xp.reduce_sum(xp.exp(logits), axis=-1))
     totals = beams.log_normalizers + xp.where(closed, 0.0, log_normalizers)

@@ -17,7 +17,7 @@ Step = Callable[[Array, Any, Array, Array], tuple[Array, Any, Array]]
 
 
 class Request(NamedTuple):
-    """A search's limits and constraints. The tensors of sentences lead with the batch axis."""
+    """A search's limits and constraints. A tensor for each sentence leads with the batch axis."""
 
     limits: Array  # the most steps; 0 gives an empty output
     keys: Array = None  # random keys, for sampling
@@ -37,7 +37,7 @@ class Beams(NamedTuple):
     log_probabilities: Array
     finished: Array
     attention: Array  # (slots, batch, longest limit or 0, source time)
-    log_normalizers: Array = ()  # their sum over the steps, while `Request.calibration` is undone
+    log_normalizers: Array = ()  # the sum of each step's log-sum-exp, if ranking by raw logits
 
 
 class Hypotheses(NamedTuple):

@@ -115,7 +115,7 @@ class OnnxDecoder:
         def step(ids: np.ndarray, state: Arrays, sentences: np.ndarray, time: Any) -> Any:
             if time or slots == 1:
                 return advance(ids, state, sentences)
-            # All slots start alike, so the first step is computed for one of them.
+            # A sentence's hypotheses are identical at the first step, so only one is computed.
             results = advance(ids[:1], tuple(x[:1] for x in state), sentences)
             return arrays.map_structure(lambda x: x.repeat(slots, 0), results)
 
