@@ -57,11 +57,10 @@ class Lexicon:
         if source.tagged:
             check_tags(pairs.sources, "The lexicon's entry")
         answers, weights = CountedAnswers(), pairs.weights
-        for place, (text, answer) in enumerate(pairs):
-            word, tags = _text_and_tags(text, source)
-            if (word := clean(word)) and not is_blank(answer):
-                weight = max(weights[place], MIN_WEIGHT) if place in weights else 1
-                answers.add(word + tags, answer, weight)
+        keys = map(_tagged_key if source.tagged else clean, pairs.sources)
+        for place, key, answer in zip(itertools.count(), keys, pairs.targets, strict=False):
+            if key and not is_blank(answer):
+                answers.add(key, answer, max(weights[place], MIN_WEIGHT) if place in weights else 1)
         if not answers:
             raise InputError("The lexicon has no entries.")
         return cls(answers, source, normalizer)
@@ -142,6 +141,12 @@ class Lexicon:
 def _text_and_tags(text: str, source: Any) -> tuple[str, str]:
     """Split a source into its text and its tags, which are sorted and have a tab before them."""
     return (text_of(text), f"\t{names_in_fixed_order(text)}") if source.tagged else (text, "")
+
+
+def _tagged_key(source: str) -> str:
+    """Return a source's cleaned text, a tab and its sorted tags, or `""` if its text is blank."""
+    text = clean(text_of(source))
+    return text and f"{text}\t{names_in_fixed_order(source)}"
 
 
 def _check_sides(pairs: Pairs, source: Any) -> None:

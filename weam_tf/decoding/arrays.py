@@ -76,6 +76,12 @@ def ban(x: Array, mask: Array, value: float) -> Array:
     return x
 
 
+def ban_in_rows(x: Array, rows: Array, columns: Array, value: float) -> Array:
+    """Set `x` to `value` where the masks `rows` and `columns` both hold. This overwrites `x`."""
+    x[rows] = where(columns, value, x[rows])
+    return x
+
+
 def swap_first_axes(x: Array) -> Array:
     """Exchange axes 0 and 1."""
     return x.swapaxes(0, 1)

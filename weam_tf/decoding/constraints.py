@@ -60,7 +60,7 @@ def after_blank_start(xp: Arrays, allowed: Array, ids: Array, time: Array, blank
         first = ids[..., :MAX_LEADING_BLANKS]
         shown = ~xp.gather(blank, first) & (xp.range(xp.shape(first)[-1]) < time)
         nothing = (blank & (time == MAX_LEADING_BLANKS)) | (xp.range(xp.size(blank)) == END)
-        return xp.where(~xp.reduce_any(shown, -1, keepdims=True) & nothing, BANNED, allowed)
+        return xp.ban_in_rows(allowed, ~xp.reduce_any(shown, -1), nothing, BANNED)
 
     return xp.cond((time > 0) & (time <= MAX_LEADING_BLANKS), early, lambda: allowed)
 

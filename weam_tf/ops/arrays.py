@@ -42,6 +42,11 @@ def ban(x: tf.Tensor, mask: tf.Tensor, value: float) -> tf.Tensor:
     return x + tf.where(mask, value, 0.0)
 
 
+def ban_in_rows(x: tf.Tensor, rows: tf.Tensor, columns: tf.Tensor, value: float) -> tf.Tensor:
+    """Return `x` with `value` where the masks `rows` and `columns` both hold."""
+    return tf.where(rows[..., None] & columns, value, x)
+
+
 def swap_first_axes(x: tf.Tensor) -> tf.Tensor:
     """Return `x` with its first two axes transposed."""
     return tf.transpose(x, [1, 0, *(axis for axis, _ in enumerate(x.shape) if axis > 1)])

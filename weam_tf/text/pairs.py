@@ -32,10 +32,12 @@ class Texts(Sequence[str]):
     def extend(self, texts: Iterable[str]) -> None:
         texts = iter(texts)
         while block := list(itertools.islice(texts, TEXTS_PER_BLOCK)):
-            for number, text in enumerate(block, start=len(self) + 1):
-                if not isinstance(text, str):
-                    raise InputError(f"Text {number} is {type(text).__name__}, not a string.")
-            encoded = list(map(str.encode, block))
+            try:
+                encoded = list(map(str.encode, block))
+            except TypeError:
+                place = next(i for i, text in enumerate(block) if not isinstance(text, str))
+                number, kind = len(self) + place + 1, type(block[place]).__name__
+                raise InputError(f"Text {number} is {kind}, not a string.") from None
             self._ends.extend(itertools.accumulate(map(len, encoded), initial=self._ends.pop()))
             self._bytes.extend(b"".join(encoded))
 
@@ -60,17 +62,22 @@ class Texts(Sequence[str]):
 
     def at(self, places: Sequence[int] | np.ndarray) -> Iterator[str]:
         """Iterate over the texts at the given indices."""
-        return (text.decode() for text in self._encoded(places))
+        blocks = ([text.decode() for text in block] for block in self._encoded_blocks(places))
+        return itertools.chain.from_iterable(blocks)
 
     def checksums(self) -> np.ndarray:
         """Return the CRC-32 of each text. This processes a few million texts a second."""
-        return np.fromiter(map(zlib.crc32, self._encoded(range(len(self)))), np.uint64, len(self))
+        encoded = itertools.chain.from_iterable(self._encoded_blocks(range(len(self))))
+        return np.fromiter(map(zlib.crc32, encoded), np.uint64, len(self))
 
-    def _encoded(self, places: Sequence[int] | np.ndarray) -> Iterator[bytes | bytearray]:
+    def _encoded_blocks(
+        self, places: Sequence[int] | np.ndarray
+    ) -> Iterator[list[bytes | bytearray]]:
         for start in range(0, len(places), TEXTS_PER_BLOCK):
             view, ends = self._bytes.view(), self._ends
-            for place in map(int, places[start : start + TEXTS_PER_BLOCK]):
-                yield view[ends[place] : ends[place + 1]]
+            block = places[start : start + TEXTS_PER_BLOCK]
+            block = block.tolist() if isinstance(block, np.ndarray) else block
+            yield [view[ends[place] : ends[place + 1]] for place in block]
 
 
 class Pairs:
