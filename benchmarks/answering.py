@@ -49,26 +49,26 @@ def models() -> Iterator[Path]:
         yield folder
 
 
-def _in_turns(commands: Sequence[list], words: Path, rounds: int) -> list[tuple[float, float]]:
-    """Each command's median seconds and megabytes. Python's caches are warm, as if installed."""
-    cached = {"PYTHONPYCACHEPREFIX": str(words.parent / "cache"), "PYTHONDONTWRITEBYTECODE": ""}
+def timed(command: list, path: Path) -> tuple[float, float]:
+    """Run a command on a file's lines, and return its seconds and peak megabytes.
+
+    Python keeps its compiled modules beside the file, as it would for an installed package.
+    """
+    cached = {"PYTHONPYCACHEPREFIX": str(path.parent / "cache"), "PYTHONDONTWRITEBYTECODE": ""}
     cached["PYTHONUNBUFFERED"] = ""
+    with path.open() as stdin, (path.parent / "outputs").open("w") as stdout:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL, env=os.environ | cached
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - started, usage.ru_maxrss / 1000
 
-    def timed(command: list, path: Path) -> tuple[float, float]:
-        with path.open() as stdin, (words.parent / "outputs").open("w") as stdout:
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                command,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | cached,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{command} failed")
-        return time.perf_counter() - started, usage.ru_maxrss / 1000
 
+def _in_turns(commands: Sequence[list], words: Path, rounds: int) -> list[tuple[float, float]]:
+    """Return each command's median seconds and megabytes, after one run that warms its caches."""
     for command in commands:
         timed(command, words.with_name("one"))
     turns = [[timed(command, words) for command in commands] for _ in range(rounds)]

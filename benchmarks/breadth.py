@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.answering import WEAM, weam
+from benchmarks.answering import WEAM, timed, weam
 from benchmarks.parts import Rows, corpus
 from benchmarks.turns import contender
 
@@ -102,7 +102,9 @@ def _interfaces(name: str, feature: Feature, folder: Path) -> Iterator[tuple[str
         command = contender("one_feature", name, folder / model, lexicon, *files)
         return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
-    yield "Command", [_command([*WEAM, *arguments(feature.command, x)], x) for x in files]
+    commands = [([*WEAM, *arguments(feature.command, file)], file) for file in files]
+    timed(*commands[0])  # warms Python's caches
+    yield "Command", [timed(*each) for each in commands]
     yield "Python, Keras", in_python("run")
     yield "Python, ONNX", in_python("onnx")
     if feature.signature and not feature.server_flags:
@@ -110,16 +112,6 @@ def _interfaces(name: str, feature: Feature, folder: Path) -> Iterator[tuple[str
     if feature.signature:
         command = [*WEAM, *arguments(f"serve RUN --port 0 {feature.server_flags}", files[0])]
         yield "Server", _served(command, feature.signature, files)
-
-
-def _command(command: list[str], file: Path) -> tuple[float, float]:
-    with file.open() as stdin:
-        started, hidden = time.perf_counter(), subprocess.DEVNULL
-        process = subprocess.Popen(command, stdin=stdin, stdout=hidden, stderr=hidden)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1000
 
 
 def _served(command: list[str], signature: str, files: list[Path]) -> Costs:

@@ -49,6 +49,8 @@ class Checkpoint(keras.callbacks.Callback):
 
     # This callback runs after the others, because it saves and restores their state.
     order = 1
+    # The number of epochs from one checkpoint at an epoch's end to the next.
+    every = 1
 
     def __init__(self, directory: PathLike, steps: int = 500) -> None:
         super().__init__()
@@ -154,7 +156,8 @@ class Checkpoint(keras.callbacks.Callback):
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._stop_skipping()
         done = self.params["epochs"] if self.model.stop_training else epoch + 1
-        if done == self.params["epochs"] or self.interruption or self._has_waited():
+        is_due = not done % self.every and self._has_waited()
+        if is_due or done == self.params["epochs"] or self.interruption:
             self._save(done, 0, {})
 
     def _has_waited(self) -> bool:

@@ -150,12 +150,13 @@ class BatchPlan:
 
     def dataset(self) -> tf.data.Dataset:
         """Return the batches as a dataset, whose `.plan` is this plan, for `Checkpoint`."""
-        epochs = tf.data.Dataset.range(1).map(
-            lambda _: tf.ensure_shape(tf.numpy_function(self._begin_epoch, [], tf.int64), ())
-        )
-        numbers = tf.data.Dataset.range(len(self))
-        repeated = epochs.flat_map(lambda epoch: numbers.map(lambda number: (epoch, number)))
-        dataset = repeated.map(self._tensors)
+
+        def next_batch(epoch: tf.Tensor, number: tf.Tensor) -> tuple[tf.Tensor, Any]:
+            epoch = tf.numpy_function(self._epoch_at, [epoch, number], tf.int64)
+            return tf.ensure_shape(epoch, ()), self._tensors(epoch, number)
+
+        # One function does all the work, since each costs milliseconds in every epoch to set up.
+        dataset = tf.data.Dataset.range(len(self)).scan(np.int64(0), next_batch)
         options = tf.data.Options()
         # Keras makes iterators that it never reads. Started early, each would use up an epoch.
         options.experimental_warm_start = False
@@ -168,7 +169,10 @@ class BatchPlan:
         dataset = dataset.apply(tf.data.experimental.assert_cardinality(len(self)))
         return planned(dataset.prefetch(2).with_options(options), self)
 
-    def _begin_epoch(self) -> np.int64:
+    def _epoch_at(self, current: np.int64, number: np.int64) -> np.int64:
+        """Return the epoch of a batch. The first batch begins a new one."""
+        if number:
+            return current
         self.epoch += 1
         return np.int64(self.epoch - 1)
 

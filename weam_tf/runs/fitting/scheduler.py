@@ -27,6 +27,8 @@ from weam_tf.starting_points.starting_point import StartingPoint
 # The copies of the weights that must fit in memory: the weights themselves, their gradient, Adam's
 # two moments, and two each for validation and for saving.
 COPIES = 8
+# A run with enough epochs writes at least this many checkpoints.
+MIN_CHECKPOINTS = 10
 
 Callbacks = list[keras.callbacks.Callback]
 
@@ -185,6 +187,9 @@ def _fit(setup: Setup, folder: RunFolder, progress: Callbacks, stop: Interruptio
     setup.validation.path = folder.model
     checkpoint = Checkpoint(folder.path, setup.settings.checkpoint_steps)
     checkpoint.interruption = stop
+    # An epoch of a small corpus can be quicker than writing its checkpoint.
+    epochs_within_steps = checkpoint.steps // len(setup.plan)
+    checkpoint.every = max(min(epochs_within_steps, setup.epochs // MIN_CHECKPOINTS), 1)
     callbacks = [*setup.callbacks, CSVLog(folder.log), checkpoint, *progress]
     if setup.settings.tensorboard and is_chief(setup.model):
         callbacks.append(keras.callbacks.TensorBoard(folder.path / "logs", write_graph=False))
