@@ -227,3 +227,33 @@ def test_a_large_checkpoint_waits_but_the_last_is_written(tmp_path, monkeypatch)
         monkeypatch.setattr(f"weam_tf.callbacks.checkpoint.{name}", value)
     Recipe().fit(tmp_path)
     assert written == [(0, 3), (3, 0)]
+
+
+def test_with_fewer_checkpoints_a_crash_loses_only_time(tmp_path):
+    def fit(recipe, folder, *others):
+        checkpoint = Checkpoint(folder)
+        checkpoint.every = 2
+        callbacks = [checkpoint, WarmUp(), CSVLog(folder / "log.csv"), *others]
+        recipe.model.fit(recipe.batches, epochs=5, callbacks=callbacks, verbose=0)
+        return recipe.model.get_weights()
+
+    def saved_epoch():
+        return state_file.read_state(tmp_path / "broken/checkpoint.npz")["epoch"]
+
+    def recipe():
+        return Recipe(pairs=number_pairs(20))
+
+    expected = fit(recipe(), tmp_path / "whole")
+    with pytest.raises(Crash):
+        fit(broken := recipe(), tmp_path / "broken", At(3, 1, crash))
+    assert saved_epoch() == 2
+    assert_same(fit(broken, tmp_path / "broken"), expected)
+    assert saved_epoch() == 5
+    assert losses(tmp_path / "broken") == losses(tmp_path / "whole")
+
+
+def test_only_the_named_arrays_of_a_state_are_read(tmp_path):
+    state_file.write_state(tmp_path / "state.npz", {"large": [np.ones(9)], "small": np.arange(2)})
+    state = state_file.read_state(tmp_path / "state.npz", only=["small"])
+    assert state["small"].tolist() == [0, 1]
+    assert not isinstance(state["large"][0], np.ndarray)

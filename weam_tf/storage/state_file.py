@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -31,15 +31,20 @@ def write_state(path: Path, state: dict[str, Any]) -> None:
         np.savez(file, *arrays, state=np.frombuffer(text.encode(), np.uint8), allow_pickle=False)
 
 
-def read_state(path: Path) -> dict[str, Any]:
-    """Return the state that `write_state` wrote. A damaged or newer file raises `InputError`."""
+def read_state(path: Path, only: Collection[str] | None = None) -> dict[str, Any]:
+    """Return the state that `write_state` wrote. A damaged or newer file raises `InputError`.
+
+    If `only` names some keys, the arrays under the others are not read, and stay as placeholders.
+    """
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as members:
 
             def put_back(value: dict[str, Any]) -> Any:
                 return members[f"arr_{value['__array__']}"] if "__array__" in value else value
 
-            state = json.loads(members["state"].tobytes(), object_hook=put_back)
+            state = json.loads(members["state"].tobytes())
+            wanted = {key: x for key, x in state.items() if only is None or key in only}
+            state |= json.loads(json.dumps(wanted), object_hook=put_back)
     except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
         raise InputError(f"{path} is truncated or damaged.") from None
     check_not_newer(state["format_version"], path)

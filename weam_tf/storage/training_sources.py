@@ -24,8 +24,9 @@ def count_in_training(model: Path, sources: Iterable[str]) -> tuple[int, int] | 
 
     The result is None if `model` has no record of them, as an export or an older run has not.
     """
+    run = model.parent if model.name == RUN_MODEL else model
     try:
-        state = read_state((model.parent if model.name == RUN_MODEL else model) / RUN_DATA)
+        state = read_state(run / RUN_DATA, only=[SOURCE_HASHES])
     except (OSError, InputError):
         return None
     if state.get(SOURCE_HASHES) is None:
