@@ -186,3 +186,18 @@ def test_a_saved_model_tells_of_further_answers_and_of_no_answer(expect, page, t
         bob.locator(".source").click(timeout=60_000)
         expect(bob).to_contain_text("more answers than the 5 that")
         expect(year).to_contain_text("No answer. The model does not know: 4 of its tokens")
+
+
+def test_leaving_asks_first_while_corrections_are_unsaved(page, tmp_path):
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    with serving(EXPORT) as server:
+        visit(page, server)
+        answer(page, "box").locator(".answer").fill("b")
+        for _ in range(2):
+            page.click("h1")  # a browser asks only on a page that has been used
+            page.reload()
+        assert asked == ["beforeunload"] * 2
+        downloaded(page, tmp_path)
+        page.reload()
+    assert len(asked) == 2

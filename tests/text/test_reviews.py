@@ -6,6 +6,7 @@ import random
 import openpyxl
 import pytest
 
+from weam_tf import InputError
 from weam_tf.data import read_pairs
 from weam_tf.text.formats.reviews import ReviewRow, review_lines
 from weam_tf.text.layout import Layout
@@ -82,3 +83,22 @@ def test_the_training_files_layout_does_not_apply_to_the_table(columns, tmp_path
     assert list(Layout(".tsv", columns, "|").read([path], reads_tags=False)) == PAIRS
     assert list(read_pairs(path, columns=columns)) == PAIRS
     assert list(read_pairs(path, columns="best answer,word")) == [(y, x) for x, y in PAIRS]
+
+
+@pytest.mark.parametrize(
+    "row, is_lost",
+    [
+        (("sugar", "ʃ ʊ ɡ ɚ"), True),
+        (("сахар", "s a x a r"), True),
+        (("beeilen", "b @ ? a I l @ n"), False),
+        (("Why ?", "Is it not so ?"), False),
+    ],
+)
+def test_a_table_that_a_spreadsheet_saved_without_unicode_is_refused(tmp_path, row, is_lost):
+    lines = ["word\tbest answer", *["\t".join(row)] * 12]
+    (path := tmp_path / "review.tsv").write_bytes("\r\n".join(lines).encode("cp1252", "replace"))
+    if is_lost:
+        with pytest.raises(InputError, match="CSV UTF-8"):
+            read_pairs(path)
+    else:
+        assert set(read_pairs(path)) == {row}

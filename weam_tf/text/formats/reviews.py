@@ -1,13 +1,16 @@
 """The tables of `weam lexicon --review` and `weam check`, and reading them back once corrected."""
 
+import collections
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from weam_tf.base.errors import InputError
 from weam_tf.text.cleaning import compiled
 from weam_tf.text.formats.columns import Columns, collected, say_what_was_read
 from weam_tf.text.formats.headers import SEARCH_ROWS, Header, header_with
+from weam_tf.text.formats.held_lines import SAMPLE_LINES
 from weam_tf.text.formats.tables import Table, rows_of
 from weam_tf.text.lines import normalized_spaces
 from weam_tf.text.pairs import Pairs
@@ -32,6 +35,8 @@ NEEDS_ESCAPE = (
     r"|\P{L}*\p{Nd}|\p{L}{3,}[ ./-]?\p{Nd}+$"  # a number, or a date such as mar-1
     r"|(?:true|false)$"
 )
+# Fewer question marks than this may well be glottal stops, as X-SAMPA writes them.
+MIN_LOST_CHARACTERS = 10
 _ANSWER = f"(?:{ANSWER}|{LISTED})"
 _DELIMITER = re.compile(rf'([\t,;|]) *"?{_ANSWER}\b|\b{_ANSWER}"? *([\t,;|])', re.IGNORECASE)
 
@@ -124,4 +129,17 @@ def _pairs_under(
                 yield "\t".join(cells[place] for place in [source, *tags]), cells[target]
 
     say_what_was_read(table.name, columns, [], ["It is a review table."])
-    return collected(texts(), None)  # its columns describe no other file
+    pairs = collected(texts(), None)  # its columns describe no other file
+    if _has_lost_characters(pairs.sources) or _has_lost_characters(pairs.targets):
+        raise InputError(
+            f'{table.name} is full of "?", which a spreadsheet writes for each character that the '
+            f'chosen format lacks. Save the table again as .xlsx or as "CSV UTF-8".'
+        )
+    return pairs
+
+
+def _has_lost_characters(texts: Sequence[str]) -> bool:
+    """Return whether `?` is the commonest character, as it is in no language or notation."""
+    counts = collections.Counter("".join(texts[:SAMPLE_LINES]).replace(" ", ""))
+    marks = counts.pop("?", 0)
+    return marks >= MIN_LOST_CHARACTERS and marks > max(counts.values(), default=0)
