@@ -155,7 +155,7 @@ class BatchPlan:
             epoch = tf.numpy_function(self._epoch_at, [epoch, number], tf.int64)
             return tf.ensure_shape(epoch, ()), self._tensors(epoch, number)
 
-        # One function does all the work, since each costs milliseconds in every epoch to set up.
+        # tf.data takes milliseconds to set up each mapped function in every epoch, so there is one.
         dataset = tf.data.Dataset.range(len(self)).scan(np.int64(0), next_batch)
         options = tf.data.Options()
         # Keras makes iterators that it never reads. Started early, each would use up an epoch.

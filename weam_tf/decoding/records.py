@@ -17,7 +17,7 @@ Step = Callable[[Array, Any, Array, Array], tuple[Array, Any, Array]]
 
 
 class Request(NamedTuple):
-    """A search's limits and constraints. A tensor for each sentence leads with the batch axis."""
+    """A search's limits and constraints. Per-sentence tensors have the batch axis first."""
 
     limits: Array  # the most steps; 0 gives an empty output
     keys: Array = None  # random keys, for sampling

@@ -27,7 +27,7 @@ from weam_tf.starting_points.starting_point import StartingPoint
 # The copies of the weights that must fit in memory: the weights themselves, their gradient, Adam's
 # two moments, and two each for validation and for saving.
 COPIES = 8
-# A run with enough epochs writes at least this many checkpoints.
+# Short epochs share a checkpoint only as far as the run still writes this many.
 MIN_CHECKPOINTS = 10
 
 Callbacks = list[keras.callbacks.Callback]

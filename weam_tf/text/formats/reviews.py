@@ -35,7 +35,7 @@ NEEDS_ESCAPE = (
     r"|\P{L}*\p{Nd}|\p{L}{3,}[ ./-]?\p{Nd}+$"  # a number, or a date such as mar-1
     r"|(?:true|false)$"
 )
-# Fewer question marks than this may well be glottal stops, as X-SAMPA writes them.
+# A column with fewer `?` than this is never refused, since X-SAMPA writes a glottal stop as `?`.
 MIN_LOST_CHARACTERS = 10
 _ANSWER = f"(?:{ANSWER}|{LISTED})"
 _DELIMITER = re.compile(rf'([\t,;|]) *"?{_ANSWER}\b|\b{_ANSWER}"? *([\t,;|])', re.IGNORECASE)
@@ -139,7 +139,7 @@ def _pairs_under(
 
 
 def _has_lost_characters(texts: Sequence[str]) -> bool:
-    """Return whether `?` is the commonest character, as it is in no language or notation."""
+    """Return whether `?` is the commonest character, which means that others were lost."""
     counts = collections.Counter("".join(texts[:SAMPLE_LINES]).replace(" ", ""))
     marks = counts.pop("?", 0)
     return marks >= MIN_LOST_CHARACTERS and marks > max(counts.values(), default=0)
