@@ -58,9 +58,19 @@ def gather(x: Array, places: Array, axis: int | None = None, batch_dims: int = 0
     return x[(*(each[spread] for each in leading), places)]
 
 
-def gather_rows(x: Array, places: Array) -> Array:
-    """Merge the first two axes of `x`, and return the rows at the indices `places`."""
-    return x.reshape(x.shape[0] * x.shape[1], *x.shape[2:]).take(places, 0)
+def follow_parents(nest: Any, parents: Array) -> Any:
+    """Give each hypothesis the entries of its parent slot. This overwrites the arrays in `nest`.
+
+    Most hypotheses stay in their slots, and a Transformer's whole cache is slow to copy.
+    """
+    slots, sentences = np.nonzero(parents != np.arange(len(parents))[:, None])
+    origins = parents[slots, sentences]
+
+    def moved(x: Array) -> Array:
+        x[slots, sentences] = x[origins, sentences]
+        return x
+
+    return map_structure(moved, nest) if slots.size else nest
 
 
 def put(vector: Array, places: Array, value: float) -> Array:

@@ -89,7 +89,7 @@ def _empty(
         ids=xp.zeros([*shape, longest], xp.int32),
         lengths=xp.zeros(shape, xp.int32),
         log_probabilities=xp.where(starts, xp.zeros(shape), BANNED),
-        finished=xp.broadcast_to(request.limits == 0, shape),
+        finished=xp.zeros(shape, xp.int32) == request.limits,
         attention=xp.zeros(shape + attention_shape),
         log_normalizers=() if request.calibration is None else xp.zeros(shape),
     )
@@ -124,10 +124,7 @@ def _advance(
     else:
         parents, words, totals = best_continuations(xp, allowed, beams, closed, options)
         if options.beam_size > 1:
-            places = parents * xp.size(sentences) + xp.range(xp.size(sentences))
-            beams, state, attention = xp.map_structure(
-                lambda x: xp.gather_rows(x, places), (beams, state, attention)
-            )
+            beams, state, attention = xp.follow_parents((beams, state, attention), parents)
 
     is_word = (words != PAD) & (words != END)
     here = is_word[..., None] & (xp.range(xp.shape(beams.ids)[-1]) == time)

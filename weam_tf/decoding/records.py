@@ -12,7 +12,8 @@ BANNED = -1e9
 
 # (last ids, state, sentences, time) -> (log-probabilities, state, attention). Ids, state and
 # results lead with the axes (slots, batch). `sentences` says which of the search's sentences are
-# still in the batch. A step that has no attention gives an empty tuple for it.
+# still in the batch. A step that has no attention gives an empty tuple for it. Search may
+# overwrite a step's NumPy results, so no two of them may share memory.
 Step = Callable[[Array, Any, Array, Array], tuple[Array, Any, Array]]
 
 

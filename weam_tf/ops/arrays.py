@@ -58,12 +58,16 @@ def as_rows(x: tf.Tensor) -> tf.Tensor:
     return tf.ensure_shape(tf.reshape(x, [slots * batch, *rest]), [None, *x.shape[2:]])
 
 
-def gather_rows(x: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
-    """Return the rows of `as_rows(x)` at the indices `places`.
+def follow_parents(nest: Any, parents: tf.Tensor) -> Any:
+    """Give each hypothesis the entries of its parent slot, in each tensor of `nest`.
 
     This avoids `gather_nd`, which lacks GPU kernels for the dtypes in use.
     """
-    return x if 0 in x.shape.as_list() else tf.gather(as_rows(x), places)
+    batch = tf.shape(parents)[1]
+    places = parents * batch + tf.range(batch)
+    return map_structure(
+        lambda x: x if 0 in x.shape.as_list() else tf.gather(as_rows(x), places), nest
+    )
 
 
 def while_batch_shrinks(going: Callable[..., Any], body: Callable[..., Any], first: Any) -> Any:
