@@ -77,3 +77,18 @@ def test_a_failed_conversion_only_warns(finished, tmp_path, monkeypatch, caplog)
     monkeypatch.setattr("weam_tf.inference.export.onnx_folder.graphs_of", lambda *_: 1 / 0)
     write_cache(folder)
     assert "with TensorFlow" in caplog.text and not (folder / CACHE).exists()
+
+
+@pytest.mark.parametrize("can_convert", [True, False])
+def test_an_ensemble_is_converted_once_and_reports_its_own_score(
+    can_convert, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr("weam_tf.runs.run.write_cache", write_cache)
+    if not can_convert:
+        monkeypatch.setattr("weam_tf.inference.export.onnx_folder.graphs_of", lambda *_: 1 / 0)
+    caplog.set_level("INFO", "weam_tf")
+    model = weam_tf.train(number_pairs(60), PAIRS, out=tmp_path, ensemble=2, metric="chrf", **TINY)
+    outputs = model.generate(PAIRS.sources, beam_size=1)
+    score = weam_tf.evaluate(outputs, PAIRS.targets, ["chrf"])["chrf"]
+    assert score > 0 and f"scored {score:.2f} chrf" in caplog.text
+    assert caplog.text.count("Converting it") == 1 and bool(read_cache(tmp_path)) == can_convert

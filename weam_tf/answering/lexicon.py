@@ -1,5 +1,6 @@
 """A lexicon, whose listed answers are looked up and not computed by the model."""
 
+import functools
 import itertools
 import math
 import unicodedata
@@ -57,7 +58,8 @@ class Lexicon:
         if source.tagged:
             check_tags(pairs.sources, "The lexicon's entry")
         answers, weights = CountedAnswers(), pairs.weights
-        keys = map(_tagged_key if source.tagged else clean, pairs.sources)
+        key_of = functools.partial(_tagged_key, source=source) if source.tagged else clean
+        keys = map(key_of, pairs.sources)
         for place, key, answer in zip(itertools.count(), keys, pairs.targets, strict=False):
             if key and not is_blank(answer):
                 answers.add(key, answer, max(weights[place], MIN_WEIGHT) if place in weights else 1)
@@ -143,10 +145,10 @@ def _text_and_tags(text: str, source: Any) -> tuple[str, str]:
     return (text_of(text), f"\t{names_in_fixed_order(text)}") if source.tagged else (text, "")
 
 
-def _tagged_key(source: str) -> str:
-    """Return a source's cleaned text, a tab and its sorted tags, or `""` if its text is blank."""
-    text = clean(text_of(source))
-    return text and f"{text}\t{names_in_fixed_order(source)}"
+def _tagged_key(line: str, source: Any) -> str:
+    """Return a source's cleaned text followed by its tags, or `""` if its text is blank."""
+    text, tags = _text_and_tags(line, source)
+    return (cleaned := clean(text)) and cleaned + tags
 
 
 def _check_sides(pairs: Pairs, source: Any) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import keras
 
+from weam_tf.answering.answerer import Answerer
 from weam_tf.base.errors import InputError, check_choice
 from weam_tf.base.files import PathLike
 from weam_tf.base.memory import hand_back_freed_memory
@@ -122,11 +123,11 @@ class Validation(keras.callbacks.Callback):
         self.best, self._cost, self.wait, self._temperature = None, None, 0, 1.0
         self._weights: Snapshot = {}
 
-    def score_of(self, translator: TextModel, warn: bool = False) -> float:
+    def score_of(self, translator: Answerer, warn: bool = False) -> float:
         """Return a model's greedy score on the validation pairs. `warn` is as in `evaluate`."""
         return self._scores_of(translator, warn)[self.metric]
 
-    def _scores_of(self, translator: TextModel, warn: bool) -> dict[str, float]:
+    def _scores_of(self, translator: Answerer, warn: bool) -> dict[str, float]:
         sources, references = self.sources_and_references()
         outputs = translator.generate(sources, beam_size=1, warn=False)
         rows = range(0, len(sources), -(-len(sources) // MAX_SAMPLES))

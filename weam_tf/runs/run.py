@@ -17,7 +17,7 @@ from weam_tf.callbacks.checkpoint import has_finished, saved_precision
 from weam_tf.callbacks.logs import write_mean
 from weam_tf.data import Pairs
 from weam_tf.inference import load
-from weam_tf.inference.onnx_cache import write_cache
+from weam_tf.inference.onnx_cache import read_cache, write_cache
 from weam_tf.models.devices import default_strategy, is_chief
 from weam_tf.models.precision import suited_precision
 from weam_tf.networks.families import FAMILIES
@@ -70,22 +70,35 @@ def train(
     if given.get("folds"):
         raise InputError("folds is a setting of weam check.")
     if given.get("steps") == 0:
-        settings, writes = save_untrained(given, folder), True
+        settings = save_untrained(given, folder)
+        converts = converts and _is_convertible(settings)
     else:
         given = {**folder.starting_weights(), **given}
         inputs = Inputs.of_pairs(*pairs, given) if pairs else Inputs.of_files(given)
         with opened(given, inputs, folder, started) as scheduler:
-            if (score := _fit_all(scheduler, folder, verbose)) is not None:
+            settings, chief = scheduler.setup.settings, is_chief(scheduler.setup.model)
+            converts = converts and chief and _is_convertible(settings)
+            scheduler.fit(folder.members(settings.ensemble), verbose)
+            score = scheduler.setup.validation.best
+            if settings.ensemble > 1 and chief:
+                # Small networks are converted at once, as the copy saves tracing a slow search.
+                converts_now = converts and settings.family.trains_concurrently
+                score = _join_and_score(scheduler.setup, folder, converts_now)
+                converts = converts and not converts_now
+            if score is not None:
                 log_score(scheduler.setup, score, name or f"The model in {folder.path}")
-        settings, writes = scheduler.setup.settings, is_chief(scheduler.setup.model)
         del scheduler  # the converter needs the memory
-    # The code of a user's network may change, and a copy would not follow it.
-    if converts and writes and settings.network in FAMILIES:
+    if converts:
         gc.collect()
         hand_back_freed_memory()
         with folder.claimed(chief=True):
             write_cache(folder.path)
     return settings
+
+
+def _is_convertible(settings: Settings) -> bool:
+    """Whether the run may have an ONNX copy, which would not follow changes to a user's code."""
+    return settings.network in FAMILIES
 
 
 @contextlib.contextmanager
@@ -265,17 +278,18 @@ def _plan_related_steps(scheduler: Scheduler) -> None:
     scheduler.change_settings(dataclasses.replace(setup.settings, related_steps=steps))
 
 
-def _fit_all(scheduler: Scheduler, folder: RunFolder, verbose: int) -> float | None:
-    """Train every member, join an ensemble's members, and return the validation score."""
-    setup = scheduler.setup
+def _join_and_score(setup: Setup, folder: RunFolder, converts: bool) -> float:
+    """Save the members as one model, and return its validation score.
+
+    If `converts`, the model's ONNX copy is made first, and gives the score.
+    """
     members = folder.members(setup.settings.ensemble)
-    scheduler.fit(members, verbose)
-    if len(members) == 1 or not is_chief(setup.model):
-        return setup.validation.best
     setup.validation.release_graphs()
     gc.collect()
     hand_back_freed_memory()
     write_mean(folder.log, [member.log for member in members])
     ensemble = load(*(member.path for member in members))
     ensemble.save(folder.model)
-    return setup.validation.score_of(ensemble)
+    if converts:
+        write_cache(folder.path)
+    return setup.validation.score_of(read_cache(folder.path) or ensemble)
