@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from weam_tf.answering.lexicon import Lexicon
+from weam_tf.answering.lexicon_direction import check_direction
 from weam_tf.answering.normalizer import Normalizer
 from weam_tf.answering.notices import Notices
 from weam_tf.answering.phrases import (
@@ -66,7 +67,10 @@ class Answerer(abc.ABC):
     def lexicon_of(self, listed: PathLike | Pairs) -> Lexicon:
         """Build a lexicon for this model from pairs, or from a file of pairs."""
         pairs = self.layout.pairs_of(listed, self.source.tagged, self.source.vocabulary)
-        return Lexicon.of(pairs, self.source, self.normalizer)
+        lexicon = Lexicon.of(pairs, self.source, self.normalizer)
+        if self.layout.read_target_first(pairs) and self.is_word_model():
+            check_direction(pairs, functools.partial(self.generate, warn=False))
+        return lexicon
 
     def word_splitter(self) -> WordSplitter:
         """Return what finds the words of running text for this model and its lexicon."""

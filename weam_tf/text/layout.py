@@ -29,6 +29,10 @@ class Layout(NamedTuple):
             return given
         return self.read([given], reads_tags, vocabulary=vocabulary)
 
+    def read_target_first(self, pairs: Pairs) -> bool:
+        """Return whether this layout has the target in column 1, and `pairs` were read by it."""
+        return (self.columns or "").endswith(",1") and pairs.columns == self.columns
+
     def read(
         self,
         paths: Sequence[PathLike],
