@@ -26,7 +26,7 @@ from weam_tf.networks.task import Task
 TABLE = Table(
     corpus=        (WORDS,  WORDS,  WORDS,  WORDS,  RUNNING_TEXT, INFLECTION),
     pairs=         (100,    800,    8_000,  50_000, 8_000,        800),
-    epochs=        (150,    48,     24,     10,     32,           100),
+    epochs=        (150,    30,     24,     10,     32,           100),
     ensemble=      (4,      4,      4,      2,      2,            4),
     lstm_members=  (False,  True,   False,  False,  False,        True),
     width=         (64,     96,     96,     128,    128,          96),
