@@ -21,7 +21,7 @@ def decay(**given):
 @pytest.mark.parametrize(
     ("given", "factor"),
     [
-        ({"epochs": 48}, 1),
+        ({"epochs": 96}, 0.5),
         ({"epochs": 480}, 0.1),
         ({"epochs": 48_000}, 0.001),
         ({"learning_rate": 0.002}, 4),
@@ -31,7 +31,8 @@ def decay(**given):
     ],
 )
 def test_flags_leave_the_product_of_decay_rate_and_updates(given, factor):
-    assert decay(**given) == pytest.approx(factor * decay(), rel=0.03)
+    base = {"epochs": 48}  # enough steps to pass the bound on the decay
+    assert decay(**base | given) == pytest.approx(factor * decay(**base), rel=0.03)
 
 
 def test_given_steps_get_the_product_in_the_table():
