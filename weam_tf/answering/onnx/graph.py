@@ -10,6 +10,7 @@ import onnxruntime
 
 from weam_tf.answering.onnx.folder import WEIGHTS, Folder
 from weam_tf.answering.onnx.weights import external_tensors
+from weam_tf.answering.windows import BATCHES_AT_ONCE
 from weam_tf.base.errors import InputError
 from weam_tf.base.limits import cores
 from weam_tf.base.telemetry import ONNX_RUNTIME_SWITCH
@@ -54,9 +55,11 @@ def _open_session(folder: Folder, name: str) -> Any:
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # it would keep a plan for each shape that it has seen
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    directions = len(folder.manifest["directions"])  # each searches in a thread of its own
+    directions = len(folder.manifest["directions"])
     is_small = len(weights) < directions * MIN_BYTES_FOR_THREADS
-    options.intra_op_num_threads = 1 if is_small else max(cores() // directions, 1)
+    # Each direction of each batch searches in its own thread. More threads than cores slow all.
+    share_of_cores = max(cores() // (directions * BATCHES_AT_ONCE), 1)
+    options.intra_op_num_threads = 1 if is_small else share_of_cores
     # A graph in memory would otherwise look for other files in the working directory.
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
