@@ -227,13 +227,15 @@ class Checkpoint(keras.callbacks.Callback):
 def has_finished(directory: Path) -> bool:
     """Return whether the directory holds the checkpoint of a finished run."""
     path = directory / CHECKPOINT
-    return path.exists() and _is_finished(read_state(path))
+    return path.exists() and _is_finished(read_state(path, only=()))
 
 
 def saved_precision(directory: Path) -> str | None:
     """Return the name of the dtype policy in the directory's checkpoint, or None if it has none."""
     path = directory / CHECKPOINT
-    return checkpoint_state.precision_of(read_state(path)["description"]) if path.exists() else None
+    if not path.exists():
+        return None
+    return checkpoint_state.precision_of(read_state(path, only=())["description"])
 
 
 def _is_finished(saved: dict[str, Any]) -> bool:
