@@ -49,6 +49,11 @@ SETTINGS = {
         **{"method": "sampled-softmax", "sampled_words": 30, "lstm_gain": 2.0},
     },
     "pretrained": {"pretrained": "t5", "prompt": "say", "learning_rate": 0.005},
+    "sparse": {"method": "m-weam", "max_bundle": 3, "related": "related.tsv", "related_steps": 5},
+    "words": {
+        **{"pretrained": "words.npz", "tokenizer": "char", "target_tokenizer": "word"},
+        **{"ensemble": 1, "validations": 2, "learning_rate": 0.005, "batch_tokens": 80},
+    },
 }
 
 
@@ -129,7 +134,7 @@ def make(kind):
         if kind == "script":
             script()
         else:
-            network = {} if kind == "pretrained" else LSTM
+            network = {} if "pretrained" in SETTINGS[kind] else LSTM
             train(checked_flags(COMMON | network | SETTINGS[kind]), verbose=0)
 
     stopped(start)
@@ -153,8 +158,12 @@ def make(kind):
 if __name__ == "__main__":
     (folder := Path(sys.argv[1])).mkdir()
     shutil.copy(Path(__file__).parent / "fixtures/format-1/pairs.tsv", folder)
+    lines = (folder / "pairs.tsv").read_text("utf-8").splitlines()
+    if sys.argv[2] == "sparse":
+        (folder / "related.tsv").write_text("\n".join(lines[:20]).replace("z", "t") + "\n", "utf-8")
+    if sys.argv[2] == "words":
+        shutil.copy(Path(__file__).parent / "fixtures/words-1/words.npz", folder)
     if sys.argv[2] == "tagged":
-        lines = (folder / "pairs.tsv").read_text("utf-8").splitlines()
         tagged = [f"{line}\tN;NUM({len(line) % 3})\n" for line in lines]
         (folder / "pairs.tsv").write_text("".join(tagged), "utf-8")
         TEXTS = [f"{text.title()}\tNUM(1);N" for text in TEXTS]

@@ -13,6 +13,7 @@ import pytest
 import weam_tf
 from tests import saved_ensembles, saved_runs
 from tests.helpers import ROOT, quick
+from weam_tf.base.versions import FORMAT_VERSION
 from weam_tf.networks.lstm import network
 from weam_tf.networks.lstm.block import Block
 from weam_tf.objectives.feeds.built_in_feed import BuiltInFeed
@@ -21,6 +22,7 @@ from weam_tf.runs.choosing.implied import checked_flags
 from weam_tf.runs.run import train
 from weam_tf.settings.options import option
 from weam_tf.settings.retired import RETIRED, without_retired
+from weam_tf.storage.model_file import description_of
 from weam_tf.storage.state_file import read_state, write_state
 
 FORMATS = sorted(path.name for path in (ROOT / "tests/fixtures").glob("format-*"))
@@ -51,6 +53,12 @@ def assert_resumes_to_its_old_end(name, expected, caplog):
     assert score == pytest.approx(expected["score_at_the_end"], abs=1e-3)
     if name not in ("format-1", "format-1-tuned"):
         assert saved_runs.logged_losses() == pytest.approx(expected["losses"], abs=1e-3)
+
+
+def test_every_format_has_a_fixture():
+    models = ROOT.glob("tests/fixtures/format-*/run/model.keras")
+    stamps = {description_of(path)["format_version"] for path in models}
+    assert stamps == set(range(1, FORMAT_VERSION + 1))
 
 
 @pytest.mark.parametrize("name", FORMATS)

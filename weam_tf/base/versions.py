@@ -2,7 +2,7 @@
 
 from weam_tf.base.errors import InputError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 ONNX_FORMAT_VERSION = 2
 WORDS_FORMAT_VERSION = 1  # of a pretrained model for words
 
