@@ -8,7 +8,7 @@ from weam_tf.base.lazy import on_first_use
 from weam_tf.base.memory import pool_tensors
 from weam_tf.base.telemetry import disable_telemetry
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 if TYPE_CHECKING:
     from weam_tf import callbacks, data, layers, models, search
