@@ -59,7 +59,7 @@ def test_the_gain_multiplies_what_an_lstm_adds_to_its_inputs():
     total, _ = x + 3 * alone(x).numpy(), block(x)
     block.cells[0].set_weights(alone.cells[0].get_weights())
     centred = total - total.mean(-1, keepdims=True)
-    assert_allclose(block(x), centred / centred.std(-1, keepdims=True), atol=1e-3)
+    assert_allclose(block(x), centred / np.sqrt(centred.var(-1, keepdims=True) + 1e-5), atol=1e-5)
 
 
 def test_the_embeddings_gain_scales_the_first_values_of_both_tables():
